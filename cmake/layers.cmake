@@ -1,0 +1,16 @@
+# Applies TAUT_SANITIZE to one target. The runtime never gets it: it lives in other people's programs.
+function(taut_sanitize target)
+	if(TAUT_SANITIZE)
+		target_compile_options(${target} PRIVATE -fsanitize=${TAUT_SANITIZE} -fno-sanitize-recover=all)
+		target_link_options(${target} PUBLIC -fsanitize=${TAUT_SANITIZE})
+	endif()
+endfunction()
+
+# taut_layer(NAME LIBRARY...) makes the library taut_NAME from every C file under the current folder.
+function(taut_layer name)
+	file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+	add_library(taut_${name} STATIC ${sources})
+	target_include_directories(taut_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+	target_link_libraries(taut_${name} PUBLIC ${ARGN})
+	taut_sanitize(taut_${name})
+endfunction()

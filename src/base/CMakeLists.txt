@@ -1,0 +1,1 @@
+taut_layer(base Threads::Threads m)

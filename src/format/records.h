@@ -1,0 +1,245 @@
+// The records of a trace, defined once. The binary form, the text form and `struct record` all come from these lists.
+//
+// Numbers on disk (kinds, the values of each enumeration, the order of fields) are never reused; new ones go at the
+// end. Threads, objects, modules, frames and stacks are numbered from 1 by whoever writes the trace, and 0 means none.
+// A definition comes before its first use. Records need not be in time order: a reader sorts each thread's, and keeps
+// those of equal time in the order of the file.
+#pragma once
+
+#include <stdint.h>
+
+// clang-format off
+
+// Constant and name in the text form, in the order of their numbers.
+#define TAUT_SAMPLERS(X) X(SAMPLER_NONE, "none") X(SAMPLER_PERF, "perf") X(SAMPLER_TIMER, "timer")
+
+#define TAUT_OBJECT_KINDS(X)                                                                                   \
+	X(OBJECT_UNKNOWN,   "unknown")                                                                         \
+	X(OBJECT_MUTEX,     "mutex")                                                                           \
+	X(OBJECT_RWLOCK,    "rwlock")                                                                          \
+	X(OBJECT_SPINLOCK,  "spinlock")                                                                        \
+	X(OBJECT_CONDITION, "condition")                                                                       \
+	X(OBJECT_SEMAPHORE, "semaphore")                                                                       \
+	X(OBJECT_BARRIER,   "barrier")                                                                         \
+	X(OBJECT_FUTEX,     "futex")                                                                           \
+	X(OBJECT_PIPE,      "pipe")      /* Or a FIFO. Both ends are one object, in every process. */          \
+	X(OBJECT_SOCKET,    "socket")    /* One end of a connection (see `peer`), or a listener. */            \
+	X(OBJECT_EVENTFD,   "eventfd")   /* Its "bytes" are the numbers written and read. */                   \
+	X(OBJECT_TIMER,     "timer")     /* A timerfd. */                                                      \
+	X(OBJECT_POLLER,    "poller")    /* An epoll descriptor. */                                            \
+	X(OBJECT_FILE,      "file")      /* Also any other descriptor. */                                      \
+	X(OBJECT_TERMINAL,  "terminal")                                                                        \
+	X(OBJECT_LABEL,     "label")     /* The name of a region, span, progress point or value. */
+
+// What a `wait` is for, and what its fields and those of its `resume` then hold.
+#define TAUT_CALLS(X)                                                                                          \
+	X(CALL_UNKNOWN,   "unknown")                                                                           \
+	X(CALL_LOCK,      "lock")      /* A lock that was not free. Resuming "ok" acquires it. */              \
+	X(CALL_READ_LOCK, "read_lock") /* The same, shared. */                                                 \
+	X(CALL_CONDITION, "condition") /* Releases `mutex`; any resume acquires it again. */                   \
+	X(CALL_SEMAPHORE, "semaphore") /* One that had no token. Resuming "ok" takes one. */                   \
+	X(CALL_BARRIER,   "barrier")   /* Every arrival. */                                                    \
+	X(CALL_FUTEX,     "futex")                                                                             \
+	X(CALL_JOIN,      "join")      /* `peer` is the thread, in the wait if known and in the resume. */     \
+	X(CALL_CHILD,     "child")     /* The resume's `peer` is the first thread of the reaped process. */    \
+	X(CALL_VFORK,     "vfork")     /* Until `peer` calls exec or ends; posix_spawn too. */                 \
+	X(CALL_SIGNAL,    "signal")    /* The resume's `value` is the signal, if known. */                     \
+	X(CALL_SLEEP,     "sleep")                                                                             \
+	X(CALL_YIELD,     "yield")     /* One sched_yield, or `value` of them in a row. */                     \
+	X(CALL_READ,      "read")      /* The resume's `value` is the bytes consumed; "ok" with 0: the end. */ \
+	X(CALL_WRITE,     "write")     /* The resume's `value` is the bytes written. */                        \
+	X(CALL_POLL,      "poll")      /* `object` is the poller or the first descriptor; `value`: ready. */   \
+	X(CALL_ACCEPT,    "accept")    /* On the listener; the resume's `object` is the new socket. */         \
+	X(CALL_CONNECT,   "connect")                                                                           \
+	X(CALL_IO,        "io")        /* Any other call that may wait for a file: open, fsync, flock. */
+
+#define TAUT_STATUSES(X)                                                                                       \
+	X(STATUS_OK,          "ok")                                                                            \
+	X(STATUS_TIMEOUT,     "timeout")     /* Not for a sleep, which ends "ok". */                           \
+	X(STATUS_INTERRUPTED, "interrupted") /* By a signal or by cancellation. */                             \
+	X(STATUS_AGAIN,       "again")       /* It would have blocked, or a futex's word had changed. */       \
+	X(STATUS_FAILED,      "failed")
+
+// What the instructions at a sampled address do.
+#define TAUT_HINTS(X) X(HINT_NONE, "none") X(HINT_SPIN, "spin") X(HINT_ATOMIC, "atomic")
+
+// Where a module's names came from.
+#define TAUT_NAMINGS(X)                                                                                        \
+	X(NAMING_MISSING, "missing") X(NAMING_EXPORTS, "exports") X(NAMING_SYMBOLS, "symbols") X(NAMING_LINES, "lines")
+
+// The fields of each kind: F(type, name). A field that is left out is zero, or the empty text.
+
+// Once, first. `millicores` is the affinity mask or, if less, the CPU quota; `cpus` is the mask alone. The costs are
+// what taut adds to the program for each event without a stack, each `wait` with its `resume`, and each sample.
+#define FIELDS_run(F) F(NUMBER, millicores) F(NUMBER, cpus) F(SAMPLER, sampler) F(DURATION, period) \
+	F(DURATION, event_cost) F(DURATION, wait_cost) F(DURATION, sample_cost) F(NUMBER, unix_time) F(TEXT, command)
+// Something that every report on this trace must say.
+#define FIELDS_note(F) F(TEXT, text)
+#define FIELDS_module(F) F(MODULE, id) F(TEXT, path) F(TEXT, build_id) F(FLAG, is_program)
+#define FIELDS_naming(F) F(MODULE, module) F(NAMING, source) F(TEXT, advice)
+// An address as the ELF file states it; for a caller, the return address less one.
+#define FIELDS_frame(F) F(FRAME, id) F(MODULE, module) F(ADDRESS, address) F(HINT, hint)
+// A frame's names, anywhere after it: one record for each inlined function, innermost first, and then one for the
+// real function. Without a name, `start` is where that function begins.
+#define FIELDS_symbol(F) F(FRAME, frame) F(TEXT, function) F(TEXT, file) F(NUMBER, line) F(ADDRESS, start) \
+	F(FLAG, inlined)
+// `frame` called from `caller`. An outermost entry is `cut` when the unwinding stopped before the thread's first frame.
+#define FIELDS_stack(F) F(STACK, id) F(STACK, caller) F(FRAME, frame) F(FLAG, cut)
+// `name` is a variable ("cache+0x40"), a path, an address pair or a label. `capacity` is a stream's, in bytes.
+// A second record for one id replaces the name and the capacity, where it gives them.
+#define FIELDS_object(F) F(OBJECT, id) F(OBJECT_KIND, kind) F(TEXT, name) F(NUMBER, capacity) F(MODULE, module) \
+	F(ADDRESS, address)
+// What is written to either socket is read from the other.
+#define FIELDS_peer(F) F(OBJECT, a) F(OBJECT, b)
+
+// Records with a time but no thread.
+#define FIELDS_lost(F) F(NUMBER, count)
+// Totals since the start, on the run's CPUs: taken by the hypervisor, used by other programs, withheld by a quota,
+// and used by the recorder.
+#define FIELDS_machine(F) F(DURATION, stolen) F(DURATION, others) F(DURATION, throttled) F(DURATION, recorder)
+// Records before this time were dropped on purpose, or never taken.
+#define FIELDS_window(F)
+// The last record of a whole trace. `detached`: the program was still running.
+#define FIELDS_end(F) F(NUMBER, status) F(NUMBER, signal) F(FLAG, detached)
+
+// A thread's life. `parent` made it, at this time; it starts a new process when `pid` equals `tid`.
+#define FIELDS_start(F) F(NUMBER, pid) F(NUMBER, tid) F(THREAD, parent)
+#define FIELDS_exit(F)
+#define FIELDS_name(F) F(TEXT, text)
+// The thread's process runs a new program. The arguments are quoted as for a shell.
+#define FIELDS_exec(F) F(TEXT, command)
+// The runtime is at work in this thread. `function` is its start routine, unless it is the first in its program.
+#define FIELDS_entry(F) F(FRAME, function)
+
+// Its time on a core: exactly from `on` and `off`, or else from readings of its CPU clock and of the number of times
+// that it has blocked. A sample stands for the run's period unless it has a `weight`.
+#define FIELDS_on(F) F(NUMBER, cpu)
+#define FIELDS_off(F) F(FLAG, preempted)
+#define FIELDS_clock(F) F(DURATION, cpu) F(NUMBER, blocks)
+#define FIELDS_sample(F) F(STACK, stack) F(DURATION, weight)
+
+// Its dealings with others. What gives (release, wake, close, kill, wait) is stamped before the real call, and what
+// takes (acquire, resume) after it. `site` is the call's return address. Waits do not nest.
+// `init` begins a new life of the object; `count` is a barrier's parties or a semaphore's tokens.
+#define FIELDS_init(F) F(OBJECT, object) F(FRAME, site) F(NUMBER, count)
+#define FIELDS_destroy(F) F(OBJECT, object)
+// A lock, or a semaphore's token, taken without waiting.
+#define FIELDS_acquire(F) F(OBJECT, object) F(FRAME, site) F(FLAG, shared)
+#define FIELDS_release(F) F(OBJECT, object) F(FRAME, site)
+// Stands for `count` uncontended acquisitions, held for `held` in all, spread over the `length` before this record.
+#define FIELDS_batch(F) F(OBJECT, object) F(FRAME, site) F(NUMBER, count) F(DURATION, held) F(DURATION, length)
+// `count` tries in a row at a lock or a semaphore that failed.
+#define FIELDS_busy(F) F(OBJECT, object) F(FRAME, site) F(NUMBER, count)
+// A condition's signal or broadcast, a semaphore's post, or a futex wake.
+#define FIELDS_wake(F) F(OBJECT, object) F(FRAME, site) F(FLAG, all)
+// A call that may block; the innermost frame of `stack` is its site. `deadline` is set when the call named a point in
+// time rather than a length.
+#define FIELDS_wait(F) F(CALL, call) F(OBJECT, object) F(STACK, stack) F(OBJECT, mutex) F(THREAD, peer) \
+	F(DURATION, deadline)
+#define FIELDS_resume(F) F(STATUS, status) F(NUMBER, value) F(THREAD, peer) F(OBJECT, object)
+// A descriptor through which the pipe or socket could be written is closed or shut down.
+#define FIELDS_close(F) F(OBJECT, object) F(FRAME, site)
+// A signal sent to `peer`, or to its process.
+#define FIELDS_kill(F) F(THREAD, peer) F(NUMBER, signal) F(FRAME, site)
+
+// Annotations. An `id` tells apart the spans of one label, or the hand-overs.
+#define FIELDS_enter(F) F(OBJECT, label) F(FRAME, site)
+#define FIELDS_leave(F) F(OBJECT, label) F(FRAME, site)
+#define FIELDS_span_begin(F) F(OBJECT, label) F(NUMBER, id) F(FRAME, site)
+#define FIELDS_span_end(F) F(OBJECT, label) F(NUMBER, id) F(FRAME, site)
+#define FIELDS_progress(F) F(OBJECT, label) F(FRAME, site)
+#define FIELDS_value(F) F(OBJECT, label) F(REAL, number)
+#define FIELDS_send(F) F(NUMBER, id) F(FRAME, site)
+#define FIELDS_receive(F) F(NUMBER, id) F(FRAME, site)
+
+// Number on disk, constant, name, and whether it has no time (TRACE), a time (TIME), or a time and a thread (THREAD).
+#define TAUT_RECORDS(X)                            \
+	X( 1, RUN,        run,        TRACE)       \
+	X( 2, NOTE,       note,       TRACE)       \
+	X( 3, MODULE,     module,     TRACE)       \
+	X( 4, NAMING,     naming,     TRACE)       \
+	X( 5, FRAME,      frame,      TRACE)       \
+	X( 6, SYMBOL,     symbol,     TRACE)       \
+	X( 7, STACK,      stack,      TRACE)       \
+	X( 8, OBJECT,     object,     TRACE)       \
+	X( 9, PEER,       peer,       TRACE)       \
+	X(10, LOST,       lost,       TIME)        \
+	X(11, MACHINE,    machine,    TIME)        \
+	X(12, WINDOW,     window,     TIME)        \
+	X(13, END,        end,        TIME)        \
+	X(14, START,      start,      THREAD)      \
+	X(15, EXIT,       exit,       THREAD)      \
+	X(16, NAME,       name,       THREAD)      \
+	X(17, EXEC,       exec,       THREAD)      \
+	X(18, ENTRY,      entry,      THREAD)      \
+	X(19, ON,         on,         THREAD)      \
+	X(20, OFF,        off,        THREAD)      \
+	X(21, CLOCK,      clock,      THREAD)      \
+	X(22, SAMPLE,     sample,     THREAD)      \
+	X(23, INIT,       init,       THREAD)      \
+	X(24, DESTROY,    destroy,    THREAD)      \
+	X(25, ACQUIRE,    acquire,    THREAD)      \
+	X(26, RELEASE,    release,    THREAD)      \
+	X(27, BATCH,      batch,      THREAD)      \
+	X(28, BUSY,       busy,       THREAD)      \
+	X(29, WAKE,       wake,       THREAD)      \
+	X(30, WAIT,       wait,       THREAD)      \
+	X(31, RESUME,     resume,     THREAD)      \
+	X(32, CLOSE,      close,      THREAD)      \
+	X(33, KILL,       kill,       THREAD)      \
+	X(34, ENTER,      enter,      THREAD)      \
+	X(35, LEAVE,      leave,      THREAD)      \
+	X(36, SPAN_BEGIN, span_begin, THREAD)      \
+	X(37, SPAN_END,   span_end,   THREAD)      \
+	X(38, PROGRESS,   progress,   THREAD)      \
+	X(39, VALUE,      value,      THREAD)      \
+	X(40, SEND,       send,       THREAD)      \
+	X(41, RECEIVE,    receive,    THREAD)
+
+#define AS_CONSTANT(constant, name) constant,
+enum sampler     { TAUT_SAMPLERS(AS_CONSTANT) SAMPLER_COUNT };
+enum object_kind { TAUT_OBJECT_KINDS(AS_CONSTANT) OBJECT_KIND_COUNT };
+enum call        { TAUT_CALLS(AS_CONSTANT) CALL_COUNT };
+enum status      { TAUT_STATUSES(AS_CONSTANT) STATUS_COUNT };
+enum hint        { TAUT_HINTS(AS_CONSTANT) HINT_COUNT };
+enum naming      { TAUT_NAMINGS(AS_CONSTANT) NAMING_COUNT };
+
+#define AS_KIND(number, NAME, name, scope) RECORD_##NAME = (number),
+enum record_kind { TAUT_RECORDS(AS_KIND) RECORD_KIND_LIMIT };
+
+// Every field is one word. A DURATION called `held` is the member `held_ns`.
+#define MEMBER_NUMBER(name)      uint64_t name;
+#define MEMBER_DURATION(name)    int64_t name##_ns;
+#define MEMBER_REAL(name)        double name;
+#define MEMBER_TEXT(name)        const char *name;
+#define MEMBER_FLAG              MEMBER_NUMBER
+#define MEMBER_ADDRESS           MEMBER_NUMBER
+#define MEMBER_THREAD            MEMBER_NUMBER
+#define MEMBER_OBJECT            MEMBER_NUMBER
+#define MEMBER_MODULE            MEMBER_NUMBER
+#define MEMBER_FRAME             MEMBER_NUMBER
+#define MEMBER_STACK             MEMBER_NUMBER
+#define MEMBER_SAMPLER           MEMBER_NUMBER
+#define MEMBER_OBJECT_KIND       MEMBER_NUMBER
+#define MEMBER_CALL              MEMBER_NUMBER
+#define MEMBER_STATUS            MEMBER_NUMBER
+#define MEMBER_HINT              MEMBER_NUMBER
+#define MEMBER_NAMING            MEMBER_NUMBER
+#define AS_MEMBER(type, name)    MEMBER_##type(name)
+#define AS_STRUCT(number, NAME, name, scope) struct record_##name { FIELDS_##name(AS_MEMBER) };
+#define AS_VARIANT(number, NAME, name, scope) struct record_##name name;
+TAUT_RECORDS(AS_STRUCT)
+
+enum { RECORD_MAX_FIELDS = 9 };
+
+struct record {
+	enum record_kind kind;
+	uint32_t thread;
+	int64_t time_ns; // Since the recording began.
+	union {
+		uint64_t words[RECORD_MAX_FIELDS];
+		TAUT_RECORDS(AS_VARIANT)
+	};
+};
+
+// clang-format on

@@ -1,0 +1,18 @@
+// Writes the binary form of a trace: checksummed, compressed blocks, appended as they fill.
+#pragma once
+
+#include "base/error.h"
+#include "format/records.h"
+
+struct trace_writer;
+
+// Writes the header. `fd` stays the caller's to close; `path` is for messages.
+struct trace_writer *trace_writer_create(int fd, const char *path);
+// Drops whatever was not flushed.
+void trace_writer_destroy(struct trace_writer *writer);
+
+// Copies the record, text included; NULL text counts as empty. After a failed write it does nothing.
+void trace_writer_put(struct trace_writer *writer, const struct record *record);
+
+// Ends the current block, so that a reader sees everything put so far. Returns the first failure to write, once.
+struct error *trace_writer_flush(struct trace_writer *writer);

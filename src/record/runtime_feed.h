@@ -1,0 +1,30 @@
+// The recorder's end of the runtime: makes the shared memory, and turns what the program writes there into records.
+// It trusts nothing that it reads there.
+#pragma once
+
+#include "base/error.h"
+#include "record/tracker.h"
+
+struct runtime_feed;
+
+struct runtime_feed_options {
+	const char *library_path; // Of the runtime; it may contain spaces and colons.
+	// With the timer sampler the runtime takes the samples, and this feed tells the tracker of threads and
+	// mappings.
+	enum sampler sampler;
+	int64_t period_ns;
+};
+
+struct error *runtime_feed_create(const struct runtime_feed_options *options, struct runtime_feed **feed);
+// Tells a program that still runs to stop recording, and leaves nothing behind.
+void runtime_feed_destroy(struct runtime_feed *feed);
+
+// `environment` with the runtime added, for the program's exec. It lasts as long as the feed.
+char **runtime_feed_environment(struct runtime_feed *feed, char *const *environment);
+
+// Fills in the run's event_cost_ns and wait_cost_ns, and under the timer sampler its sample_cost_ns.
+void runtime_feed_costs(const struct runtime_feed *feed, struct record_run *run);
+
+// Passes on everything stamped up to `until_ns`; the kernel's feed must have come that far. Returns the share of the
+// shared memory that was in use, from which the caller chooses when to come back.
+double runtime_feed_drain(struct runtime_feed *feed, struct tracker *tracker, int64_t until_ns);

@@ -1,0 +1,57 @@
+// What the recorder knows of the running program: its threads and address spaces, and the numbers that the trace gives
+// to threads, modules, frames and stacks. Both feeds, the kernel's and the runtime's, report to it and ask it.
+// Times are the trace's, and process and thread ids are as the recorder sees them.
+#pragma once
+
+#include "format/records.h"
+#include "unwind/unwind.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct tracker;
+
+// Adds a record to the trace.
+void tracker_put(struct tracker *tracker, const struct record *record);
+
+// The trace's time for a reading of CLOCK_MONOTONIC.
+int64_t tracker_time_ns(const struct tracker *tracker, int64_t monotonic_ns);
+
+// The number of the thread that had this id at that time, or had it last; 0 if none is known.
+uint32_t tracker_thread(struct tracker *tracker, int32_t tid, int64_t time_ns);
+
+// A number for the thread's address space at that time. Each fork and each exec makes a new one.
+uint32_t tracker_space(struct tracker *tracker, uint32_t thread, int64_t time_ns);
+
+// The frame of an instruction's address. For a return address, pass it less one.
+uint32_t tracker_frame(struct tracker *tracker, uint32_t space, uint64_t live_address);
+
+// Unwinds a copy of the stack that starts at the stack pointer. The runtime's own frames are left out.
+uint32_t tracker_stack(struct tracker *tracker, uint32_t space, const struct unwind_registers *registers,
+		       const void *stack, size_t stack_bytes);
+
+// The stack of one frame whose callers are unknown.
+uint32_t tracker_cut_stack(struct tracker *tracker, uint32_t frame);
+
+// Where a variable lives. Memory that processes share has one `file` and `offset` in all of them.
+struct tracker_place {
+	uint32_t module; // Of a static variable, or 0.
+	uint64_t elf_address;
+	uint64_t file, offset_bytes; // A key for the shared mapping's file, or 0.
+};
+struct tracker_place tracker_place(struct tracker *tracker, uint32_t space, uint64_t live_address);
+
+// Numbers and defines an object. One with a module and an address is later named after its variable.
+uint32_t tracker_object(struct tracker *tracker, struct record_object object);
+
+// What the kernel's feed reports; without perf events, the runtime's feed does.
+struct tracker_mapping {
+	uint64_t live_address, size_bytes, offset_bytes;
+	uint64_t device, inode;
+	bool is_executable, is_shared;
+	const char *path;
+};
+uint32_t tracker_started(struct tracker *tracker, int32_t pid, int32_t tid, int32_t parent_tid, int64_t time_ns);
+void tracker_executed(struct tracker *tracker, uint32_t thread, int64_t time_ns);
+void tracker_mapped(struct tracker *tracker, uint32_t space, const struct tracker_mapping *mapping);
+void tracker_exited(struct tracker *tracker, uint32_t thread, int64_t time_ns);

@@ -1,0 +1,23 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+# taut_unit_tests(LIBRARY...) makes one cmocka program, labelled "unit", of each test_*.c in the current folder.
+function(taut_unit_tests)
+	get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+	file(GLOB sources CONFIGURE_DEPENDS test_*.c)
+	foreach(source ${sources})
+		get_filename_component(stem ${source} NAME_WE)
+		string(REPLACE test_ ${folder}_ name ${stem})
+		add_executable(${name} ${source})
+		target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+		target_link_libraries(${name} PRIVATE ${ARGN} PkgConfig::CMOCKA)
+		taut_sanitize(${name})
+		add_test(NAME ${name} COMMAND ${name})
+		set_tests_properties(${name} PROPERTIES LABELS unit)
+	endforeach()
+endfunction()
+
+file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(list ${lists})
+	get_filename_component(folder ${list} DIRECTORY)
+	add_subdirectory(${folder})
+endforeach()
