@@ -13,6 +13,7 @@ enum unit {
 	UNIT_NS,       // An integer; shown as "4.81 s".
 	UNIT_FRACTION, // A real; shown as "41%".
 	UNIT_NUMBER,   // A real; shown with up to three significant digits.
+	UNIT_ID,       // An integer that names something, such as a tid; shown without separators.
 	UNIT_FLAG,
 	UNIT_TABLE, // A list inside a row: an array of objects in JSON; left out of text and CSV.
 	UNIT_ANY,   // Each cell has its own type, as in SQL.
