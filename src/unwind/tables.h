@@ -29,6 +29,8 @@ struct unwind_tables {
 	// Functions that have no caller though their rules do not say so, such as the first of a goroutine.
 	const struct unwind_range *roots;
 	size_t root_count;
+	// Where AArch64's signal handlers return to, in the vDSO, or 0. The kernel gives that code no rules.
+	uint64_t signal_return;
 };
 
 // Where the header says that .eh_frame is. False if it is malformed or has no table that can be searched.

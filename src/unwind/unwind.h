@@ -54,7 +54,8 @@ struct unwind_tables;
 
 // What lies at a live address.
 struct unwind_code {
-	const struct unwind_tables *tables; // NULL where there are none, as in generated code: frame pointers are tried.
+	const struct unwind_tables
+		*tables; // NULL where there are none, as in generated code: frame pointers are tried.
 	uint64_t elf_address;
 	uint32_t tag; // Anything; it is cached and comes back with the frame. The recorder keeps its frame number here.
 };
@@ -97,7 +98,7 @@ struct unwind_walk {
 	const struct unwind_world *world;
 	struct unwind_registers registers; // Those of the frame that the next step returns.
 	uint64_t stack_address;
-	bool has_ended, is_whole;
+	bool has_ended, is_whole, followed_frame_pointer;
 };
 void unwind_walk_init(struct unwind_walk *walk, const struct unwind_world *world,
 		      const struct unwind_registers *registers);
