@@ -9,7 +9,7 @@ static void *checked(void *block)
 {
 	if (block)
 		return block;
-	fputs("taut: out of memory; read a part of the trace with --from and --to, or free some memory\n", stderr);
+	fputs("taut: out of memory; free some, or record a shorter run with --duration or --last\n", stderr);
 	_exit(1);
 }
 

@@ -133,9 +133,9 @@
 // A condition's signal or broadcast, a semaphore's post, or a futex wake.
 #define FIELDS_wake(F) F(OBJECT, object) F(FRAME, site) F(FLAG, all)
 // A call that may block; the innermost frame of `stack` is its site. `deadline` is set when the call named a point in
-// time rather than a length.
+// time, and `timeout` when a sleep or a poll named a length.
 #define FIELDS_wait(F) F(CALL, call) F(OBJECT, object) F(STACK, stack) F(OBJECT, mutex) F(THREAD, peer) \
-	F(DURATION, deadline)
+	F(DURATION, deadline) F(DURATION, timeout)
 #define FIELDS_resume(F) F(STATUS, status) F(NUMBER, value) F(THREAD, peer) F(OBJECT, object)
 // A descriptor through which the pipe or socket could be written is closed or shut down.
 #define FIELDS_close(F) F(OBJECT, object) F(FRAME, site)
