@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <sys/param.h> // MIN and MAX.
 
 // NOLINTBEGIN(bugprone-macro-parentheses, bugprone-sizeof-expression)
 #define VEC(type)                                                                                                      \
@@ -48,6 +49,7 @@ typedef VEC(int64_t) i64_vec;
 
 // Negative, zero or positive, as qsort wants.
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+#define CLAMP(value, low, high) MIN(MAX(value, low), high)
 
 // For the macros above.
 void *vec_grow(void *items, size_t *capacity, size_t wanted, size_t item_bytes) __attribute__((returns_nonnull));

@@ -1,0 +1,1 @@
+taut_layer(model taut_base)

@@ -1,0 +1,211 @@
+#include "model/work.h"
+
+#include "base/memory.h"
+#include "model/votes.h"
+
+#include <math.h>
+
+enum {
+	BINS_PER_OCTAVE = 4,
+	OWN_CLASS_PERIODS = 8, // Less time than this, and a thread's segments join those of similar threads.
+	LENGTH_CLASS_PERIODS = 16,
+	MAX_CONTEXT_DEPTH = 64,
+};
+
+// Segments with one key and one length, to the nearest bin.
+struct bin {
+	uint32_t group, length;
+	uint32_t class;
+	double ran_ns;
+};
+
+// Segments with one key. A narrow group has the wide one to fall back on.
+struct group {
+	uint32_t wide, context, call_stack, entry;
+	double ran_ns;
+};
+
+struct classifier {
+	struct model *model;
+	struct map context_numbers, group_numbers, bin_numbers;
+	VEC(struct group) groups;
+	VEC(struct bin) bins;
+};
+
+static uint32_t context_with(struct classifier *classifier, uint32_t outer, uint32_t object)
+{
+	struct model *model = classifier->model;
+	uint32_t number = map_number(&classifier->context_numbers, outer, object);
+	if (number == model->contexts.count)
+		vec_push(&model->contexts, (struct context){ .outer = outer, .object = object });
+	return number;
+}
+
+// Locks need not be released in the order of taking.
+static uint32_t context_without(struct classifier *classifier, uint32_t context, uint32_t object)
+{
+	uint32_t inner[MAX_CONTEXT_DEPTH];
+	size_t count = 0;
+	for (uint32_t at = context; at && count < MAX_CONTEXT_DEPTH;) {
+		struct context entry = classifier->model->contexts.items[at];
+		at = entry.outer;
+		if (entry.object == object) {
+			while (count)
+				at = context_with(classifier, at, inner[--count]);
+			return at;
+		}
+		inner[count++] = entry.object;
+	}
+	return context;
+}
+
+static uint32_t context_after(struct classifier *classifier, uint32_t context, const struct event *event)
+{
+	const struct model *model = classifier->model;
+	uint32_t entered = event->kind == EVENT_ENTER ? event->object : event_lock_taken(model, event);
+	if (entered)
+		return context_with(classifier, context, model->objects.items[entered].family);
+	uint32_t left = event->kind == EVENT_LEAVE ? event->object : event_lock_given(model, event);
+	return left ? context_without(classifier, context, model->objects.items[left].family) : context;
+}
+
+static uint32_t length_bin(int64_t ran_ns)
+{
+	// Below a microsecond, lengths differ by chance.
+	uint64_t length = (uint64_t)MAX(ran_ns, 1024);
+	unsigned octave = 63 - (unsigned)__builtin_clzll(length);
+	return octave * BINS_PER_OCTAVE + (uint32_t)((length >> (octave - 2)) & 3);
+}
+
+static uint32_t group_of(struct classifier *classifier, uint64_t a, uint64_t b, struct group group)
+{
+	uint32_t number = map_number(&classifier->group_numbers, a, b);
+	if (number == classifier->groups.count)
+		vec_push(&classifier->groups, group);
+	return number;
+}
+
+static uint32_t bin_of(struct classifier *classifier, uint32_t group, uint32_t length)
+{
+	uint32_t number = map_number(&classifier->bin_numbers, group, length);
+	if (number == classifier->bins.count)
+		vec_push(&classifier->bins, (struct bin){ .group = group, .length = length });
+	return number;
+}
+
+static uint32_t narrow_group(struct classifier *classifier, const struct thread *thread, const struct event *to, uint32_t context)
+{
+	const struct model *model = classifier->model;
+	const struct event *from = to - 1;
+	uint64_t sites = map_hash(map_pair(from->stack, to->stack), map_pair(context, (uint32_t)from->kind << 8 | to->kind));
+	// A hot lock is as good as any other of its family, and there may be thousands.
+	bool by_family = (from->kind == EVENT_RELEASE || from->kind == EVENT_ACQUIRE) && thread->events.count > 1 << 16;
+	uint64_t families = map_pair(event_object(model, from)->family, event_object(model, to)->family);
+	uint64_t objects = by_family ? families : map_pair(from->object, to->object);
+	uint64_t narrow_key = map_hash(objects, thread_number(model, thread)) | 1;
+	uint32_t number = (uint32_t)map_get(&classifier->group_numbers, sites, narrow_key);
+	if (number)
+		return number;
+	struct group group = { .context = context, .entry = thread->entry, .call_stack = from->kind == EVENT_WAIT ? from->stack : 0 };
+	uint64_t program = thread->entry ? thread->entry : (uintptr_t)thread->name;
+	group.wide = group_of(classifier, sites, map_hash(families, program) & ~(uint64_t)1, group);
+	return group_of(classifier, sites, narrow_key, group);
+}
+
+// Leaves each segment's bin in the thread's `classes`.
+static void bin_segments(struct classifier *classifier, struct thread *thread)
+{
+	thread->classes = must_calloc(thread->events.count, sizeof *thread->classes);
+	const struct span *span = thread->spans.items;
+	int64_t before_ns = 0;
+	uint32_t context = 0;
+	for (size_t i = 1; i < thread->events.count; i++) {
+		const struct event *event = &thread->events.items[i];
+		context = context_after(classifier, context, event - 1);
+		int64_t ran_ns = thread_ran_next_ns(thread, &span, event->time_ns) - before_ns;
+		before_ns += ran_ns;
+		uint32_t group = narrow_group(classifier, thread, event, context);
+		uint32_t bin = bin_of(classifier, group, length_bin(ran_ns));
+		classifier->groups.items[group].ran_ns += (double)ran_ns;
+		classifier->bins.items[bin].ran_ns += (double)ran_ns;
+		thread->classes[i] = bin;
+	}
+}
+
+static int compare_bins(const void *left, const void *right)
+{
+	const struct bin *a = *(const struct bin *const *)left;
+	const struct bin *b = *(const struct bin *const *)right;
+	return COMPARE(map_pair(a->group, a->length), map_pair(b->group, b->length));
+}
+
+// How far the class that starts at `first` reaches: far enough to have its samples, and to leave no starved remainder.
+static size_t class_end(struct bin *const *bins, size_t first, size_t end, double left_ns, double period_ns)
+{
+	double taken_ns = 0;
+	for (size_t at = first; at + 1 < end; at++) {
+		taken_ns += bins[at]->ran_ns;
+		uint32_t gap = bins[at + 1]->length - bins[at]->length;
+		// Lengths far apart are different work, which is worth telling apart with fewer samples.
+		double enough_ns = LENGTH_CLASS_PERIODS * period_ns / (gap > BINS_PER_OCTAVE ? 4 : 1);
+		if (gap && taken_ns >= enough_ns && left_ns - taken_ns >= enough_ns)
+			return at + 1;
+	}
+	return end;
+}
+
+static void make_classes_of_group(struct classifier *classifier, struct bin *const *bins, size_t count)
+{
+	struct model *model = classifier->model;
+	const struct group *group = &classifier->groups.items[bins[0]->group];
+	double left_ns = 0;
+	for (size_t i = 0; i < count; i++)
+		left_ns += bins[i]->ran_ns;
+	for (size_t at = 0; at < count;) {
+		struct work_class class = { .context = group->context, .call_stack = group->call_stack, .entry = group->entry };
+		for (size_t end = class_end(bins, at, count, left_ns, (double)model->period_ns); at < end; at++) {
+			bins[at]->class = (uint32_t)model->classes.count;
+			class.ran_ns += bins[at]->ran_ns;
+		}
+		left_ns -= class.ran_ns;
+		vec_push(&model->classes, class);
+	}
+}
+
+static void make_classes(struct classifier *classifier)
+{
+	VEC(struct bin *) sorted = { 0 };
+	for (size_t i = 1; i < classifier->bins.count; i++) {
+		struct bin *bin = &classifier->bins.items[i];
+		const struct group *group = &classifier->groups.items[bin->group];
+		if (group->ran_ns < OWN_CLASS_PERIODS * (double)classifier->model->period_ns)
+			bin->group = group->wide;
+		vec_push(&sorted, bin);
+	}
+	vec_sort(&sorted, compare_bins);
+	for (size_t first = 0, end = 0; first < sorted.count; first = end) {
+		while (end < sorted.count && sorted.items[end]->group == sorted.items[first]->group)
+			end++;
+		make_classes_of_group(classifier, sorted.items + first, end - first);
+	}
+	vec_deinit(&sorted);
+}
+
+void work_classify(struct model *model)
+{
+	struct classifier classifier = { .model = model };
+	vec_extend(&classifier.groups, 1);
+	vec_extend(&classifier.bins, 1);
+	threads_each(thread, model)
+		bin_segments(&classifier, thread);
+	make_classes(&classifier);
+	threads_each(thread, model)
+		for (size_t i = 1; i < thread->events.count; i++)
+			thread->classes[i] = classifier.bins.items[thread->classes[i]].class;
+	map_deinit(&classifier.context_numbers);
+	map_deinit(&classifier.group_numbers);
+	map_deinit(&classifier.bin_numbers);
+	vec_deinit(&classifier.groups);
+	vec_deinit(&classifier.bins);
+	votes_count(model);
+}
