@@ -45,9 +45,10 @@ struct error *error_with_remedy(struct error *error, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
-	free(error->remedy);
-	error->remedy = must_vformat(format, arguments);
+	char *remedy = must_vformat(format, arguments); // The old one may be among the arguments.
 	va_end(arguments);
+	free(error->remedy);
+	error->remedy = remedy;
 	return error;
 }
 

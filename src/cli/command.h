@@ -38,6 +38,7 @@ struct command {
 // In the order of `taut --help`: the commands that most people need come first.
 // clang-format off
 #define TAUT_COMMANDS(X) \
+	X(dump) \
 	/* The list ends here. */
 // clang-format on
 

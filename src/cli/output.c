@@ -66,11 +66,9 @@ static struct error *unknown_table(const struct answer *answer)
 {
 	struct error *error = error_as_usage(error_create("there is no table '%s'", table_name));
 	error_with_remedy(error, answer->tables.count ? "choose from" : "leave out --table");
-	vec_each(table, &answer->tables) {
-		char *so_far = must_strdup(error->remedy);
-		error_with_remedy(error, "%s%s %s", so_far, table == answer->tables.items ? "" : ",", (*table)->name);
-		free(so_far);
-	}
+	vec_each(table, &answer->tables)
+		error_with_remedy(error, "%s%s %s", error->remedy, table == answer->tables.items ? "" : ",",
+				  (*table)->name);
 	return error;
 }
 

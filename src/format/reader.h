@@ -20,3 +20,6 @@ enum {
 // `name` is for messages. A file that was cut short gives its whole blocks or lines, no error, and a `*warning` for
 // the caller to free; otherwise that is NULL.
 struct error *trace_read(FILE *file, const char *name, record_handler *handler, void *context, char **warning);
+
+// The same for the file at `path`, or for standard input if that is "-".
+struct error *trace_read_path(const char *path, record_handler *handler, void *context, char **warning);
