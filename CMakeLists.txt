@@ -22,13 +22,19 @@ find_package(Threads REQUIRED)
 include(cmake/layers.cmake)
 
 # From the bottom of the pipeline to its top: a layer can link only those before it.
-foreach(layer base format unwind runtime symbols record table model load replay analysis cli)
+set(TAUT_LAYERS base format unwind runtime symbols record table model load replay analysis sql export instrument causal
+	serve cli)
+foreach(layer ${TAUT_LAYERS})
 	if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
 		add_subdirectory(src/${layer})
 	endif()
 endforeach()
 
+add_custom_target(check_layers ALL VERBATIM COMMAND ${CMAKE_COMMAND} "-DLAYERS=${TAUT_LAYERS}"
+	-DSOURCES=${PROJECT_SOURCE_DIR}/src -P ${PROJECT_SOURCE_DIR}/cmake/check_layers.cmake)
+
 if(TAUT_TESTS)
 	enable_testing()
 	add_subdirectory(tests)
+	add_subdirectory(bench/format)
 endif()
