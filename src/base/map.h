@@ -64,7 +64,8 @@ static inline uint32_t map_number(struct map *map, uint64_t a, uint64_t b)
 struct map_entry *map_next(const struct map *map, size_t index);
 
 // Visits the entries in no useful order. The map must not change meanwhile.
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define map_each(entry, map)                                                                                           \
 	for (struct map_entry *entry = map_next(map, 0); entry;                                                        \
 	     entry = map_next(map, (size_t)(entry - (map)->entries) + 1))
+// NOLINTEND(bugprone-macro-parentheses)

@@ -181,17 +181,21 @@ static bool steps_are_shorter(struct column_view column)
 	uint64_t last[THREAD_SLOTS] = { 0 };
 	int plain_bits = 0;
 	int step_bits = 0;
+	int falls = 0;
+	int steps = 0;
 	for (size_t row = 0; row < MIN(column.count, TRIAL_ROWS); row++) {
 		uint64_t value = *word_at(column, row);
 		uint64_t *previous = &last[slot_at(column, row)];
-		bool is_first = !*previous;
+		uint64_t before = *previous;
 		uint64_t code = delta_encode(value, previous);
-		if (value && !is_first) {
+		if (value && before) {
+			steps++;
+			falls += value < before;
 			plain_bits += 64 - __builtin_clzll(value);
 			step_bits += 64 - __builtin_clzll(code);
 		}
 	}
-	return 4 * step_bits < 3 * plain_bits;
+	return 16 * falls < steps ? step_bits < plain_bits : 2 * step_bits < plain_bits;
 }
 
 static void put_numbers(struct block_encoder *encoder, struct column_view column, enum field_type type)

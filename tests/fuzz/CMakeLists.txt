@@ -1,0 +1,28 @@
+# Each fuzz_NAME.c is a libFuzzer target that can use any layer, with its first inputs, if any, in corpus/NAME. They run
+# when TAUT_SANITIZE holds fuzzer-no-link (see scripts/test); any other build only checks that they compile.
+set(TAUT_FUZZ_SECONDS 5 CACHE STRING "How long each fuzz target runs")
+get_property(layers GLOBAL PROPERTY TAUT_LAYER_LIBRARIES)
+add_custom_target(fuzzers)
+
+file(GLOB sources CONFIGURE_DEPENDS fuzz_*.c)
+foreach(source ${sources})
+	get_filename_component(name ${source} NAME_WE)
+	if(TAUT_SANITIZE MATCHES fuzzer)
+		add_executable(${name} ${source})
+		target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+		taut_sanitize(${name})
+		add_dependencies(fuzzers ${name})
+		string(REGEX REPLACE ^fuzz_ "" subject ${name})
+		file(GLOB seeds corpus/${subject})
+		set(found ${CMAKE_CURRENT_BINARY_DIR}/corpus/${subject})
+		file(MAKE_DIRECTORY ${found})
+		add_test(NAME ${name} COMMAND ${name} -seed=1 -timeout=20 -max_total_time=${TAUT_FUZZ_SECONDS} -verbosity=0
+			${found} ${seeds})
+		set_tests_properties(${name} PROPERTIES LABELS fuzz)
+	else()
+		add_library(${name} OBJECT ${source})
+	endif()
+	target_compile_options(${name} PRIVATE -Wno-missing-prototypes)
+	target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+	target_link_libraries(${name} PRIVATE ${layers})
+endforeach()
