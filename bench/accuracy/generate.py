@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 RUN_US = 250_000
 # A question is about a function that is busy for at least this share of the run.
-LEAST_SHARE = 0.12
+LEAST_SHARE = 0.25
 
 Generated = namedtuple("Generated", "source questions cores")
 
@@ -157,7 +157,8 @@ class Builder:
         slots = self.random.choice([1, 2, 4, 8])
         count = self.repeats(budget_us, max(fill.us, drain.us) if slots > 1 else fill.us + drain.us, [fill, drain])
         free, full = self.variable("sem_t", "free"), self.variable("sem_t", "full")
-        start, join = self.team("run_drain", 1, loop(count, [f"sem_wait(&{full});", drain.call(), f"sem_post(&{free});"]))
+        body = [f"sem_wait(&{full});", drain.call(), f"sem_post(&{free});"]
+        start, join = self.team("run_drain", 1, loop(count, body))
         return [f"sem_init(&{free}, 0, {slots});", f"sem_init(&{full}, 0, 0);", start,
                 *loop(count, [f"sem_wait(&{free});", fill.call(), f"sem_post(&{full});"]), join]
 
@@ -169,7 +170,8 @@ class Builder:
     def barrier_steps(self, budget_us):
         parts, barrier = self.unequal_parts("step", 1500, 6000), self.variable("pthread_barrier_t", "barrier")
         count = self.repeats(budget_us, 1.1 * max(part.us for part in parts), parts)
-        body = [line for rank, part in enumerate(parts) for line in block(f"if (rank_of(rank) == {rank})", [part.call()])]
+        body = [line for rank, part in enumerate(parts)
+                for line in block(f"if (rank_of(rank) == {rank})", [part.call()])]
         team = self.team("run_steps", len(parts), loop(count, [*body, f"pthread_barrier_wait(&{barrier});"]))
         return [f"pthread_barrier_init(&{barrier}, NULL, {len(parts)});", *team]
 
@@ -192,7 +194,7 @@ class Builder:
         return ["/* side by side */", start, *self.parallel_phase(budget_us * 0.7), join]
 
     def phases(self):
-        kinds = self.random.choices([self.parallel_phase, self.side_by_side], [3, 1], k=self.random.randint(1, 3))
+        kinds = self.random.choices([self.parallel_phase, self.side_by_side], [3, 1], k=self.random.choice([1, 1, 2, 2, 3]))
         shares = {index: self.random.uniform(1, 2) for index in range(len(kinds))}
         if self.random.random() < 0.5:
             shares[len(kinds)] = self.random.uniform(0.3, 0.8)
@@ -204,8 +206,9 @@ class Builder:
     def questions(self, cores):
         least_us = min(LEAST_SHARE * RUN_US, max(function.busy_us for function in self.functions))
         busy = [function for function in self.functions if function.busy_us >= least_us]
-        self.random.shuffle(busy)
-        questions = [f"{function.name}={self.random.randrange(20, 101, 5)}%" for function in busy[:2]]
+        # A random order in which the busier functions tend to come first.
+        busy.sort(key=lambda function: self.random.expovariate(function.busy_us))
+        questions = [f"{function.name}={self.random.randrange(25, 101, 5)}%" for function in busy[:2]]
         chance = self.random.random()
         if cores == 1 or chance < 0.12:
             return [questions[0], f"cores={3 - cores}"]

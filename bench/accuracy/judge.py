@@ -5,7 +5,6 @@ from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
 from statistics import mean, median
 
-from store import UNSTEADY_POINTS
 from suite import Failure
 
 Limits = namedtuple("Limits", "mean_error worst_error share_in_range median_width")
@@ -38,7 +37,7 @@ def predicted(taut, trace, question):
 def row_for(store, question, taut):
     program, truth = store.program, store.truth(question)
     row = {"program": program.name, "group": program.group, "kind": program.kind, "question": question,
-           "wall_s": truth.wall_s, "truth": truth.gain, "spread": truth.spread}
+           "wall_s": truth.wall_s, "truth": truth.gain, "spread": truth.spread, "is_steady": truth.is_steady()}
     if question.endswith("%"):
         row["flat"] = truth.flat
     if not taut:
@@ -63,7 +62,7 @@ def rows_for(stores, taut, jobs):
 def summary_of(kind, rows):
     """A question that got no answer fails the whole kind."""
     summary = {"kind": kind, "questions": len(rows), "unanswered": sum("failure" in row for row in rows),
-               "unsteady": sum(row["spread"] > UNSTEADY_POINTS for row in rows)}
+               "unsteady": sum(not row["is_steady"] for row in rows)}
     if flat_errors := [abs(row["flat"] - row["truth"]) for row in rows if "flat" in row]:
         summary |= {"flat_mean_error": mean(flat_errors), "flat_worst_error": max(flat_errors)}
     if summary["unanswered"]:
@@ -87,13 +86,13 @@ def cells_of(row):
     note = row.get("failure", "")
     if "gain" in row:
         note = f"{row['low']:z.1f} to {row['high']:z.1f}" + ("" if row["in_range"] else " (missed)")
-    return [row["program"], row["question"], *figures, note]
+    return [row["program"], row["question"], *figures, note + ("" if row["is_steady"] else " (unsteady truth)")]
 
 
 def sentence_of(summary):
     parts = [f"{summary['kind']}: {summary['questions']} questions"]
     if summary["unsteady"]:
-        parts.append(f"{summary['unsteady']} truths spread over more than {UNSTEADY_POINTS} points")
+        parts.append(f"{summary['unsteady']} unsteady truths")
     if "flat_mean_error" in summary:
         parts.append("flat profile: mean error {flat_mean_error:.1f}, worst {flat_worst_error:.1f}".format(**summary))
     if "mean_error" in summary:

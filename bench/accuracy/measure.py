@@ -119,7 +119,7 @@ def measure_program(store, files, plan, cpus):
     """Returns False if the program or the recorder failed."""
     with tempfile.TemporaryDirectory(dir=store.folder) as scratch:
         for file in files:
-            Path(scratch, file.name).symlink_to(file)
+            Path(scratch, file.name).hardlink_to(file)  # zstd refuses a symbolic link.
         try:
             while not plan.is_done(store) and time.monotonic() < plan.stop_at_s:
                 measure_round(store, plan, cpus, Path(scratch))

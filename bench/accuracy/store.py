@@ -4,10 +4,14 @@ from collections import namedtuple
 from statistics import median
 
 Run = namedtuple("Run", "wall_s cpu_s injected_s stolen_s")
-Truth = namedtuple("Truth", "gain flat spread wall_s")
 
-# Rounds of one truth that lie further apart than this were disturbed.
+# Rounds of one truth that lie further apart than this, in points of the longer run, were disturbed.
 UNSTEADY_POINTS = 4
+
+
+class Truth(namedtuple("Truth", "gain flat spread wall_s")):
+    def is_steady(self):
+        return self.spread <= UNSTEADY_POINTS * max(1, 1 - self.gain / 100)
 
 
 def true_and_flat(before, after, is_real):
@@ -54,7 +58,7 @@ class Store:
             for trace in self.folder.glob("*.taut"):
                 trace.unlink()
         for question in list(self.rounds):
-            if "truths" in what or ("unsteady" in what and self.truth(question).spread > UNSTEADY_POINTS):
+            if "truths" in what or ("unsteady" in what and not self.truth(question).is_steady()):
                 del self.rounds[question]
         self.save()
 

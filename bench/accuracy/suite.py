@@ -34,7 +34,7 @@ class Recipe:
 class Program:
     name: str
     group: str
-    kind: str  # Chooses the limits, and whether the machine's drift is corrected: made, real or hidden.
+    kind: str  # Chooses the limits, and whether the machine's drift is corrected: a key of judge.LIMITS.
     run: str
     ask: list[str]
     cores: int = 2
@@ -105,12 +105,15 @@ def select(programs, patterns):
     return [program for program in programs if not patterns or any(matches(program, p) for p in patterns)]
 
 
-def make(name, recipe, folder):
+def make(name, recipe, folder, prebuilt):
     target, stamp = folder / name, folder / f".{name}.stamp"
     if target.exists() and stamp.exists() and stamp.read_text() == digest(recipe):
         return target
     folder.mkdir(parents=True, exist_ok=True)
     stamp.unlink(missing_ok=True)
+    if prebuilt and prebuilt != folder and (prebuilt / name).exists():
+        shutil.copy(prebuilt / name, target)
+        return target
     done = subprocess.run(recipe.command, shell=True, cwd=folder, capture_output=True, text=True)
     if done.returncode:
         raise Skip(f"cannot build {name}: {done.stderr.strip()[:600]}")
@@ -119,9 +122,8 @@ def make(name, recipe, folder):
 
 
 def build(program, folder, prebuilt=None):
-    """Returns the paths of the files that the program needs: those in `prebuilt`, and the rest made in `folder`."""
+    """Returns the paths of the files that the program needs: copied into `folder` from `prebuilt`, or made there."""
     command = shlex.split(program.run)[0]
     if "/" not in command and not shutil.which(command):
         raise Skip(f"{command} is not installed")
-    return [prebuilt / name if prebuilt and (prebuilt / name).exists() else make(name, recipe, folder)
-            for name, recipe in program.recipes.items()]
+    return [make(name, recipe, folder, prebuilt) for name, recipe in program.recipes.items()]

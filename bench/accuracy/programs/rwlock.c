@@ -2,6 +2,7 @@
 #include "team.h"
 #include "work.h"
 
+WORK(parse_key)
 WORK(lookup)
 WORK(update)
 
@@ -9,7 +10,8 @@ static pthread_rwlock_t table_lock = PTHREAD_RWLOCK_INITIALIZER;
 
 static void *client(void *rank)
 {
-	for (int i = 1000 * rank_of(rank), end = i + 240; i < end; i++) {
+	for (int i = 1000 * rank_of(rank), end = i + 180; i < end; i++) {
+		parse_key(500 * size_of(3 * i));
 		if (i % 6 == 5) {
 			pthread_rwlock_wrlock(&table_lock);
 			update(2400 * size_of(i));
