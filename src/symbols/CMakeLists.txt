@@ -1,0 +1,6 @@
+pkg_check_modules(LIBDW REQUIRED IMPORTED_TARGET libdw libelf zlib)
+find_library(LIBIBERTY iberty)
+if(NOT LIBIBERTY)
+	message(FATAL_ERROR "libiberty, which demangles names, was not found; install libiberty-dev")
+endif()
+taut_layer(symbols taut_base taut_unwind PkgConfig::LIBDW ${LIBIBERTY} ${CMAKE_DL_LIBS})
