@@ -38,7 +38,9 @@ struct command {
 // In the order of `taut --help`: the commands that most people need come first.
 // clang-format off
 #define TAUT_COMMANDS(X) \
+	X(record) \
 	X(dump) \
+	X(doctor) \
 	/* The list ends here. */
 // clang-format on
 

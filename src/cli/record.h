@@ -1,0 +1,24 @@
+// Recording from the command line, for `record` and for the commands that record first:
+//
+//	struct error *error = record_begin(operands, status);
+//	... use the trace at record_path() ...
+//	return record_end(error, status);
+#pragma once
+
+#include "cli/options.h"
+
+extern const struct option_group record_options;
+
+// Records the command in `operands`, or the process of --pid, and returns when the trace is whole. The program may
+// still run then. Standard input and output are the program's alone afterwards.
+struct error *record_begin(char **operands, int *status);
+
+const char *record_path(void);
+bool record_is_quiet(void);
+
+// Waits for a program that still runs, and ends as it did: it sets `*status`, or dies by the same signal. With an
+// `error`, which is returned or printed, the status says that taut failed.
+struct error *record_end(struct error *error, int *status);
+
+// Where the runtime is, beside this executable, for the caller to free.
+struct error *record_find_runtime(char **path);

@@ -1,0 +1,241 @@
+#include "record/modules.h"
+
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "base/progress.h"
+#include "unwind/tables.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+static const char deleted_suffix[] = " (deleted)";
+
+void modules_deinit(struct modules *modules)
+{
+	vec_each(each, &modules->all) {
+		struct module *module = *each;
+		binary_close(module->binary);
+		vec_deinit(&module->frames);
+		vec_deinit(&module->variables);
+		free(module->path);
+		free(module);
+	}
+	vec_deinit(&modules->all);
+	vec_deinit(&modules->functions);
+	map_deinit(&modules->by_file);
+	map_deinit(&modules->frame_ids);
+	map_deinit(&modules->function_numbers);
+}
+
+// A name by which the recorder can reach a mapped file.
+struct route {
+	char path[PATH_MAX + 64];
+	struct stat status;
+};
+
+static bool leads_to_file(struct route *route)
+{
+	return stat(route->path, &route->status) == 0 && S_ISREG(route->status.st_mode);
+}
+
+static bool leads_to_inode(struct route *route, const struct tracker_mapping *mapping)
+{
+	return leads_to_file(route) && (!mapping->inode || route->status.st_ino == mapping->inode);
+}
+
+// The path may belong to another mount namespace, or by now to another file, so the inode decides.
+static bool find_route(struct route *route, int32_t pid, const struct tracker_mapping *mapping)
+{
+	snprintf(route->path, sizeof route->path, "/proc/%d/root%s", pid, mapping->path);
+	if (leads_to_inode(route, mapping))
+		return true;
+	snprintf(route->path, sizeof route->path, "/proc/%d/exe", pid);
+	if (mapping->inode && leads_to_inode(route, mapping))
+		return true;
+	// Only a privileged recorder may follow these links.
+	snprintf(route->path, sizeof route->path, "/proc/%d/map_files/%lx-%lx", pid, mapping->live_address,
+		 mapping->live_address + mapping->size_bytes);
+	if (mapping->inode && leads_to_inode(route, mapping))
+		return true;
+	snprintf(route->path, sizeof route->path, "%s", mapping->path);
+	if (leads_to_inode(route, mapping))
+		return true;
+	// An overlay has no device of its own, and may number its files otherwise than the layer that was mapped.
+	return leads_to_file(route) && major(route->status.st_dev) == 0 && route->status.st_dev != mapping->device;
+}
+
+static struct binary *open_binary(const struct route *route, const char *path)
+{
+	struct binary *binary = NULL;
+	int descriptor = open(route->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (descriptor < 0)
+		return NULL;
+	// A file that is not ELF leaves the module without a binary, which the trace reports if it matters.
+	error_destroy(binary_open_descriptor(descriptor, path, &binary));
+	close(descriptor);
+	return binary;
+}
+
+static struct module *create_module(const char *path, const struct route *route)
+{
+	struct module *module = must_calloc(1, sizeof *module);
+	module->path = must_strdup(path);
+	size_t length = strlen(path), suffix_length = strlen(deleted_suffix);
+	if (length > suffix_length && strcmp(path + length - suffix_length, deleted_suffix) == 0)
+		module->path[length - suffix_length] = '\0';
+	module->is_runtime = strstr(basename(module->path), "libtaut-runtime") != NULL;
+	if (route)
+		module->binary = open_binary(route, module->path);
+	else if (strcmp(path, "[vdso]") == 0)
+		error_destroy(binary_open_vdso(&module->binary));
+	return module;
+}
+
+static bool is_generated_code(const char *path)
+{
+	if (strcmp(path, "[vdso]") == 0)
+		return false;
+	return path[0] != '/' || strcmp(path, "//anon") == 0 || strncmp(path, "/dev/zero", strlen("/dev/zero")) == 0;
+}
+
+struct module *modules_find(struct modules *modules, int32_t pid, const struct tracker_mapping *mapping)
+{
+	if (is_generated_code(mapping->path))
+		return NULL;
+	struct route route;
+	bool has_route = mapping->path[0] == '/' && find_route(&route, pid, mapping);
+	uint64_t file = has_route ? route.status.st_ino : mapping->inode;
+	for (const char *at = mapping->path; *at; at++)
+		file = map_hash(file, (unsigned char)*at);
+	// A file that is overwritten in place keeps its inode.
+	uint64_t version = has_route ? map_hash(route.status.st_mtim.tv_sec, route.status.st_mtim.tv_nsec) : 0;
+
+	uint64_t known = map_get(&modules->by_file, file, version);
+	if (known)
+		return modules->all.items[known - 1];
+	vec_push(&modules->all, create_module(mapping->path, has_route ? &route : NULL));
+	map_set(&modules->by_file, file, version, modules->all.count);
+	// A process that maps the file just before it is deleted gets the version seen last.
+	map_set(&modules->by_file, file, 0, modules->all.count);
+	return *vec_last(&modules->all);
+}
+
+void modules_mark_program(struct modules *modules, struct module *module)
+{
+	if (module->is_program)
+		return;
+	module->is_program = true;
+	if (!module->binary)
+		return;
+	if (binary_is_go(module->binary))
+		sink_note(&modules->sink,
+			  "%s is a Go program: its goroutines, channels and locks are not recorded, so its waits are "
+			  "unexplained and predictions may be wrong",
+			  basename(module->path));
+	else if (binary_is_static(module->binary))
+		sink_note(&modules->sink,
+			  "%s is linked statically: its locks, pipes and other waits are not recorded, so they are "
+			  "unexplained and predictions may be wrong; link it dynamically to see them",
+			  basename(module->path));
+}
+
+uint32_t modules_id(struct modules *modules, struct module *module)
+{
+	if (!module)
+		return 0;
+	if (module->id)
+		return module->id;
+	module->id = ++modules->defined_count;
+	struct record_module definition = {
+		.id = module->id,
+		.path = module->path,
+		.build_id = module->binary ? binary_build_id(module->binary) : "",
+		.is_program = module->is_program,
+	};
+	sink_put(&modules->sink, &(struct record){ .kind = RECORD_MODULE, .module = definition });
+	return module->id;
+}
+
+uint32_t modules_frame(struct modules *modules, struct module *module, uint64_t elf_address)
+{
+	uint32_t module_id = modules_id(modules, module);
+	uint32_t id = map_number(&modules->frame_ids, module_id, elf_address);
+	if (id <= modules->functions.count)
+		return id;
+
+	struct record_frame frame = { .id = id, .module = module_id, .address = elf_address };
+	struct unwind_range function = { .start = elf_address };
+	if (module && module->binary) {
+		frame.hint = binary_hint(module->binary, elf_address);
+		if (!unwind_function_range(binary_unwind_tables(module->binary), elf_address, &function))
+			function.start = elf_address;
+		vec_push(&module->frames, (struct symbols_address){ id, elf_address });
+	}
+	vec_push(&modules->functions, map_number(&modules->function_numbers, module_id, function.start));
+	sink_put(&modules->sink, &(struct record){ .kind = RECORD_FRAME, .frame = frame });
+	return id;
+}
+
+void modules_add_variable(struct modules *modules, const struct record_object *object)
+{
+	vec_each(module, &modules->all)
+		if ((*module)->id == object->module)
+			vec_push(&(*module)->variables, (struct symbols_address){ object->id, object->address });
+}
+
+struct naming_job {
+	struct modules *modules;
+	const char *const *folders;
+	size_t folder_count, done_count;
+	pthread_mutex_t lock; // Guards the sink and `done_count`.
+};
+
+static void put_name(void *context, const struct record *record)
+{
+	struct naming_job *job = context;
+	pthread_mutex_lock(&job->lock);
+	sink_put(&job->modules->sink, record);
+	pthread_mutex_unlock(&job->lock);
+}
+
+static void name_module(void *context, size_t index)
+{
+	struct naming_job *job = context;
+	const struct module *module = job->modules->all.items[index];
+	if (module->id && module->binary) {
+		symbols_name(&(struct symbols_request){
+			.module = module->id,
+			.binary = module->binary,
+			.path = module->path,
+			.build_id = binary_build_id(module->binary),
+			.folders = job->folders,
+			.folder_count = job->folder_count,
+			.is_program = module->is_program,
+			.frames = module->frames.items,
+			.frame_count = module->frames.count,
+			.variables = module->variables.items,
+			.variable_count = module->variables.count,
+			.put = put_name,
+			.context = job,
+		});
+	} else if (module->id) {
+		const char *advice = "keep the file in place and readable while it is recorded";
+		put_name(job,
+			 &(struct record){ .kind = RECORD_NAMING, .naming = { module->id, NAMING_MISSING, advice } });
+	}
+	pthread_mutex_lock(&job->lock);
+	progress_announce("naming functions", (double)++job->done_count / (double)job->modules->all.count);
+	pthread_mutex_unlock(&job->lock);
+}
+
+void modules_name(struct modules *modules, const char *const *folders, size_t folder_count)
+{
+	struct naming_job job = { modules, folders, folder_count, .lock = PTHREAD_MUTEX_INITIALIZER };
+	parallel_for(modules->all.count, name_module, &job);
+}

@@ -1,0 +1,50 @@
+// The files whose code the program has mapped, and the frames and variables in them that the trace mentions.
+// A file is opened as soon as its mapping is known, so that it can be named even if it is deleted or rebuilt later.
+#pragma once
+
+#include "base/map.h"
+#include "base/vec.h"
+#include "record/sink.h"
+#include "record/tracker.h"
+#include "symbols/symbols.h"
+
+struct module {
+	char *path;
+	struct binary *binary; // NULL if the file could not be read; addresses are then offsets in the file.
+	uint32_t id;           // Given when the trace first mentions the module.
+	bool is_program, is_runtime;
+	VEC(struct symbols_address) frames, variables;
+};
+
+struct modules {
+	struct sink sink;
+	VEC(struct module *) all;
+	struct map by_file; // (hash of the path and the inode, time of last change) to the index in `all`, plus one.
+	uint32_t defined_count;
+	struct map frame_ids; // By module and address.
+	u32_vec functions;    // By frame less one: the number that the frames of one function share.
+	struct map function_numbers;
+};
+
+void modules_deinit(struct modules *modules);
+
+// The module behind an executable mapping of process `pid`, or NULL for generated code.
+struct module *modules_find(struct modules *modules, int32_t pid, const struct tracker_mapping *mapping);
+
+// Marks the module as a program that was run, and notes what cannot be recorded in it.
+void modules_mark_program(struct modules *modules, struct module *module);
+
+// These define the module or the frame when it is new. A frame with no module has its live address.
+uint32_t modules_id(struct modules *modules, struct module *module);
+uint32_t modules_frame(struct modules *modules, struct module *module, uint64_t elf_address);
+
+static inline uint32_t modules_function(const struct modules *modules, uint32_t frame)
+{
+	return modules->functions.items[frame - 1];
+}
+
+// Asks for the object to be named after the variable at its address.
+void modules_add_variable(struct modules *modules, const struct record_object *object);
+
+// Writes the names of every frame and variable. `folders` hold further debug files.
+void modules_name(struct modules *modules, const char *const *folders, size_t folder_count);

@@ -1,0 +1,134 @@
+#include "record/perf_rings.h"
+
+#include "record/remedies.h"
+#include "unwind/unwind.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+	MAX_RING_BYTES = 2 << 20,
+	MIN_RING_BYTES = 64 << 10,
+	MIN_RING_SAMPLES = 7,
+};
+
+static struct perf_event_attr recording_attributes(int64_t period_ns, uint32_t stack_bytes)
+{
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_CPU_CLOCK,
+		.sample_period = period_ns,
+		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+		.sample_regs_user = unwind_perf_mask(UNWIND_HOST),
+		.sample_stack_user = stack_bytes,
+		.sample_id_all = 1,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
+		// Root could sample the kernel too, but then the same run would give different users different answers.
+		.exclude_kernel = 1,
+		.exclude_hv = 1,
+		.disabled = 1,
+		.enable_on_exec = 1,
+		.inherit = 1,
+		.context_switch = 1,
+		.task = 1,
+		.comm = 1,
+		.comm_exec = 1,
+		.mmap = 1,
+		.mmap2 = 1,
+		.mmap_data = 1,
+		// With no number of bytes given, the kernel wakes the reader when a ring is half full.
+		.watermark = 1,
+	};
+}
+
+static int open_event(struct perf_event_attr *attributes, int32_t tid, uint32_t cpu)
+{
+	return (int)syscall(SYS_perf_event_open, attributes, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static void unmap_rings(struct perf_rings *rings)
+{
+	vec_each(ring, &rings->rings) {
+		if (ring->page)
+			munmap(ring->page, getpagesize() + ring->data_bytes);
+		ring->page = NULL;
+	}
+}
+
+static bool map_rings(struct perf_rings *rings, size_t data_bytes)
+{
+	vec_each(ring, &rings->rings) {
+		void *memory =
+			mmap(NULL, getpagesize() + data_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, ring->descriptor, 0);
+		if (memory == MAP_FAILED) {
+			unmap_rings(rings);
+			return false;
+		}
+		ring->page = memory;
+		ring->data = (const uint8_t *)memory + getpagesize();
+		ring->data_bytes = data_bytes;
+	}
+	return true;
+}
+
+// The program may move to any CPU, whatever its affinity is now.
+static struct error *open_events(struct perf_rings *rings)
+{
+	for (long cpu = 0, count = sysconf(_SC_NPROCESSORS_CONF); cpu < count; cpu++) {
+		int descriptor = open_event(&rings->attributes, 0, cpu);
+		if (descriptor >= 0)
+			vec_push(&rings->rings, (struct perf_ring){ .descriptor = descriptor, .cpu = cpu });
+		else if (errno != ENODEV || (cpu == count - 1 && !rings->rings.count))
+			return remedies_perf_refused(errno);
+	}
+	return NULL;
+}
+
+struct error *perf_rings_init(struct perf_rings *rings, int64_t period_ns, uint32_t stack_bytes)
+{
+	*rings = (struct perf_rings){ .attributes = recording_attributes(period_ns, stack_bytes) };
+	struct error *error = open_events(rings);
+	size_t data_bytes = MAX_RING_BYTES;
+	while (!error && !map_rings(rings, data_bytes)) {
+		data_bytes /= 2;
+		if (data_bytes < MIN_RING_BYTES || data_bytes < (size_t)MIN_RING_SAMPLES * stack_bytes)
+			error = remedies_no_locked_memory();
+	}
+	if (error)
+		perf_rings_deinit(rings);
+	return error;
+}
+
+void perf_rings_deinit(struct perf_rings *rings)
+{
+	vec_each(descriptor, &rings->attached)
+		close(*descriptor);
+	unmap_rings(rings);
+	vec_each(ring, &rings->rings)
+		close(ring->descriptor);
+	vec_deinit(&rings->attached);
+	vec_deinit(&rings->rings);
+}
+
+int perf_rings_attach(struct perf_rings *rings, int32_t tid)
+{
+	struct perf_event_attr attributes = rings->attributes;
+	attributes.enable_on_exec = 0;
+	vec_each(ring, &rings->rings) {
+		int descriptor = open_event(&attributes, tid, ring->cpu);
+		if (descriptor < 0)
+			return errno;
+		vec_push(&rings->attached, descriptor);
+		if (ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, ring->descriptor) != 0 ||
+		    ioctl(descriptor, PERF_EVENT_IOC_ENABLE, 0) != 0)
+			return errno;
+	}
+	return 0;
+}

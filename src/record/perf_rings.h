@@ -1,0 +1,32 @@
+// The perf events of a recording, and their buffers: one ring for each CPU, since the kernel maps inherited events in
+// no other way.
+#pragma once
+
+#include "base/error.h"
+#include "base/vec.h"
+
+#include <linux/perf_event.h>
+
+struct perf_ring {
+	int descriptor;
+	uint32_t cpu;
+	struct perf_event_mmap_page *page; // The data follows it.
+	const uint8_t *data;
+	size_t data_bytes; // A power of two.
+};
+
+struct perf_rings {
+	VEC(struct perf_ring) rings;
+	VEC(int) attached;
+	struct perf_event_attr attributes;
+};
+
+// Opens events that record nothing in this process, but everything in any child from its exec on. A sample holds the
+// thread, the time, the registers and `stack_bytes` of the stack; every other record ends with the thread and the time.
+// With little lockable memory the rings are smaller. The error's remedy is the command that would allow the events.
+struct error *perf_rings_init(struct perf_rings *rings, int64_t period_ns, uint32_t stack_bytes);
+// Stops the recording, and leaves the program as it is.
+void perf_rings_deinit(struct perf_rings *rings);
+
+// Also records a running thread, and whatever it starts. Returns 0, or the reason as an errno.
+int perf_rings_attach(struct perf_rings *rings, int32_t tid);

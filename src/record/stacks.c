@@ -1,0 +1,111 @@
+#include "record/stacks.h"
+
+enum {
+	// Recursion can make new stacks for ever. Past these sizes a table starts afresh, so that memory stays bounded;
+	// a stack may then be defined twice.
+	MAX_REMEMBERED_STACKS = (1 << 18) - 1,
+	MAX_REMEMBERED_CALLERS = (1 << 16) - 1,
+	// Completing from completed stacks could otherwise reach any depth.
+	MAX_INFERRED_DEPTH = 2048,
+	PAGE_BYTES = 4096,
+};
+
+// What a value of `callers` holds.
+#define AMBIGUOUS UINT64_MAX
+
+struct callers {
+	uint32_t stack, depth;
+	bool is_inferred;
+};
+
+static uint64_t pack(struct callers callers)
+{
+	return map_pair(callers.stack, callers.depth << 2 | callers.is_inferred << 1 | 1);
+}
+
+static struct callers unpack(uint64_t value)
+{
+	return (struct callers){ value >> 32, (uint32_t)value >> 2, value & 2 };
+}
+
+void stacks_deinit(struct stacks *stacks)
+{
+	map_deinit(&stacks->ids);
+}
+
+static uint32_t intern_entry(struct stacks *stacks, struct record_stack entry)
+{
+	uint64_t key = map_pair(entry.caller, entry.frame), flags = entry.cut | entry.inferred << 1;
+	uint64_t id = map_get(&stacks->ids, key, flags);
+	if (id)
+		return id;
+	if (stacks->ids.count >= MAX_REMEMBERED_STACKS)
+		map_deinit(&stacks->ids);
+	entry.id = ++stacks->count;
+	map_set(&stacks->ids, key, flags, entry.id);
+	sink_put(&stacks->sink, &(struct record){ .kind = RECORD_STACK, .stack = entry });
+	return entry.id;
+}
+
+// What was seen outweighs what was inferred.
+static void learn_at(struct map *known, uint32_t function, uint64_t position, struct callers callers)
+{
+	uint64_t before = map_get(known, function, position), value = pack(callers);
+	if (before == value || before == AMBIGUOUS)
+		return;
+	if (before && unpack(before).is_inferred == callers.is_inferred)
+		map_set(known, function, position, AMBIGUOUS);
+	else if (!before || !callers.is_inferred)
+		map_set(known, function, position, value);
+}
+
+static void learn(struct map *known, const struct stack_frame *frame, struct callers callers)
+{
+	if (!frame->cfa || callers.depth > MAX_INFERRED_DEPTH)
+		return;
+	if (known->count >= MAX_REMEMBERED_CALLERS)
+		map_deinit(known);
+	learn_at(known, frame->function, frame->cfa, callers);
+	learn_at(known, frame->function, frame->cfa % PAGE_BYTES, callers);
+}
+
+static bool recall(const struct map *known, const struct stack_frame *frames, size_t count, struct callers *callers)
+{
+	const struct stack_frame *outermost = &frames[count - 1];
+	if (!outermost->cfa)
+		return false;
+	uint64_t value = map_get(known, outermost->function, outermost->cfa);
+	if (!value) {
+		// A recursive function comes back to the same offset in a page at another depth.
+		for (size_t i = 0; i + 1 < count; i++)
+			if (frames[i].function == outermost->function)
+				return false;
+		value = map_get(known, outermost->function, outermost->cfa % PAGE_BYTES);
+	}
+	if (!value || value == AMBIGUOUS)
+		return false;
+	*callers = unpack(value);
+	callers->is_inferred = true;
+	return true;
+}
+
+uint32_t stacks_intern(struct stacks *stacks, struct map *callers, const struct stack_frame *frames, size_t count,
+		       bool is_whole)
+{
+	struct callers chain = { 0 };
+	bool is_inferred = !is_whole && count && callers && recall(callers, frames, count, &chain);
+	bool is_cut = !is_whole && !is_inferred;
+	for (size_t i = count; i-- > 0;) {
+		bool is_outermost = i == count - 1;
+		if (callers && !is_cut && !(is_outermost && is_inferred))
+			learn(callers, &frames[i], chain);
+		chain.stack = intern_entry(stacks, (struct record_stack){
+							   .caller = chain.stack,
+							   .frame = frames[i].frame,
+							   .cut = is_outermost && is_cut,
+							   .inferred = is_outermost && is_inferred && chain.stack,
+						   });
+		chain.depth++;
+	}
+	return chain.stack;
+}

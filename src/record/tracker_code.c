@@ -1,0 +1,138 @@
+// The tracker's mappings, frames, stacks and objects.
+#include "record/tracker_state.h"
+
+#include "record/command_line.h"
+#include "record/proc.h"
+
+// The runtime reports the arguments too, where it can enter the program; this record is for where it cannot.
+static void describe_exec(struct tracker *tracker, const struct space *space, const struct module *program)
+{
+	char *command = proc_is_running(space->pid, program->path) ? proc_command(space->pid) : NULL;
+	if (!command)
+		command = command_line_quote((char *[]){ program->path, NULL });
+	tracker_put(tracker,
+		    &(struct record){ RECORD_EXEC, space->exec_thread, space->began_ns, .exec.command = command });
+	free(command);
+}
+
+void tracker_mapped(struct tracker *tracker, uint32_t space, const struct tracker_mapping *mapping)
+{
+	struct space *known = tracker_find_space(tracker, space);
+	if (!known)
+		return;
+	struct module *module = mapping->is_executable ? modules_find(&tracker->modules, known->pid, mapping) : NULL;
+	if (space_map(known, mapping, module)) {
+		known->cache_key = ++tracker->cache_key_count;
+		map_deinit(&known->callers);
+	}
+	// The kernel maps the program before its loader.
+	if (module && known->has_no_program) {
+		known->has_no_program = false;
+		modules_mark_program(&tracker->modules, module);
+		if (known->exec_thread)
+			describe_exec(tracker, known, module);
+	}
+}
+
+bool tracker_would_replace(struct tracker *tracker, uint32_t space, const struct tracker_mapping *mapping)
+{
+	const struct space *known = tracker_find_space(tracker, space);
+	return known && space_would_replace(known, mapping);
+}
+
+uint32_t tracker_frame(struct tracker *tracker, uint32_t space, uint64_t live_address)
+{
+	const struct space *known = tracker_find_space(tracker, space);
+	const struct region *code = known ? region_at(&known->code, live_address) : NULL;
+	if (!code)
+		return modules_frame(&tracker->modules, NULL, live_address);
+	return modules_frame(&tracker->modules, code->module, live_address - code->bias_bytes);
+}
+
+struct locator {
+	struct modules *modules;
+	const struct space *space;
+};
+
+// The tag is the frame's number, or 0 in the runtime.
+static bool locate(void *context, uint64_t live_address, struct unwind_code *code)
+{
+	const struct locator *locator = context;
+	const struct region *region = region_at(&locator->space->code, live_address);
+	if (!region)
+		return false;
+	struct module *module = region->module;
+	code->elf_address = live_address - region->bias_bytes;
+	if (module && module->binary)
+		code->tables = binary_unwind_tables(module->binary);
+	if (!module || !module->is_runtime)
+		code->tag = modules_frame(locator->modules, module, code->elf_address);
+	return true;
+}
+
+uint32_t tracker_stack(struct tracker *tracker, uint32_t space, const struct unwind_registers *registers,
+		       const void *stack, size_t stack_bytes)
+{
+	struct space *known = tracker_find_space(tracker, space);
+	struct unwind_frame walked[STACKS_MAX_FRAMES];
+	size_t walked_count = 0;
+	bool is_whole = false;
+	if (known) {
+		struct unwind_world world = {
+			.machine = UNWIND_HOST,
+			.locate = locate,
+			.context = &(struct locator){ &tracker->modules, known },
+			.cache = tracker->unwind_cache,
+			.cache_key = known->cache_key,
+			.stack = stack,
+			.stack_bytes = stack_bytes,
+		};
+		walked_count = unwind_stack(&world, registers, walked, STACKS_MAX_FRAMES, &is_whole);
+	}
+	if (!walked_count) {
+		uint32_t frame = tracker_frame(tracker, space, registers->pc - registers->pc_is_return_address);
+		return tracker_cut_stack(tracker, frame);
+	}
+
+	struct stack_frame frames[STACKS_MAX_FRAMES];
+	size_t count = 0;
+	for (const struct unwind_frame *frame = walked; frame < walked + walked_count; frame++)
+		if (frame->tag)
+			frames[count++] =
+				(struct stack_frame){ frame->tag, modules_function(&tracker->modules, frame->tag),
+						      frame->cfa };
+	return stacks_intern(&tracker->stacks, &known->callers, frames, count, is_whole);
+}
+
+uint32_t tracker_cut_stack(struct tracker *tracker, uint32_t frame)
+{
+	return stacks_intern(&tracker->stacks, NULL, &(struct stack_frame){ .frame = frame }, frame != 0, false);
+}
+
+struct tracker_place tracker_place(struct tracker *tracker, uint32_t space, uint64_t live_address)
+{
+	const struct space *known = tracker_find_space(tracker, space);
+	const struct region *shared = known ? region_at(&known->shared, live_address) : NULL;
+	if (shared)
+		return (struct tracker_place){ .file = shared->file,
+					       .offset_bytes = live_address - shared->bias_bytes };
+	const struct region *owner = known ? space_owner_of_variable(known, live_address) : NULL;
+	if (!owner)
+		return (struct tracker_place){ 0 };
+	return (struct tracker_place){ .module = modules_id(&tracker->modules, owner->module),
+				       .elf_address = live_address - owner->bias_bytes };
+}
+
+uint32_t tracker_object(struct tracker *tracker, struct record_object object)
+{
+	object.id = ++tracker->object_count;
+	sink_put(&tracker->sink, &(struct record){ .kind = RECORD_OBJECT, .object = object });
+	if (object.module && object.address)
+		modules_add_variable(&tracker->modules, &object);
+	return object.id;
+}
+
+void tracker_name(struct tracker *tracker, const char *const *folders, size_t folder_count)
+{
+	modules_name(&tracker->modules, folders, folder_count);
+}

@@ -1,0 +1,39 @@
+// What the two halves of the tracker share: tracker_threads.c and tracker_code.c.
+#pragma once
+
+#include "record/space.h"
+#include "record/stacks.h"
+#include "record/tracker_owner.h"
+
+// A thread, or a space that lost its last one.
+struct ending {
+	int64_t time_ns;
+	uint32_t thread, space;
+};
+
+struct tracker {
+	struct sink sink;
+	int64_t origin_ns;
+
+	struct map threads;   // By number, to a struct thread.
+	struct map by_tid;    // To the number of the last thread that had the id.
+	struct map processes; // By pid while any thread lives, to its space.
+	uint32_t thread_count, launched_thread;
+	const char *launched_command; // Until its exec.
+	size_t live_count;
+	VEC(struct ending) endings;
+	// The time on a core that has ended, and the number of threads on one with the sum of the times they came on.
+	int64_t cpu_ns, on_count, on_since_sum_ns;
+
+	struct map spaces; // By number, to a struct space.
+	uint32_t space_count, cache_key_count, object_count;
+	struct modules modules;
+	struct stacks stacks;
+	struct unwind_cache *unwind_cache;
+};
+
+// NULL if it is unknown or forgotten.
+static inline struct space *tracker_find_space(const struct tracker *tracker, uint32_t number)
+{
+	return (struct space *)map_get(&tracker->spaces, number, 0); // NOLINT(performance-no-int-to-ptr)
+}
