@@ -92,7 +92,7 @@ const struct option_group record_options = OPTION_GROUP("Recording",
 	{ "sampler", 0, "perf|timer", "how to sample (perf events, or the timer where they are refused)",
 	  parse_sampler, &chosen.sampler },
 	{ "rate", 0, "HZ", "samples for each second on a core (1000)", parse_rate, &chosen.period_ns },
-	{ "stack-bytes", 0, "N", "how much of the stack a perf sample copies (8192)", parse_stack_bytes,
+	{ "stack-bytes", 0, "N", "how much of the stack a perf sample copies (16384)", parse_stack_bytes,
 	  &chosen.stack_bytes },
 	{ "no-runtime", 0, NULL, "load nothing into the program: samples and switches only", option_flag,
 	  &omits_runtime });

@@ -17,7 +17,7 @@
 #define WATCH_NS (200 * MILLISECOND_NS)
 
 enum {
-	// About 60 ms of samples, in which the recorder must get a core.
+	// About 30 ms of samples, in which the recorder must get a core.
 	COMFORTABLE_RING_BYTES = 512 << 10
 };
 

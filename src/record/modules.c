@@ -8,8 +8,10 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -21,6 +23,8 @@ void modules_deinit(struct modules *modules)
 	vec_each(each, &modules->all) {
 		struct module *module = *each;
 		binary_close(module->binary);
+		if (module->descriptor >= 0)
+			close(module->descriptor);
 		vec_deinit(&module->frames);
 		vec_deinit(&module->variables);
 		free(module->path);
@@ -31,6 +35,23 @@ void modules_deinit(struct modules *modules)
 	map_deinit(&modules->by_file);
 	map_deinit(&modules->frame_ids);
 	map_deinit(&modules->function_numbers);
+}
+
+static void supply_zeros(int number, siginfo_t *fault, void *context)
+{
+	(void)context;
+	size_t page_bytes = getpagesize();
+	char *page = (char *)fault->si_addr - (uintptr_t)fault->si_addr % page_bytes;
+	if (fault->si_code != BUS_ADRERR || mmap(page, page_bytes, PROT_READ | PROT_WRITE,
+						 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED) {
+		signal(number, SIG_DFL);
+		raise(number);
+	}
+}
+
+void modules_survive_truncation(void)
+{
+	sigaction(SIGBUS, &(struct sigaction){ .sa_sigaction = supply_zeros, .sa_flags = SA_SIGINFO }, NULL);
 }
 
 // A name by which the recorder can reach a mapped file.
@@ -70,28 +91,39 @@ static bool find_route(struct route *route, int32_t pid, const struct tracker_ma
 	return leads_to_file(route) && major(route->status.st_dev) == 0 && route->status.st_dev != mapping->device;
 }
 
-static struct binary *open_binary(const struct route *route, const char *path)
+// A file that is overwritten in place keeps its inode.
+static uint64_t version_of(const struct stat *status)
 {
-	struct binary *binary = NULL;
-	int descriptor = open(route->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (descriptor < 0)
-		return NULL;
+	return map_hash(map_hash(status->st_mtim.tv_sec, status->st_mtim.tv_nsec), status->st_size);
+}
+
+static void open_binary(struct module *module, const struct route *route)
+{
+	module->version = version_of(&route->status);
+	module->descriptor = open(route->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	// A file that is not ELF leaves the module without a binary, which the trace reports if it matters.
-	error_destroy(binary_open_descriptor(descriptor, path, &binary));
-	close(descriptor);
-	return binary;
+	if (module->descriptor >= 0)
+		error_destroy(binary_open_descriptor(module->descriptor, module->path, &module->binary));
+}
+
+static bool is_intact(const struct module *module)
+{
+	struct stat status;
+	return module->descriptor < 0 ||
+	       (fstat(module->descriptor, &status) == 0 && version_of(&status) == module->version);
 }
 
 static struct module *create_module(const char *path, const struct route *route)
 {
 	struct module *module = must_calloc(1, sizeof *module);
 	module->path = must_strdup(path);
+	module->descriptor = -1;
 	size_t length = strlen(path), suffix_length = strlen(deleted_suffix);
 	if (length > suffix_length && strcmp(path + length - suffix_length, deleted_suffix) == 0)
 		module->path[length - suffix_length] = '\0';
 	module->is_runtime = strstr(basename(module->path), "libtaut-runtime") != NULL;
 	if (route)
-		module->binary = open_binary(route, module->path);
+		open_binary(module, route);
 	else if (strcmp(path, "[vdso]") == 0)
 		error_destroy(binary_open_vdso(&module->binary));
 	return module;
@@ -113,8 +145,7 @@ struct module *modules_find(struct modules *modules, int32_t pid, const struct t
 	uint64_t file = has_route ? route.status.st_ino : mapping->inode;
 	for (const char *at = mapping->path; *at; at++)
 		file = map_hash(file, (unsigned char)*at);
-	// A file that is overwritten in place keeps its inode.
-	uint64_t version = has_route ? map_hash(route.status.st_mtim.tv_sec, route.status.st_mtim.tv_nsec) : 0;
+	uint64_t version = has_route ? version_of(&route.status) : 0;
 
 	uint64_t known = map_get(&modules->by_file, file, version);
 	if (known)
@@ -208,7 +239,7 @@ static void name_module(void *context, size_t index)
 {
 	struct naming_job *job = context;
 	const struct module *module = job->modules->all.items[index];
-	if (module->id && module->binary) {
+	if (module->id && module->binary && is_intact(module)) {
 		symbols_name(&(struct symbols_request){
 			.module = module->id,
 			.binary = module->binary,
@@ -225,7 +256,7 @@ static void name_module(void *context, size_t index)
 			.context = job,
 		});
 	} else if (module->id) {
-		const char *advice = "keep the file in place and readable while it is recorded";
+		const char *advice = "keep the file readable and unchanged while it is recorded";
 		put_name(job,
 			 &(struct record){ .kind = RECORD_NAMING, .naming = { module->id, NAMING_MISSING, advice } });
 	}

@@ -11,7 +11,9 @@
 struct module {
 	char *path;
 	struct binary *binary; // NULL if the file could not be read; addresses are then offsets in the file.
-	uint32_t id;           // Given when the trace first mentions the module.
+	int descriptor;        // With a binary, to learn whether the file has been overwritten.
+	uint64_t version;
+	uint32_t id; // Given when the trace first mentions the module.
 	bool is_program, is_runtime;
 	VEC(struct symbols_address) frames, variables;
 };
@@ -27,6 +29,10 @@ struct modules {
 };
 
 void modules_deinit(struct modules *modules);
+
+// The files are mapped, and the program may cut one short, as cp does when it overwrites it. After this call the
+// missing pages read as zeros instead of ending the process.
+void modules_survive_truncation(void);
 
 // The module behind an executable mapping of process `pid`, or NULL for generated code.
 struct module *modules_find(struct modules *modules, int32_t pid, const struct tracker_mapping *mapping);

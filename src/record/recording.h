@@ -9,7 +9,8 @@
 enum {
 	// A prime number of microseconds, so that samples keep no step with work that repeats in round times.
 	RECORDING_DEFAULT_PERIOD_NS = 997000,
-	RECORDING_DEFAULT_STACK_BYTES = 8192,
+	// The interrupt costs far more than the copy, and half of this cuts many stacks of interpreters.
+	RECORDING_DEFAULT_STACK_BYTES = 16384,
 };
 
 struct recording_options {

@@ -36,6 +36,7 @@ struct tracker *tracker_create(struct sink sink, int64_t origin_ns)
 	struct tracker *tracker = must_calloc(1, sizeof *tracker);
 	tracker->sink = tracker->modules.sink = tracker->stacks.sink = sink;
 	tracker->origin_ns = origin_ns;
+	modules_survive_truncation();
 	tracker->unwind_cache = must_calloc(1, sizeof *tracker->unwind_cache);
 	return tracker;
 }
