@@ -143,11 +143,14 @@ static void search_within(struct search *search, Dwarf_Die *parent, int depth)
 	debug_info_each_child(child, parent) {
 		if (!search->wanted_count || depth == DEBUG_INFO_MAX_DEPTH)
 			return;
+		Dwarf_Die imported;
 		int tag = dwarf_tag(child);
 		if (tag == DW_TAG_variable)
 			describe(search, child);
 		else if (tag == DW_TAG_namespace || tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block)
 			search_within(search, child, depth + 1);
+		else if (tag == DW_TAG_imported_unit && !depth && debug_info_follow(child, DW_AT_import, &imported))
+			search_within(search, &imported, depth + 1); // What dwz found in several units.
 	}
 }
 

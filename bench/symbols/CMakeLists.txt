@@ -1,0 +1,6 @@
+add_executable(bench_symbols name.c)
+add_executable(bench_unwind unwind.c)
+foreach(target bench_symbols bench_unwind)
+	target_link_libraries(${target} PRIVATE taut_symbols)
+	taut_sanitize(${target})
+endforeach()
