@@ -10,23 +10,19 @@ enum {
 	PAGE_BYTES = 4096,
 };
 
-// What a value of `callers` holds.
 #define AMBIGUOUS UINT64_MAX
 
-struct callers {
-	uint32_t stack, depth;
-	bool is_inferred;
+union callers {
+	struct {
+		uint32_t stack;
+		// Of the frames alone: one chain has several numbers when different links of it were inferred.
+		uint32_t hash : 18;
+		uint32_t depth : 12;
+		uint32_t is_inferred : 1;
+		uint32_t is_set : 1;
+	};
+	uint64_t value;
 };
-
-static uint64_t pack(struct callers callers)
-{
-	return map_pair(callers.stack, callers.depth << 2 | callers.is_inferred << 1 | 1);
-}
-
-static struct callers unpack(uint64_t value)
-{
-	return (struct callers){ value >> 32, (uint32_t)value >> 2, value & 2 };
-}
 
 void stacks_deinit(struct stacks *stacks)
 {
@@ -48,18 +44,18 @@ static uint32_t intern_entry(struct stacks *stacks, struct record_stack entry)
 }
 
 // What was seen outweighs what was inferred.
-static void learn_at(struct map *known, uint32_t function, uint64_t position, struct callers callers)
+static void learn_at(struct map *known, uint32_t function, uint64_t position, union callers callers)
 {
-	uint64_t before = map_get(known, function, position), value = pack(callers);
-	if (before == value || before == AMBIGUOUS)
+	union callers before = { .value = map_get(known, function, position) };
+	if (before.value == AMBIGUOUS)
 		return;
-	if (before && unpack(before).is_inferred == callers.is_inferred)
+	if (!before.is_set || before.is_inferred > callers.is_inferred)
+		map_set(known, function, position, callers.value);
+	else if (before.is_inferred == callers.is_inferred && before.hash != callers.hash)
 		map_set(known, function, position, AMBIGUOUS);
-	else if (!before || !callers.is_inferred)
-		map_set(known, function, position, value);
 }
 
-static void learn(struct map *known, const struct stack_frame *frame, struct callers callers)
+static void learn(struct map *known, const struct stack_frame *frame, union callers callers)
 {
 	if (!frame->cfa || callers.depth > MAX_INFERRED_DEPTH)
 		return;
@@ -69,7 +65,7 @@ static void learn(struct map *known, const struct stack_frame *frame, struct cal
 	learn_at(known, frame->function, frame->cfa % PAGE_BYTES, callers);
 }
 
-static bool recall(const struct map *known, const struct stack_frame *frames, size_t count, struct callers *callers)
+static bool recall(const struct map *known, const struct stack_frame *frames, size_t count, union callers *callers)
 {
 	const struct stack_frame *outermost = &frames[count - 1];
 	if (!outermost->cfa)
@@ -84,7 +80,7 @@ static bool recall(const struct map *known, const struct stack_frame *frames, si
 	}
 	if (!value || value == AMBIGUOUS)
 		return false;
-	*callers = unpack(value);
+	callers->value = value;
 	callers->is_inferred = true;
 	return true;
 }
@@ -92,7 +88,7 @@ static bool recall(const struct map *known, const struct stack_frame *frames, si
 uint32_t stacks_intern(struct stacks *stacks, struct map *callers, const struct stack_frame *frames, size_t count,
 		       bool is_whole)
 {
-	struct callers chain = { 0 };
+	union callers chain = { .is_set = true };
 	bool is_inferred = !is_whole && count && callers && recall(callers, frames, count, &chain);
 	bool is_cut = !is_whole && !is_inferred;
 	for (size_t i = count; i-- > 0;) {
@@ -105,6 +101,7 @@ uint32_t stacks_intern(struct stacks *stacks, struct map *callers, const struct 
 							   .cut = is_outermost && is_cut,
 							   .inferred = is_outermost && is_inferred && chain.stack,
 						   });
+		chain.hash = map_hash(chain.hash, frames[i].frame);
 		chain.depth++;
 	}
 	return chain.stack;
