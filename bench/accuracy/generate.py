@@ -194,7 +194,8 @@ class Builder:
         return ["/* side by side */", start, *self.parallel_phase(budget_us * 0.7), join]
 
     def phases(self):
-        kinds = self.random.choices([self.parallel_phase, self.side_by_side], [3, 1], k=self.random.choice([1, 1, 2, 2, 3]))
+        count = self.random.choice([1, 1, 2, 2, 3])
+        kinds = self.random.choices([self.parallel_phase, self.side_by_side], [3, 1], k=count)
         shares = {index: self.random.uniform(1, 2) for index in range(len(kinds))}
         if self.random.random() < 0.5:
             shares[len(kinds)] = self.random.uniform(0.3, 0.8)
