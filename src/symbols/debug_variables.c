@@ -20,27 +20,52 @@ struct descent {
 	const char *way;
 };
 
+static uint64_t length_of(Dwarf_Die *range)
+{
+	return dwarf_hasattr(range, DW_AT_count) ? debug_info_number(range, DW_AT_count)
+						 : debug_info_number(range, DW_AT_upper_bound) + 1;
+}
+
+static bool peeled_type_of(Dwarf_Die *die, Dwarf_Die *type)
+{
+	return debug_info_follow(die, DW_AT_type, type) && dwarf_peel_type(type, type) == 0;
+}
+
+// libdw cannot measure an array in a unit that states no language, as those that dwz makes do not.
 static bool type_of(Dwarf_Die *die, Dwarf_Die *type, Dwarf_Word *size_bytes)
 {
-	return debug_info_follow(die, DW_AT_type, type) && dwarf_peel_type(type, type) == 0 &&
-	       dwarf_aggregate_size(type, size_bytes) == 0 && *size_bytes;
+	if (!peeled_type_of(die, type))
+		return false;
+	Dwarf_Die element = *type;
+	uint64_t count = 1;
+	for (int steps = 0; dwarf_tag(&element) == DW_TAG_array_type; steps++) {
+		debug_info_each_child(range, &element)
+			count *= length_of(range);
+		if (steps == MAX_STEPS || !peeled_type_of(&element, &element))
+			return false;
+	}
+	if (dwarf_aggregate_size(&element, size_bytes) != 0)
+		return false;
+	*size_bytes *= count;
+	return *size_bytes;
 }
 
 static bool enter_element(struct descent *descent)
 {
 	Dwarf_Die element;
 	Dwarf_Word element_bytes;
-	if (!type_of(&descent->type, &element, &element_bytes))
+	Dwarf_Die unit;
+	Dwarf_Sword first_index = 0;
+	// Languages that count from 1, such as Fortran, also order their dimensions differently.
+	dwarf_default_lower_bound(dwarf_srclang(dwarf_diecu(&descent->type, &unit, NULL, NULL)), &first_index);
+	if (first_index || !type_of(&descent->type, &element, &element_bytes))
 		return false;
 	uint64_t lengths[MAX_DIMENSIONS];
 	size_t count = 0;
 	debug_info_each_child(range, &descent->type) {
-		if (count == MAX_DIMENSIONS)
+		if (count == MAX_DIMENSIONS || !length_of(range))
 			return false;
-		lengths[count] = dwarf_hasattr(range, DW_AT_count) ? debug_info_number(range, DW_AT_count)
-								   : debug_info_number(range, DW_AT_upper_bound) + 1;
-		if (!lengths[count++])
-			return false;
+		lengths[count++] = length_of(range);
 	}
 	uint64_t number = descent->offset_bytes / element_bytes;
 	const char *indices = "";
