@@ -20,13 +20,16 @@ struct event {
 
 // The place reached in one ring.
 struct reader {
-	const struct perf_ring *ring;
+	struct perf_ring *ring;
 	uint64_t tail, head;
 	struct event next; // Without its body.
 };
 
 enum {
-	IDENTITY_BYTES = 16 // Process, thread and time: the start of a sample, and the end of any other record.
+	// Process, thread and time: the start of a sample, and the end of any other record.
+	IDENTITY_BYTES = 16,
+	// More than a sample holds besides its stack.
+	SAMPLE_HEAD_BYTES = 512,
 };
 
 // Records and rings are made of whole words, so a word never wraps.
@@ -151,17 +154,19 @@ static void read_loss(struct tracker *tracker, struct event *event)
 	tracker_put(tracker, &(struct record){ RECORD_LOST, .time_ns = event->time_ns, .lost = lost });
 }
 
+static void read_throttling(struct perf_rings *rings, struct tracker *tracker)
+{
+	const char *text = "the kernel took fewer samples than were asked for; record with a lower --rate, or run "
+			   "`sudo sysctl kernel.perf_event_max_sample_rate=100000`";
+	if (!rings->was_throttled)
+		tracker_put(tracker, &(struct record){ RECORD_NOTE, .note.text = text });
+	rings->was_throttled = true;
+}
+
 // False if the event must wait for the runtime's feed.
-static bool read_event(struct tracker *tracker, struct event *event, int64_t from_ns)
+static bool read_thread_event(struct tracker *tracker, struct event *event, int64_t from_ns)
 {
 	uint32_t type = event->header.type;
-	if (type == PERF_RECORD_LOST) {
-		read_loss(tracker, event);
-		return true;
-	}
-	// A thread that has been reaped has no id.
-	if (event->tid <= 0 || type == PERF_RECORD_THROTTLE || type == PERF_RECORD_UNTHROTTLE)
-		return true;
 	uint32_t thread = tracker_live_thread(tracker, event->pid, event->tid, event->time_ns);
 	if (type == PERF_RECORD_SWITCH) {
 		bool is_preempted = event->header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
@@ -199,38 +204,63 @@ static void sift_down(struct reader *heap, size_t count, size_t at)
 	}
 }
 
-// A record's cause is in its ring before the record is stamped. So once the heads are read after `until_ns`, merging
-// by time never passes on a sample before its mapping, or a thread before its start.
-int64_t kernel_feed_drain(struct perf_rings *rings, struct tracker *tracker, int64_t from_ns, int64_t until_ns)
+// Fills the heap with the rings that have a record up to that time, and returns how many.
+static size_t begin_reading(struct reader *heap, struct perf_rings *rings, struct tracker *tracker, int64_t until_ns)
 {
-	struct reader *heap = must_calloc(rings->rings.count, sizeof *heap);
 	size_t count = 0;
 	vec_each(ring, &rings->rings) {
 		// Pairs with the kernel's barrier before it moves the head: the records below it are whole.
 		uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
 		heap[count] = (struct reader){ .ring = ring, .tail = ring->page->data_tail, .head = head };
+		ring->has_overflowed |=
+			head - heap[count].tail + rings->attributes.sample_stack_user + SAMPLE_HEAD_BYTES >
+			ring->data_bytes;
 		count += peek(&heap[count], tracker, until_ns);
 	}
 	for (size_t at = count / 2; at-- > 0;)
 		sift_down(heap, count, at);
+	return count;
+}
 
+// A record's cause is in its ring before the record is stamped. So once the heads are read after `until_ns`, merging
+// by time never passes on a sample before its mapping, or a thread before its start.
+int64_t kernel_feed_drain(struct perf_rings *rings, struct tracker *tracker, int64_t from_ns, int64_t until_ns)
+{
+	struct reader *heap = must_calloc(rings->rings.count, sizeof *heap);
 	_Alignas(8) uint8_t spare[UINT16_MAX];
-	while (count) {
+	bool has_lost = false;
+	for (size_t count = begin_reading(heap, rings, tracker, until_ns); count; sift_down(heap, count, 0)) {
 		struct reader *first = &heap[0];
-		first->next.body = body_of(first, spare);
-		if (!read_event(tracker, &first->next, from_ns)) {
-			until_ns = first->next.time_ns;
+		struct event *event = &first->next;
+		event->body = body_of(first, spare);
+		if (event->header.type == PERF_RECORD_LOST) {
+			read_loss(tracker, event);
+			first->ring->has_overflowed = false;
+			has_lost = true;
+		} else if (event->header.type == PERF_RECORD_THROTTLE || event->header.type == PERF_RECORD_UNTHROTTLE) {
+			read_throttling(rings, tracker);
+		} else if (event->tid > 0 &&
+			   !read_thread_event(tracker, event, from_ns)) { // A reaped thread has no id.
+			until_ns = event->time_ns;
 			break;
 		}
-		first->tail += first->next.header.size;
+		first->tail += event->header.size;
 		// Pairs with the kernel's reading of the tail: we are done with the bytes that it may now reuse.
 		__atomic_store_n(&first->ring->page->data_tail, first->tail, __ATOMIC_RELEASE);
 		if (!peek(first, tracker, until_ns))
 			*first = heap[--count];
-		sift_down(heap, count, 0);
 	}
 	free(heap);
+	if (has_lost)
+		tracker_reread_mappings(tracker);
 	return until_ns;
+}
+
+void kernel_feed_finish(const struct perf_rings *rings, struct tracker *tracker, int64_t time_ns)
+{
+	vec_each(ring, &rings->rings)
+		if (ring->has_overflowed)
+			tracker_put(tracker, &(struct record){ RECORD_LOST, .time_ns = time_ns, .lost.count = 1 });
 }
 
 static void describe_thread(struct tracker *tracker, int32_t pid, int32_t tid)

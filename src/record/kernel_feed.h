@@ -10,5 +10,8 @@
 // addresses, so the caller drains those and calls again.
 int64_t kernel_feed_drain(struct perf_rings *rings, struct tracker *tracker, int64_t from_ns, int64_t until_ns);
 
+// The kernel reports a loss only with the next record that fits. This reports one where none followed.
+void kernel_feed_finish(const struct perf_rings *rings, struct tracker *tracker, int64_t time_ns);
+
 // Records the running process `pid` with all its threads, from time zero.
 struct error *kernel_feed_attach(struct perf_rings *rings, struct tracker *tracker, int32_t pid);

@@ -13,6 +13,9 @@
 
 enum {
 	MAX_RING_BYTES = 2 << 20,
+	// What the kernel lets any user lock for each CPU. On large machines more would be slow to set up.
+	USUAL_RING_BYTES = 512 << 10,
+	WANTED_TOTAL_BYTES = 32 << 20,
 	MIN_RING_BYTES = 64 << 10,
 	MIN_RING_SAMPLES = 7,
 };
@@ -96,6 +99,8 @@ struct error *perf_rings_init(struct perf_rings *rings, int64_t period_ns, uint3
 	*rings = (struct perf_rings){ .attributes = recording_attributes(period_ns, stack_bytes) };
 	struct error *error = open_events(rings);
 	size_t data_bytes = MAX_RING_BYTES;
+	while (data_bytes > USUAL_RING_BYTES && data_bytes * rings->rings.count > WANTED_TOTAL_BYTES)
+		data_bytes /= 2;
 	while (!error && !map_rings(rings, data_bytes)) {
 		data_bytes /= 2;
 		if (data_bytes < MIN_RING_BYTES || data_bytes < (size_t)MIN_RING_SAMPLES * stack_bytes)

@@ -12,13 +12,15 @@ struct perf_ring {
 	uint32_t cpu;
 	struct perf_event_mmap_page *page; // The data follows it.
 	const uint8_t *data;
-	size_t data_bytes; // A power of two.
+	size_t data_bytes;   // A power of two.
+	bool has_overflowed; // It was found full, and the kernel has not yet said how many records it dropped.
 };
 
 struct perf_rings {
 	VEC(struct perf_ring) rings;
 	VEC(int) attached;
 	struct perf_event_attr attributes;
+	bool was_throttled;
 };
 
 // Opens events that record nothing in this process, but everything in any child from its exec on. A sample holds the

@@ -206,16 +206,19 @@ static struct error *follow(struct recording *recording)
 		sleep_until(recording, wake_ns < end_ns ? wake_ns : end_ns);
 		// First, so that a program that has ended is drained to its end.
 		program_check(&recording->program);
+		if (recording->program.has_ended)
+			tracker_find_vanished(recording->tracker);
 		int64_t until_ns = now_ns(recording);
 		adjust_pause(recording, drain(recording, until_ns < end_ns ? until_ns : end_ns));
 
 		if (recording->program.has_ended && until_ns <= end_ns)
-			tracker_process_ended(recording->tracker, recording->program.pid, until_ns);
+			tracker_end_vanished(recording->tracker, until_ns);
 		if (recording->drained_ns - recording->measured_ns >= MACHINE_INTERVAL_NS)
 			measure_machine(recording);
 		tracker_forget(recording->tracker, recording->drained_ns - FORGET_AFTER_NS);
 		error = journal_advance(&recording->journal, recording->drained_ns);
 	}
+	kernel_feed_finish(&recording->rings, recording->tracker, recording->drained_ns);
 	return error;
 }
 

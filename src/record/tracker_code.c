@@ -34,6 +34,12 @@ void tracker_mapped(struct tracker *tracker, uint32_t space, const struct tracke
 	}
 }
 
+void tracker_reread_mappings(struct tracker *tracker)
+{
+	map_each(process, &tracker->processes)
+		proc_report_mappings((int32_t)process->a, tracker, process->value);
+}
+
 bool tracker_would_replace(struct tracker *tracker, uint32_t space, const struct tracker_mapping *mapping)
 {
 	const struct space *known = tracker_find_space(tracker, space);

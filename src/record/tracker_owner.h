@@ -23,11 +23,13 @@ void tracker_seen_running(struct tracker *tracker, uint32_t thread, uint32_t cpu
 // Whether the mapping would change what a known address stands for.
 bool tracker_would_replace(struct tracker *tracker, uint32_t space, const struct tracker_mapping *mapping);
 
-// Ends those threads of the process that are still thought to live.
-void tracker_process_ended(struct tracker *tracker, int32_t pid, int64_t time_ns);
+// For when records may be missing. The first marks the threads that no longer exist; after a drain, the second ends
+// those of them whose exit has not come.
+void tracker_find_vanished(struct tracker *tracker);
+void tracker_end_vanished(struct tracker *tracker, int64_t time_ns);
+void tracker_reread_mappings(struct tracker *tracker);
 
 size_t tracker_live_count(const struct tracker *tracker);
-bool tracker_is_live(struct tracker *tracker, int32_t tid);
 
 // The time that all threads have spent on a core, as far as it is known.
 int64_t tracker_cpu_ns(const struct tracker *tracker, int64_t now_ns);

@@ -3,6 +3,8 @@
 
 #include "base/memory.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <string.h>
 
 struct thread {
@@ -11,7 +13,7 @@ struct thread {
 	int32_t pid, tid;
 	int64_t start_ns, on_since_ns;
 	int64_t clock_ns; // Under the timer sampler, its time on a core so far.
-	bool has_switched, is_on, has_exited;
+	bool has_switched, is_on, has_exited, has_vanished;
 	char name[16];
 };
 
@@ -142,6 +144,13 @@ static void leave_space(struct tracker *tracker, const struct thread *thread, in
 		map_set(&tracker->processes, thread->pid, 0, 0);
 }
 
+static void end_process(struct tracker *tracker, int32_t pid, int64_t time_ns)
+{
+	map_each(entry, &tracker->threads)
+		if (as_thread(entry->value)->pid == pid)
+			tracker_exited(tracker, entry->a, time_ns);
+}
+
 uint32_t tracker_started(struct tracker *tracker, int32_t pid, int32_t tid, int32_t parent_tid, int64_t time_ns)
 {
 	const struct thread *namesake = find_live(tracker, tid);
@@ -149,7 +158,7 @@ uint32_t tracker_started(struct tracker *tracker, int32_t pid, int32_t tid, int3
 		return namesake->number;
 	// The id is in use again, so its last owner's exit was never seen.
 	if (pid == tid && map_get(&tracker->processes, pid, 0))
-		tracker_process_ended(tracker, pid, time_ns);
+		end_process(tracker, pid, time_ns);
 	if (namesake)
 		tracker_exited(tracker, namesake->number, time_ns);
 
@@ -206,6 +215,7 @@ uint32_t tracker_live_thread(struct tracker *tracker, int32_t pid, int32_t tid, 
 	if (!thread)
 		return tracker_started(tracker, pid, tid, 0, time_ns);
 	thread->tid = tid;
+	thread->has_vanished = false;
 	map_set(&tracker->by_tid, tid, 0, thread->number);
 	return thread->number;
 }
@@ -282,21 +292,25 @@ void tracker_exited(struct tracker *tracker, uint32_t thread, int64_t time_ns)
 	sink_put(&tracker->sink, &(struct record){ .kind = RECORD_EXIT, .thread = thread, .time_ns = time_ns });
 }
 
-void tracker_process_ended(struct tracker *tracker, int32_t pid, int64_t time_ns)
+void tracker_find_vanished(struct tracker *tracker)
+{
+	map_each(entry, &tracker->threads) {
+		struct thread *thread = as_thread(entry->value);
+		thread->has_vanished =
+			!thread->has_exited && tgkill(thread->pid, thread->tid, 0) != 0 && errno == ESRCH;
+	}
+}
+
+void tracker_end_vanished(struct tracker *tracker, int64_t time_ns)
 {
 	map_each(entry, &tracker->threads)
-		if (as_thread(entry->value)->pid == pid)
+		if (as_thread(entry->value)->has_vanished)
 			tracker_exited(tracker, entry->a, time_ns);
 }
 
 size_t tracker_live_count(const struct tracker *tracker)
 {
 	return tracker->live_count;
-}
-
-bool tracker_is_live(struct tracker *tracker, int32_t tid)
-{
-	return find_live(tracker, tid) != NULL;
 }
 
 int64_t tracker_cpu_ns(const struct tracker *tracker, int64_t now_ns)
