@@ -35,6 +35,7 @@ struct frame {
 struct stack {
 	uint32_t caller; // Always a lower number than the stack's own.
 	uint32_t frame;
+	uint32_t site; // For the stack of a call: its innermost real frame alone, with what is inlined there.
 	bool is_cut; // The outermost frames are missing.
 };
 

@@ -14,18 +14,22 @@ void model_init(struct model *model)
 	vec_extend(&model->contexts, 1);
 }
 
+void thread_deinit(struct thread *thread)
+{
+	vec_deinit(&thread->events);
+	vec_deinit(&thread->spans);
+	vec_deinit(&thread->blocks);
+	vec_deinit(&thread->poll_loops);
+	vec_deinit(&thread->samples);
+	vec_deinit(&thread->commands);
+	vec_deinit(&thread->details);
+	free(thread->classes);
+}
+
 void model_deinit(struct model *model)
 {
-	vec_each(thread, &model->threads) {
-		vec_deinit(&thread->events);
-		vec_deinit(&thread->spans);
-		vec_deinit(&thread->blocks);
-		vec_deinit(&thread->poll_loops);
-		vec_deinit(&thread->samples);
-		vec_deinit(&thread->commands);
-		vec_deinit(&thread->details);
-		free(thread->classes);
-	}
+	vec_each(thread, &model->threads)
+		thread_deinit(thread);
 	vec_deinit(&model->threads);
 	vec_deinit(&model->objects);
 	vec_deinit(&model->edges);
@@ -54,24 +58,6 @@ size_t model_event_count(const struct model *model)
 	return count;
 }
 
-uint32_t event_lock_taken(const struct model *model, const struct event *event)
-{
-	if (event->kind == EVENT_ACQUIRE)
-		return object_is_lock(event_object(model, event)) ? event->object : 0;
-	if (event->kind != EVENT_RESUME || (event->flags & EVENT_UNFINISHED))
-		return 0;
-	if (event->call == CALL_CONDITION)
-		return event->value;
-	return (event->call == CALL_LOCK || event->call == CALL_READ_LOCK) && event->status == STATUS_OK ? event->object : 0;
-}
-
-uint32_t event_lock_given(const struct model *model, const struct event *event)
-{
-	if (event->kind == EVENT_RELEASE)
-		return object_is_lock(event_object(model, event)) ? event->object : 0;
-	return event->kind == EVENT_WAIT && event->call == CALL_CONDITION ? event->value : 0;
-}
-
 bool context_has(const struct model *model, uint32_t context, uint32_t family)
 {
 	for (; context; context = model->contexts.items[context].outer)
@@ -80,19 +66,12 @@ bool context_has(const struct model *model, uint32_t context, uint32_t family)
 	return false;
 }
 
-static int64_t time_of(const void *item)
-{
-	int64_t time_ns;
-	memcpy(&time_ns, item, sizeof time_ns);
-	return time_ns;
-}
-
 size_t count_items_until(const void *items, size_t count, size_t item_bytes, int64_t time_ns)
 {
 	size_t low = 0;
 	while (low < count) {
 		size_t middle = low + (count - low) / 2;
-		if (time_of((const char *)items + middle * item_bytes) <= time_ns)
+		if (item_time_ns((const char *)items + middle * item_bytes) <= time_ns)
 			low = middle + 1;
 		else
 			count = middle;
@@ -102,7 +81,7 @@ size_t count_items_until(const void *items, size_t count, size_t item_bytes, int
 
 int compare_times(const void *a, const void *b)
 {
-	return COMPARE(time_of(a), time_of(b));
+	return COMPARE(item_time_ns(a), item_time_ns(b));
 }
 
 const struct span *thread_span_at(const struct thread *thread, int64_t time_ns)
@@ -131,15 +110,28 @@ const char *thread_command(const struct model *model, const struct thread *threa
 	return model->command;
 }
 
+#define AS_TEXT(constant, name) name,
+
 const char *state_name(enum state state)
 {
 	static const char *const names[STATE_COUNT] = { "running", "runnable", "waiting" };
 	return names[state];
 }
 
+const char *object_kind_name(enum object_kind kind)
+{
+	static const char *const names[OBJECT_KIND_COUNT] = { TAUT_OBJECT_KINDS(AS_TEXT) };
+	return names[kind];
+}
+
+const char *sampler_name(enum sampler sampler)
+{
+	static const char *const names[SAMPLER_COUNT] = { TAUT_SAMPLERS(AS_TEXT) };
+	return names[sampler];
+}
+
 const char *call_name(enum call call)
 {
-#define AS_CALL_NAME(constant, name) name,
-	static const char *const names[CALL_COUNT] = { TAUT_CALLS(AS_CALL_NAME) };
+	static const char *const names[CALL_COUNT] = { TAUT_CALLS(AS_TEXT) };
 	return names[call];
 }

@@ -18,8 +18,9 @@ enum event_kind {
 	EVENT_BATCH, // `value` indexes the thread's details.
 	EVENT_BUSY,  // `value` is the number of tries.
 	EVENT_WAKE,
-	// A wait is always followed at once by its resume, and both have the call's object, stack and status. In both,
-	// `value` is a condition's mutex, the thread of a join, child or vfork, or else what the call returned.
+	// A wait is always followed at once by its resume, and both have the call's object, stack, status and flags. In
+	// both, `value` is a condition's mutex, or the thread of a join, child or vfork. Otherwise it is, in the wait,
+	// the microseconds that a nap asked for; and in the resume, what the call returned or the accepted socket.
 	EVENT_WAIT,
 	EVENT_RESUME,
 	EVENT_CLOSE,
@@ -39,6 +40,7 @@ enum event_flag {
 	EVENT_ALL = 2,	      // A wake for every waiter.
 	EVENT_UNFINISHED = 4, // A call that had not returned when the thread or the recording ended.
 	EVENT_PACED = 8,      // A sleep until a point in time on a regular schedule.
+	EVENT_UNMATCHED = 16, // This half of a call gives or takes a lock, but its partner is missing; so it does not.
 };
 
 struct event {
@@ -99,7 +101,7 @@ struct sample {
 	float weight_ns;
 };
 
-struct command {
+struct command_line {
 	int64_t time_ns;
 	const char *text;
 };
@@ -108,6 +110,7 @@ struct thread {
 	int32_t pid, tid;
 	uint32_t parent;
 	uint32_t leader; // The first thread of its process.
+	uint32_t last_of_process; // In a leader: the thread that ended last.
 	const char *name;
 	uint32_t entry;	  // The stack of its start routine alone, or 0.
 	bool has_runtime; // Its calls were seen.
@@ -121,7 +124,7 @@ struct thread {
 	VEC(struct block) blocks;
 	VEC(struct poll_loop) poll_loops;
 	VEC(struct sample) samples;
-	VEC(struct command) commands;
+	VEC(struct command_line) commands;
 	VEC(union detail) details;
 	// Segment i runs from event i - 1 to event i; this is its class of work (see model/work.h). Entry 0 is unused.
 	uint32_t *classes;
@@ -194,13 +197,14 @@ struct model {
 
 void model_init(struct model *model);
 void model_deinit(struct model *model);
+void thread_deinit(struct thread *thread);
 
 void model_warn(struct model *model, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 size_t model_event_count(const struct model *model);
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define threads_each(thread, model) for (struct thread *thread = (model)->threads.items + 1; thread < (model)->threads.items + (model)->threads.count; thread++)
+#define threads_each(each, model) for (struct thread *each = (model)->threads.items + 1; each < (model)->threads.items + (model)->threads.count; each++)
 
 static inline uint32_t thread_number(const struct model *model, const struct thread *thread)
 {
@@ -210,6 +214,13 @@ static inline uint32_t thread_number(const struct model *model, const struct thr
 static inline const struct object *event_object(const struct model *model, const struct event *event)
 {
 	return &model->objects.items[event->object];
+}
+
+// Where the call was made, without its callers: the same whether or not it had to wait.
+static inline uint32_t event_site(const struct model *model, const struct event *event)
+{
+	uint32_t site = model->code.stacks.items[event->stack].site;
+	return site ? site : event->stack;
 }
 
 static inline bool object_is_lock(const struct object *object)
@@ -222,12 +233,52 @@ static inline bool object_is_stream(const struct object *object)
 	return object->kind == OBJECT_PIPE || object->kind == OBJECT_SOCKET || object->kind == OBJECT_EVENTFD;
 }
 
-// The lock that the thread holds from this event on, or gives up at it; else 0.
-uint32_t event_lock_taken(const struct model *model, const struct event *event);
-uint32_t event_lock_given(const struct model *model, const struct event *event);
+// For a wait or a resume: whether its `value` is a thread.
+static inline bool waits_for_thread(const struct event *event)
+{
+	return event->call == CALL_JOIN || event->call == CALL_CHILD || event->call == CALL_VFORK;
+}
+
+// For a join or a wait for a child: the thread whose end it needs.
+static inline struct thread *awaited_thread(const struct model *model, const struct event *event)
+{
+	struct thread *thread = &model->threads.items[event->value];
+	return event->call == CALL_CHILD ? &model->threads.items[model->threads.items[thread->leader].last_of_process] : thread;
+}
+
+// For the wait of a sleep or a poll: when the time that it asked for was up. Its own time, if that is unknown.
+static inline int64_t nap_end_ns(const struct event *wait)
+{
+	return wait->time_ns + 1000 * (int64_t)wait->value;
+}
+
+// The lock that the thread holds from this event on, or 0.
+static inline uint32_t event_lock_taken(const struct model *model, const struct event *event)
+{
+	if (event->kind == EVENT_ACQUIRE)
+		return object_is_lock(event_object(model, event)) ? event->object : 0;
+	if (event->kind != EVENT_RESUME || (event->flags & (EVENT_UNFINISHED | EVENT_UNMATCHED)))
+		return 0;
+	if (event->call == CALL_CONDITION)
+		return event->value;
+	return (event->call == CALL_LOCK || event->call == CALL_READ_LOCK) && event->status == STATUS_OK ? event->object : 0;
+}
+
+// The lock that it gives up at this event, or 0.
+static inline uint32_t event_lock_given(const struct model *model, const struct event *event)
+{
+	if (event->kind == EVENT_RELEASE)
+		return object_is_lock(event_object(model, event)) ? event->object : 0;
+	return event->kind == EVENT_WAIT && event->call == CALL_CONDITION && !(event->flags & EVENT_UNMATCHED) ? event->value : 0;
+}
 
 // Whether the context includes the region, or the family of locks.
 bool context_has(const struct model *model, uint32_t context, uint32_t family);
+
+static inline int64_t item_time_ns(const void *item)
+{
+	return *(const int64_t *)item;
+}
 
 // How many items come at or before the time, in a vector whose items begin with their time.
 #define count_until(vec, time_ns) count_items_until((vec)->items, (vec)->count, sizeof *(vec)->items, time_ns)
@@ -260,3 +311,5 @@ const char *thread_command(const struct model *model, const struct thread *threa
 
 const char *state_name(enum state state);
 const char *call_name(enum call call);
+const char *object_kind_name(enum object_kind kind);
+const char *sampler_name(enum sampler sampler);

@@ -1,6 +1,7 @@
 #include "model/names.h"
 
 #include "base/memory.h"
+#include "base/nearest.h"
 #include "base/vec.h"
 
 #include <ctype.h>
@@ -68,55 +69,43 @@ bool function_names_overload(const char *a, const char *b)
 
 size_t name_distance(const char *wanted, const char *name)
 {
-	enum { MAX_COMPARED = 128 };
-	size_t length = strnlen(name, MAX_COMPARED);
-	size_t row[MAX_COMPARED + 1];
-	for (size_t j = 0; j <= length; j++)
-		row[j] = j;
-	for (size_t i = 0; i < MAX_COMPARED && wanted[i]; i++) {
-		size_t diagonal = row[0]++;
-		for (size_t j = 1; j <= length; j++) {
-			size_t replaced = diagonal + (tolower((unsigned char)wanted[i]) != tolower((unsigned char)name[j - 1]));
-			diagonal = row[j];
-			row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
-		}
-	}
-	return strcasestr(name, wanted) ? row[length] / 16 : row[length];
+	size_t distance = edit_distance(wanted, name);
+	return strcasestr(name, wanted) ? distance / 16 : distance;
 }
 
-void nearest_deinit(struct nearest *nearest)
+void shortlist_deinit(struct shortlist *shortlist)
 {
-	for (size_t i = 0; i < NEAREST_COUNT; i++)
-		free(nearest->names[i]);
+	for (size_t i = 0; i < SHORTLIST_LENGTH; i++)
+		free(shortlist->names[i]);
 }
 
-void nearest_offer_at(struct nearest *nearest, const char *name, size_t distance)
+void shortlist_offer_at(struct shortlist *shortlist, const char *name, size_t distance)
 {
 	size_t at = 0;
-	for (; at < NEAREST_COUNT && nearest->names[at] && nearest->distances[at] <= distance; at++)
-		if (strcmp(nearest->names[at], name) == 0)
+	for (; at < SHORTLIST_LENGTH && shortlist->names[at] && shortlist->distances[at] <= distance; at++)
+		if (strcmp(shortlist->names[at], name) == 0)
 			return;
-	if (at == NEAREST_COUNT || !*name)
+	if (at == SHORTLIST_LENGTH || !*name)
 		return;
-	free(nearest->names[NEAREST_COUNT - 1]);
-	for (size_t i = NEAREST_COUNT - 1; i > at; i--) {
-		nearest->names[i] = nearest->names[i - 1];
-		nearest->distances[i] = nearest->distances[i - 1];
+	free(shortlist->names[SHORTLIST_LENGTH - 1]);
+	for (size_t i = SHORTLIST_LENGTH - 1; i > at; i--) {
+		shortlist->names[i] = shortlist->names[i - 1];
+		shortlist->distances[i] = shortlist->distances[i - 1];
 	}
-	nearest->names[at] = must_strdup(name);
-	nearest->distances[at] = distance;
+	shortlist->names[at] = must_strdup(name);
+	shortlist->distances[at] = distance;
 }
 
-void nearest_offer(struct nearest *nearest, const char *name)
+void shortlist_offer(struct shortlist *shortlist, const char *name)
 {
-	nearest_offer_at(nearest, name, name_distance(nearest->wanted, name));
+	shortlist_offer_at(shortlist, name, name_distance(shortlist->wanted, name));
 }
 
-char *nearest_list(const struct nearest *nearest)
+char *shortlist_text(const struct shortlist *shortlist)
 {
 	char *list = must_strdup("");
-	for (size_t i = 0; i < NEAREST_COUNT && nearest->names[i]; i++) {
-		char *longer = must_format("%s%s%s", list, i ? ", " : "", nearest->names[i]);
+	for (size_t i = 0; i < SHORTLIST_LENGTH && shortlist->names[i]; i++) {
+		char *longer = must_format("%s%s%s", list, i ? ", " : "", shortlist->names[i]);
 		free(list);
 		list = longer;
 	}

@@ -20,22 +20,22 @@ bool function_names_overload(const char *a, const char *b);
 // The name without its return type, template arguments and parameters. The caller frees it.
 char *function_short_name(const char *full);
 
-enum { NEAREST_COUNT = 3 };
+enum { SHORTLIST_LENGTH = 3 };
 
 // Keeps the names most like `wanted`. Starts as zeros but for that.
-struct nearest {
+struct shortlist {
 	const char *wanted;
 	bool is_found; // For the caller to note.
-	char *names[NEAREST_COUNT];
-	size_t distances[NEAREST_COUNT];
+	char *names[SHORTLIST_LENGTH];
+	size_t distances[SHORTLIST_LENGTH];
 };
 
-void nearest_deinit(struct nearest *nearest);
-void nearest_offer(struct nearest *nearest, const char *name);
-void nearest_offer_at(struct nearest *nearest, const char *name, size_t distance);
+void shortlist_deinit(struct shortlist *shortlist);
+void shortlist_offer(struct shortlist *shortlist, const char *name);
+void shortlist_offer_at(struct shortlist *shortlist, const char *name, size_t distance);
 
 // "a, b, c", for the caller to free.
-char *nearest_list(const struct nearest *nearest);
+char *shortlist_text(const struct shortlist *shortlist);
 
 // The edits that turn one into the other; far fewer when `name` contains `wanted`.
 size_t name_distance(const char *wanted, const char *name);

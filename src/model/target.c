@@ -43,7 +43,7 @@ void target_init_function(struct target *target, const struct model *model, uint
 	choose_functions(target, code, functions);
 }
 
-static struct error *find_function(struct target *target, const struct model *model, const char *name, struct nearest *nearest)
+static struct error *find_function(struct target *target, const struct model *model, const char *name, struct shortlist *shortlist)
 {
 	const struct code *code = &model->code;
 	enum name_fit *fits = must_calloc(code->functions.count, sizeof *fits);
@@ -58,7 +58,7 @@ static struct error *find_function(struct target *target, const struct model *mo
 	for (size_t i = 1; i < code->functions.count; i++) {
 		const char *full = code->functions.items[i].name;
 		if (best == NAME_FITS_NOT)
-			nearest_offer(nearest, full);
+			shortlist_offer(shortlist, full);
 		functions[i] = best != NAME_FITS_NOT && fits[i] == best;
 		if (functions[i] && !first)
 			first = full;
@@ -66,7 +66,7 @@ static struct error *find_function(struct target *target, const struct model *mo
 			rival = full;
 	}
 	free(fits);
-	nearest->is_found = choose_functions(target, code, functions);
+	shortlist->is_found = choose_functions(target, code, functions);
 	if (!rival)
 		return NULL;
 	return error_with_remedy(error_create("'%s' fits more than one function, such as %s and %s", name, first, rival), "give it with its namespace");
@@ -79,7 +79,7 @@ static bool path_ends_with(const char *path, const char *end, size_t end_length)
 	       (length == end_length || path[length - end_length - 1] == '/');
 }
 
-static struct error *find_line(struct target *target, const struct model *model, const char *name, struct nearest *nearest)
+static struct error *find_line(struct target *target, const struct model *model, const char *name, struct shortlist *shortlist)
 {
 	const struct code *code = &model->code;
 	const char *colon = strrchr(name, ':');
@@ -96,16 +96,16 @@ static struct error *find_line(struct target *target, const struct model *model,
 		frames[i] = in_file && frame->line == line;
 		char *place = must_format("%s:%u", path_leaf(frame->file), frame->line);
 		if (in_file)
-			nearest_offer_at(nearest, place, (size_t)labs((long)frame->line - (long)line));
+			shortlist_offer_at(shortlist, place, (size_t)labs((long)frame->line - (long)line));
 		else
-			nearest_offer_at(nearest, place, (size_t)UINT32_MAX + name_distance(name, place));
+			shortlist_offer_at(shortlist, place, (size_t)UINT32_MAX + name_distance(name, place));
 		free(place);
 	}
-	nearest->is_found = choose_frames(target, code, frames);
+	shortlist->is_found = choose_frames(target, code, frames);
 	return NULL;
 }
 
-static struct error *find_module(struct target *target, const struct model *model, const char *name, struct nearest *nearest)
+static struct error *find_module(struct target *target, const struct model *model, const char *name, struct shortlist *shortlist)
 {
 	const struct code *code = &model->code;
 	size_t length = strlen(name);
@@ -116,8 +116,8 @@ static struct error *find_module(struct target *target, const struct model *mode
 		functions[i] = path_ends_with(module->path, name, length) || (strncmp(module->name, name, length) == 0 && module->name[length] == '.');
 	}
 	for (size_t i = 1; i < code->modules.count; i++)
-		nearest_offer(nearest, code->modules.items[i].name);
-	nearest->is_found = choose_functions(target, code, functions);
+		shortlist_offer(shortlist, code->modules.items[i].name);
+	shortlist->is_found = choose_functions(target, code, functions);
 	return NULL;
 }
 
@@ -127,7 +127,7 @@ static bool is_number(const char *text, int32_t number)
 	return strtol(text, &end, 10) == number && !*end;
 }
 
-static struct error *find_thread(struct target *target, const struct model *model, const char *name, struct nearest *nearest)
+static struct error *find_thread(struct target *target, const struct model *model, const char *name, struct shortlist *shortlist)
 {
 	target->threads = must_calloc(model->threads.count, sizeof *target->threads);
 	threads_each(thread, model) {
@@ -135,14 +135,14 @@ static struct error *find_thread(struct target *target, const struct model *mode
 		const char *entry = thread->entry ? stack_function(&model->code, thread->entry)->name : "main";
 		bool fits = strcmp(thread->name, name) == 0 || is_number(name, thread->tid) || function_name_fit(entry, name) != NAME_FITS_NOT;
 		target->threads[thread_number(model, thread)] = fits;
-		nearest->is_found |= fits;
-		nearest_offer(nearest, thread->name);
-		nearest_offer(nearest, entry);
+		shortlist->is_found |= fits;
+		shortlist_offer(shortlist, thread->name);
+		shortlist_offer(shortlist, entry);
 	}
 	return NULL;
 }
 
-static struct error *find_process(struct target *target, const struct model *model, const char *name, struct nearest *nearest)
+static struct error *find_process(struct target *target, const struct model *model, const char *name, struct shortlist *shortlist)
 {
 	target->threads = must_calloc(model->threads.count, sizeof *target->threads);
 	threads_each(thread, model) {
@@ -152,13 +152,13 @@ static struct error *find_process(struct target *target, const struct model *mod
 		bool fits = strcmp(leader_name, name) == 0 || is_number(name, thread->pid) || path_ends_with(program, name, strlen(name));
 		free(program);
 		target->threads[thread_number(model, thread)] = fits;
-		nearest->is_found |= fits;
-		nearest_offer(nearest, leader_name);
+		shortlist->is_found |= fits;
+		shortlist_offer(shortlist, leader_name);
 	}
 	return NULL;
 }
 
-static void find_family(struct target *target, const struct model *model, const char *name, bool is_lock, struct nearest *nearest)
+static void find_family(struct target *target, const struct model *model, const char *name, bool is_lock, struct shortlist *shortlist)
 {
 	for (uint32_t i = 1; i < model->objects.count; i++) {
 		const struct object *object = &model->objects.items[i];
@@ -166,20 +166,20 @@ static void find_family(struct target *target, const struct model *model, const 
 			continue;
 		if (strcmp(object->name, name) == 0)
 			target->family = i;
-		nearest_offer(nearest, object->name);
+		shortlist_offer(shortlist, object->name);
 	}
-	nearest->is_found = target->family != 0;
+	shortlist->is_found = target->family != 0;
 }
 
-static struct error *find_lock(struct target *target, const struct model *model, const char *name, struct nearest *nearest)
+static struct error *find_lock(struct target *target, const struct model *model, const char *name, struct shortlist *shortlist)
 {
-	find_family(target, model, name, true, nearest);
+	find_family(target, model, name, true, shortlist);
 	return NULL;
 }
 
-static struct error *find_region(struct target *target, const struct model *model, const char *name, struct nearest *nearest)
+static struct error *find_region(struct target *target, const struct model *model, const char *name, struct shortlist *shortlist)
 {
-	find_family(target, model, name, false, nearest);
+	find_family(target, model, name, false, shortlist);
 	return NULL;
 }
 
@@ -187,7 +187,7 @@ struct error *target_init(struct target *target, const struct model *model, cons
 {
 	static const struct {
 		const char *word;
-		struct error *(*find)(struct target *, const struct model *, const char *name, struct nearest *);
+		struct error *(*find)(struct target *, const struct model *, const char *name, struct shortlist *);
 	} kinds[] = { { "function", find_function }, { "line", find_line }, { "module", find_module }, { "thread", find_thread },
 		      { "process", find_process }, { "lock", find_lock }, { "region", find_region }, };
 	size_t kind = 0;
@@ -203,18 +203,18 @@ struct error *target_init(struct target *target, const struct model *model, cons
 	if (!*name)
 		return error_as_usage(error_create("the target '%s' has no name", text));
 
-	struct nearest nearest = { .wanted = name };
-	struct error *error = kinds[kind].find(target, model, name, &nearest);
-	if (!error && !nearest.is_found) {
+	struct shortlist shortlist = { .wanted = name };
+	struct error *error = kinds[kind].find(target, model, name, &shortlist);
+	if (!error && !shortlist.is_found) {
 		error = error_create("this trace has no %s '%s'", kinds[kind].word, name);
-		char *list = nearest_list(&nearest);
+		char *list = shortlist_text(&shortlist);
 		if (*list)
 			error_with_remedy(error, "the nearest: %s", list);
 		else
 			error_with_remedy(error, "it names no %s at all", kinds[kind].word);
 		free(list);
 	}
-	nearest_deinit(&nearest);
+	shortlist_deinit(&shortlist);
 	if (error)
 		target_deinit(target);
 	return error ? error_as_usage(error) : NULL;

@@ -93,11 +93,19 @@ static uint32_t bin_of(struct classifier *classifier, uint32_t group, uint32_t l
 	return number;
 }
 
+// Work that ends in taking a lock is the same work whether or not the lock was free.
+static uint64_t place_of(const struct model *model, const struct event *event)
+{
+	if (event->call == CALL_LOCK || event->call == CALL_READ_LOCK || event->call == CALL_SEMAPHORE)
+		return map_pair(event_site(model, event), EVENT_ACQUIRE);
+	return map_pair(event->stack, event->kind);
+}
+
 static uint32_t narrow_group(struct classifier *classifier, const struct thread *thread, const struct event *to, uint32_t context)
 {
 	const struct model *model = classifier->model;
 	const struct event *from = to - 1;
-	uint64_t sites = map_hash(map_pair(from->stack, to->stack), map_pair(context, (uint32_t)from->kind << 8 | to->kind));
+	uint64_t sites = map_hash(map_hash(place_of(model, from), place_of(model, to)), map_pair(context, from->kind == EVENT_WAIT));
 	// A hot lock is as good as any other of its family, and there may be thousands.
 	bool by_family = (from->kind == EVENT_RELEASE || from->kind == EVENT_ACQUIRE) && thread->events.count > 1 << 16;
 	uint64_t families = map_pair(event_object(model, from)->family, event_object(model, to)->family);

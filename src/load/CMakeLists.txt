@@ -1,0 +1,1 @@
+taut_layer(load taut_model taut_format taut_symbols)

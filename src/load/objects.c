@@ -1,0 +1,146 @@
+// Splits objects into their lifetimes, names them, and groups them into families.
+#include "base/memory.h"
+#include "load/draft.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+struct lifetimes {
+	struct model *model;
+	i64_vec *rebirths; // By address: the times from which it is another object.
+	struct map numbers; // (address, how many rebirths came before) to the object.
+};
+
+static void find_rebirths(struct lifetimes *lifetimes, size_t address_count)
+{
+	threads_each(thread, lifetimes->model)
+		vec_each(event, &thread->events)
+			if (event->object && (event->kind == EVENT_INIT || event->kind == EVENT_DESTROY))
+				vec_push(&lifetimes->rebirths[event->object], event->time_ns + (event->kind == EVENT_DESTROY));
+	for (size_t i = 1; i < address_count; i++)
+		sort_by_time(&lifetimes->rebirths[i]);
+}
+
+static uint32_t object_at(struct lifetimes *lifetimes, uint32_t address, int64_t time_ns)
+{
+	const i64_vec *rebirths = &lifetimes->rebirths[address];
+	if (!rebirths->count)
+		return address;
+	struct model *model = lifetimes->model;
+	size_t life = count_until(rebirths, time_ns);
+	uint32_t number = (uint32_t)map_get(&lifetimes->numbers, address, life);
+	if (!number) {
+		number = (uint32_t)model->objects.count;
+		vec_push(&model->objects, model->objects.items[address]);
+		map_set(&lifetimes->numbers, address, life, number);
+	}
+	return number;
+}
+
+static void split_lifetimes(struct model *model)
+{
+	size_t address_count = model->objects.count;
+	struct lifetimes lifetimes = { .model = model, .rebirths = must_calloc(address_count, sizeof *lifetimes.rebirths) };
+	find_rebirths(&lifetimes, address_count);
+	threads_each(thread, model) {
+		vec_each(event, &thread->events) {
+			// An object may be destroyed as soon as its waiter is woken, and before the resume is stamped.
+			int64_t time_ns = event[event->kind == EVENT_RESUME ? -1 : 0].time_ns;
+			event->object = object_at(&lifetimes, event->object, time_ns);
+			if (event->call == CALL_CONDITION)
+				event->value = object_at(&lifetimes, event->value, time_ns);
+		}
+	}
+	for (size_t i = 0; i < address_count; i++)
+		vec_deinit(&lifetimes.rebirths[i]);
+	free(lifetimes.rebirths);
+	map_deinit(&lifetimes.numbers);
+}
+
+struct first_use {
+	int64_t time_ns;
+	uint32_t thread;
+};
+
+static void find_sites(struct model *model)
+{
+	struct first_use *uses = must_calloc(model->objects.count, sizeof *uses);
+	threads_each(thread, model) {
+		uint32_t number = thread_number(model, thread);
+		vec_each(event, &thread->events) {
+			struct object *object = &model->objects.items[event->object];
+			struct first_use *use = &uses[event->object];
+			if (!event->object || event->kind == EVENT_DESTROY)
+				continue;
+			if (!object->site || (event->stack && event->time_ns < use->time_ns)) {
+				object->site = event->stack;
+				use->time_ns = event->time_ns;
+			}
+			if (event->kind != EVENT_INIT) {
+				object->is_shared |= use->thread && use->thread != number;
+				use->thread = number;
+			}
+		}
+	}
+	free(uses);
+}
+
+static const char *name_of_site(struct model *model, const struct object *object)
+{
+	struct code *code = &model->code;
+	if (!object->site)
+		return object_kind_name(object->kind);
+	uint32_t owner = stack_owner(code, object->site);
+	const struct frame *frame = stack_frame(code, owner);
+	if (frame->line)
+		return string_set_format(&code->texts, "%s:%" PRIu32, path_leaf(frame->file), frame->line);
+	if (stack_function(code, owner)->is_named)
+		return stack_function(code, owner)->name;
+	return string_set_format(&code->texts, "%s+0x%" PRIx64, stack_module(code, owner)->name, frame->address);
+}
+
+// The elements of an array of locks are one lock to its user: "shards[12].mutex" is "shards[].mutex".
+static const char *without_indexes(struct code *code, const char *name)
+{
+	if (!strchr(name, '['))
+		return name;
+	char *text = must_strdup(name);
+	size_t length = 0;
+	for (const char *at = name; *at; at++)
+		if (!(length && text[length - 1] == '[' && isdigit((unsigned char)*at)))
+			text[length++] = *at;
+	text[length] = '\0';
+	name = string_set_intern(&code->texts, text);
+	free(text);
+	return name;
+}
+
+static void name_objects(struct model *model)
+{
+	struct map families = { 0 };
+	struct map site_names = { 0 };
+	for (uint32_t i = 1; i < model->objects.count; i++) {
+		struct object *object = &model->objects.items[i];
+		if (!*object->name) {
+			uint32_t twin = (uint32_t)map_get(&site_names, object->site, object->kind);
+			object->name = twin ? model->objects.items[twin].name : name_of_site(model, object);
+			map_set(&site_names, object->site, object->kind, i);
+		} else if (object->kind <= OBJECT_FUTEX) {
+			object->name = without_indexes(&model->code, object->name);
+		}
+		uint64_t kind = object_is_lock(object) ? OBJECT_MUTEX : object->kind;
+		if (!map_get(&families, (uintptr_t)object->name, kind))
+			map_set(&families, (uintptr_t)object->name, kind, i);
+		object->family = (uint32_t)map_get(&families, (uintptr_t)object->name, kind);
+	}
+	map_deinit(&families);
+	map_deinit(&site_names);
+}
+
+void settle_objects(struct model *model)
+{
+	split_lifetimes(model);
+	find_sites(model);
+	name_objects(model);
+}

@@ -1,0 +1,198 @@
+#include "load/trace_code.h"
+
+#include "symbols/symbols.h"
+
+#include <inttypes.h>
+
+void trace_code_init(struct trace_code *code, struct model *model)
+{
+	*code = (struct trace_code){ .model = model };
+	vec_extend(&code->modules, 1);
+	vec_extend(&code->symbols, 1);
+	vec_extend(&code->frames, 1);
+	vec_extend(&code->stacks, 1);
+}
+
+void trace_code_deinit(struct trace_code *code)
+{
+	vec_deinit(&code->modules);
+	vec_deinit(&code->symbols);
+	vec_deinit(&code->frames);
+	vec_deinit(&code->stacks);
+	vec_deinit(&code->variables);
+}
+
+static const char *keep(struct trace_code *code, const char *text)
+{
+	return string_set_intern(&code->model->code.texts, text);
+}
+
+static void add_object(struct trace_code *code, const struct record_object *record)
+{
+	struct model *model = code->model;
+	if (record->id == model->objects.count) {
+		vec_push(&model->objects, (struct object){ .kind = (enum object_kind)record->kind, .name = "" });
+		if (record->kind == OBJECT_PIPE || record->kind == OBJECT_EVENTFD)
+			vec_last(&model->objects)->peer = (uint32_t)record->id;
+		if (record->module)
+			vec_push(&code->variables, (struct traced_variable){ record->address, (uint32_t)record->module, (uint32_t)record->id });
+	}
+	struct object *object = &model->objects.items[record->id];
+	if (*record->name)
+		object->name = keep(code, record->name);
+	if (record->capacity)
+		object->capacity_bytes = record->capacity;
+}
+
+static void add_naming(struct trace_code *code, const struct record_naming *record)
+{
+	struct traced_module *traced = &code->modules.items[record->module];
+	struct module *module = &code->model->code.modules.items[record->module];
+	traced->is_named = true;
+	traced->naming = (enum naming)record->source;
+	module->advice = *record->advice ? keep(code, record->advice) : NULL;
+}
+
+static void add_symbol(struct trace_code *code, const struct record_symbol *record)
+{
+	if (!record->frame)
+		return;
+	struct traced_frame *frame = &code->frames.items[record->frame];
+	vec_push(&code->symbols, (struct traced_symbol){ .function = keep(code, record->function), .file = keep(code, record->file), .start = record->start, .line = (uint32_t)record->line, .inner = frame->outermost });
+	frame->outermost = (uint32_t)code->symbols.count - 1;
+}
+
+void trace_code_add(struct trace_code *code, const struct record *record)
+{
+	switch (record->kind) {
+	case RECORD_MODULE:
+		code_add_module(&code->model->code, record->module.path, record->module.is_program);
+		vec_push(&code->modules, (struct traced_module){ .build_id = keep(code, record->module.build_id) });
+		break;
+	case RECORD_NAMING:
+		add_naming(code, &record->naming);
+		break;
+	case RECORD_FRAME:
+		vec_push(&code->frames, (struct traced_frame){ .address = record->frame.address, .module = (uint32_t)record->frame.module, .hint = (enum hint)record->frame.hint });
+		break;
+	case RECORD_SYMBOL:
+		add_symbol(code, &record->symbol);
+		break;
+	case RECORD_STACK:
+		vec_push(&code->stacks, (struct traced_stack){ .caller = (uint32_t)record->stack.caller, .frame = (uint32_t)record->stack.frame, .is_cut = record->stack.cut });
+		break;
+	case RECORD_OBJECT:
+		add_object(code, &record->object);
+		break;
+	default:
+		break;
+	}
+}
+
+typedef VEC(struct symbols_address) address_vec;
+
+struct renaming {
+	struct trace_code *code;
+	const address_vec *frames;
+	bool is_better;
+};
+
+// Takes new names only from a better source than the trace's.
+static void take_better_names(void *context, const struct record *record)
+{
+	struct renaming *renaming = context;
+	struct trace_code *code = renaming->code;
+	if (record->kind == RECORD_NAMING) {
+		const struct traced_module *module = &code->modules.items[record->naming.module];
+		renaming->is_better = record->naming.source > module->naming;
+		vec_each(frame, renaming->frames)
+			if (renaming->is_better)
+				code->frames.items[frame->id].outermost = 0;
+	}
+	if (renaming->is_better)
+		trace_code_add(code, record);
+}
+
+// Returns whether the names improved.
+static bool rename_module(struct trace_code *code, uint32_t number, const struct load_options *options)
+{
+	address_vec frames = { 0 };
+	address_vec variables = { 0 };
+	for (uint32_t i = 1; i < code->frames.count; i++)
+		if (code->frames.items[i].module == number)
+			vec_push(&frames, (struct symbols_address){ i, code->frames.items[i].address });
+	vec_each(variable, &code->variables)
+		if (variable->module == number)
+			vec_push(&variables, (struct symbols_address){ variable->object, variable->address });
+	const struct module *module = &code->model->code.modules.items[number];
+	struct renaming renaming = { .code = code, .frames = &frames };
+	if (frames.count || variables.count)
+		symbols_name(&(struct symbols_request){
+			.module = number, .path = module->path, .build_id = code->modules.items[number].build_id,
+			.folders = options->symbol_folders, .folder_count = options->symbol_folder_count, .is_program = module->is_program,
+			.frames = frames.items, .frame_count = frames.count, .variables = variables.items, .variable_count = variables.count,
+			.put = take_better_names, .context = &renaming, });
+	vec_deinit(&frames);
+	vec_deinit(&variables);
+	return renaming.is_better;
+}
+
+static uint32_t function_of(struct trace_code *code, const struct traced_frame *frame, const struct traced_symbol *symbol)
+{
+	struct code *into = &code->model->code;
+	if (symbol->function && *symbol->function)
+		return code_function(into, (struct function){ .name = symbol->function, .module = frame->module, .is_named = true });
+	if (!frame->module)
+		return 0;
+	const char *name = string_set_format(&into->texts, "%s+0x%" PRIx64, into->modules.items[frame->module].name, symbol->start ? symbol->start : frame->address);
+	return code_function(into, (struct function){ .name = name, .module = frame->module });
+}
+
+// One frame of the trace is one of the model's, and another for each function inlined there.
+static uint32_t push_frame(struct trace_code *code, uint32_t caller, uint32_t number, bool is_cut)
+{
+	struct code *into = &code->model->code;
+	const struct traced_frame *frame = &code->frames.items[number];
+	uint32_t at = frame->outermost;
+	do {
+		const struct traced_symbol *symbol = &code->symbols.items[at];
+		at = symbol->inner;
+		struct frame made = { .function = function_of(code, frame, symbol), .file = symbol->file, .line = symbol->line, .address = frame->address,
+				      .is_spinning = !at && frame->hint == HINT_SPIN, .is_atomic = !at && frame->hint == HINT_ATOMIC };
+		caller = code_stack(into, caller, code_frame(into, made), is_cut);
+		into->modules.items[frame->module].has_lines |= symbol->line != 0;
+	} while (at);
+	return caller;
+}
+
+void trace_code_translate(struct trace_code *code, const struct load_options *options)
+{
+	bool has_improved = false;
+	for (uint32_t i = 1; i < code->modules.count; i++) {
+		// A recorder that was killed wrote no names, but the files may still be where they were.
+		const struct traced_module *module = &code->modules.items[i];
+		if (*module->build_id && module->naming != NAMING_LINES && (!module->is_named || options->symbol_folder_count))
+			has_improved |= rename_module(code, i, options);
+	}
+	if (options->symbol_folder_count && !has_improved)
+		model_warn(code->model, "--symbols added no names: its files must have the build ids of the recorded ones");
+	for (size_t i = 1; i < code->stacks.count; i++) {
+		struct traced_stack *stack = &code->stacks.items[i];
+		stack->translated = push_frame(code, code->stacks.items[stack->caller].translated, stack->frame, stack->is_cut);
+	}
+}
+
+uint32_t trace_code_site(struct trace_code *code, uint32_t frame)
+{
+	if (frame && !code->frames.items[frame].site)
+		code->frames.items[frame].site = push_frame(code, 0, frame, true);
+	return code->frames.items[frame].site;
+}
+
+uint32_t trace_code_call(struct trace_code *code, uint32_t stack)
+{
+	const struct traced_stack *traced = &code->stacks.items[stack];
+	uint32_t site = trace_code_site(code, traced->frame);
+	code->model->code.stacks.items[traced->translated].site = site;
+	return traced->translated;
+}

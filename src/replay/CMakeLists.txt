@@ -1,0 +1,1 @@
+taut_layer(replay taut_model)

@@ -1,0 +1,17 @@
+// What a question supposes. All zeros changes nothing.
+#pragma once
+
+#include "model/target.h"
+
+struct speed_up {
+	const struct target *target;
+	double by; // The share of its time that goes; negative to make it slower.
+};
+
+struct change {
+	const struct speed_up *speed_ups;
+	size_t speed_up_count;
+	double cores;	  // 0 for those of the recording.
+	uint32_t workers; // For `pool`; 0 for those of the recording.
+	uint32_t pool;
+};

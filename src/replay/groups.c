@@ -1,0 +1,72 @@
+// Groups the threads that play one role. The entry function is not enough: pigz, C++ and Rust start all threads in one.
+#include "base/memory.h"
+#include "replay/planner.h"
+
+enum {
+	COMMON_USES = 16, // An object that is used less is known only by its family.
+	MAX_GROUPS_COMPARED = 32,
+};
+#define SAME_ROLE_OVERLAP 0.7
+
+struct role {
+	struct map habits; // (object, site) to how often.
+	double total;
+	uint32_t entry;
+};
+
+static bool is_habit(const struct model *model, const struct event *event)
+{
+	return event_lock_taken(model, event) ? event->call != CALL_CONDITION : event->kind == EVENT_RESUME && (event->call == CALL_READ || event->call == CALL_WRITE);
+}
+
+static struct role role_of(const struct model *model, const struct thread *thread, const uint32_t *uses)
+{
+	struct role role = { .entry = thread->entry };
+	size_t stride = (thread->events.count >> 16) | 1;
+	for (size_t i = 0; i < thread->events.count; i += stride) {
+		const struct event *event = &thread->events.items[i];
+		if (!is_habit(model, event))
+			continue;
+		uint32_t object = uses[event->object] >= COMMON_USES ? event->object : event_object(model, event)->family;
+		map_add(&role.habits, object, event_site(model, event), 1);
+		role.total++;
+	}
+	return role;
+}
+
+static bool is_same_role(const struct role *a, const struct role *b)
+{
+	if (a->entry != b->entry || !a->total || !b->total)
+		return a->entry == b->entry && a->total == b->total;
+	double overlap = 0;
+	map_each(habit, &a->habits)
+		overlap += MIN((double)habit->value / a->total, (double)map_get(&b->habits, habit->a, habit->b) / b->total);
+	return overlap >= SAME_ROLE_OVERLAP;
+}
+
+void group_threads(struct planner *planner)
+{
+	const struct model *model = planner->model;
+	uint32_t *uses = must_calloc(model->objects.count, sizeof *uses);
+	threads_each(thread, model)
+		vec_each(event, &thread->events)
+			uses[event->object] += is_habit(model, event);
+
+	VEC(struct role) roles = { 0 };
+	threads_each(thread, model) {
+		struct role role = role_of(model, thread, uses);
+		size_t group = roles.count;
+		for (size_t back = 1; back <= MIN(roles.count, MAX_GROUPS_COMPARED) && group == roles.count; back++)
+			if (is_same_role(&role, &roles.items[roles.count - back]))
+				group = roles.count - back;
+		planner->notes[thread_number(model, thread)].group = (uint32_t)group;
+		if (group == roles.count)
+			vec_push(&roles, role);
+		else
+			map_deinit(&role.habits);
+	}
+	vec_each(role, &roles)
+		map_deinit(&role->habits);
+	vec_deinit(&roles);
+	free(uses);
+}

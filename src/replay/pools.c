@@ -1,0 +1,208 @@
+// Finds pools: threads that take their work from one queue, or from a counter under one lock, so that any of them could
+// have done any task. Threads that own their work look much the same, except that one of them stops while the others go
+// on taking.
+#include "base/memory.h"
+#include "replay/planner.h"
+
+// A queue says more than a lock does: a lock is preferred only if it is taken this many times as often.
+enum { QUEUE_WEIGHT = 4, MIN_LONE_TASKS = 8 };
+
+// One thread's takes from one source, up to where it met the others again.
+struct stint {
+	int64_t from_ns, to_ns;
+	uint32_t thread, first, count; // In the source's takes.
+	uint32_t round;
+};
+
+struct source {
+	VEC(const struct take *) takes;
+	VEC(struct stint) stints;
+	uint32_t epoch; // Of the stint that is being added to.
+};
+
+typedef VEC(struct source) source_vec;
+
+struct timed_task {
+	int64_t time_ns;
+	struct task task;
+};
+
+// A shift with the operation at which it starts.
+struct claim {
+	int64_t first_op;
+	struct shift shift;
+};
+
+typedef VEC(struct claim) claim_vec;
+
+static void collect_sources(const struct planner *planner, source_vec *sources)
+{
+	struct map numbers = { 0 };
+	uint32_t barriers = 0;
+	uint32_t meetings = 0; // Barriers, and takes from a queue, either of which ends a stint at a lock.
+	for (uint32_t thread = 1; thread < planner->model->threads.count; thread++) {
+		barriers++;
+		meetings++;
+		vec_each(take, &planner->notes[thread].takes) {
+			barriers += !take->source;
+			meetings += !take->source || take->is_gate;
+			if (!take->source)
+				continue;
+			uint32_t number = map_number(&numbers, take->source, take->is_gate);
+			vec_extend(sources, number);
+			struct source *source = &sources->items[number - 1];
+			uint32_t epoch = take->is_gate ? barriers : meetings;
+			if (source->epoch != epoch)
+				vec_push(&source->stints, (struct stint){ .from_ns = take->time_ns, .thread = thread, .first = (uint32_t)source->takes.count });
+			source->epoch = epoch;
+			vec_last(&source->stints)->to_ns = take->time_ns;
+			vec_last(&source->stints)->count++;
+			vec_push(&source->takes, take);
+		}
+	}
+	map_deinit(&numbers);
+}
+
+static size_t weight_of(const struct source *source)
+{
+	return source->takes.count * (source->takes.items[0]->is_gate ? QUEUE_WEIGHT : 1);
+}
+
+static int compare_sources(const void *left, const void *right)
+{
+	const struct source *a = left;
+	const struct source *b = right;
+	return weight_of(a) != weight_of(b) ? COMPARE(weight_of(b), weight_of(a)) : COMPARE(a->takes.items[0]->time_ns, b->takes.items[0]->time_ns);
+}
+
+// Stints that overlap are one round. A worker that came too late for any task belongs to the round that it missed.
+static void number_rounds(struct source *source)
+{
+	vec_sort(&source->stints, compare_times);
+	struct map last_rounds = { 0 };
+	uint32_t rounds = 0;
+	int64_t end_ns = -1;
+	vec_each(stint, &source->stints) {
+		bool is_repeat = rounds && map_get(&last_rounds, stint->thread, 0) == rounds;
+		if (!rounds || is_repeat || (stint->from_ns > end_ns && stint->count > 1))
+			rounds++;
+		end_ns = MAX(end_ns, stint->to_ns);
+		stint->round = rounds - 1;
+		map_set(&last_rounds, stint->thread, 0, rounds);
+	}
+	map_deinit(&last_rounds);
+}
+
+struct evidence {
+	size_t tasks, late_tasks; // Late: taken after another worker had been told that there were no more.
+	uint32_t workers;
+	bool counts_differ;
+};
+
+static void weigh_round(const struct source *source, const struct stint *stints, size_t count, struct evidence *evidence)
+{
+	int64_t dry_ns = INT64_MAX;
+	for (size_t i = 0; i < count; i++)
+		dry_ns = MIN(dry_ns, stints[i].to_ns);
+	for (size_t i = 0; i < count; i++) {
+		evidence->tasks += stints[i].count - 1;
+		evidence->counts_differ |= stints[i].count != stints[0].count;
+		for (uint32_t j = 0; j + 1 < stints[i].count; j++)
+			evidence->late_tasks += source->takes.items[stints[i].first + j]->time_ns > dry_ns;
+	}
+	evidence->workers = MAX(evidence->workers, (uint32_t)count);
+}
+
+static size_t round_end(const struct source *source, size_t first)
+{
+	size_t end = first;
+	while (end < source->stints.count && source->stints.items[end].round == source->stints.items[first].round)
+		end++;
+	return end;
+}
+
+static bool is_free(const struct source *source, const claim_vec *claims)
+{
+	vec_each(stint, &source->stints) {
+		const claim_vec *taken = &claims[stint->thread];
+		size_t before = count_until(taken, source->takes.items[stint->first + stint->count - 1]->op);
+		if (before && taken->items[before - 1].shift.end_op >= source->takes.items[stint->first]->op)
+			return false;
+	}
+	return true;
+}
+
+static void add_round(struct planner *planner, const struct source *source, const struct stint *stints, size_t count, claim_vec *claims)
+{
+	struct plan *plan = planner->plan;
+	VEC(struct timed_task) tasks = { 0 };
+	for (size_t i = 0; i < count; i++) {
+		const struct take *const *takes = source->takes.items + stints[i].first;
+		for (uint32_t j = 0; j + 1 < stints[i].count; j++)
+			vec_push(&tasks, (struct timed_task){ takes[j]->time_ns, { stints[i].thread, takes[j]->op, takes[j + 1]->op } });
+		vec_push(&claims[stints[i].thread], (struct claim){ takes[0]->op, { (uint32_t)plan->rounds.count, takes[stints[i].count - 1]->op } });
+	}
+	vec_sort(&tasks, compare_times);
+	vec_push(&plan->rounds, (struct round){ .pool = (uint32_t)plan->pools.count - 1, .first_task = (uint32_t)plan->tasks.count, .task_count = (uint32_t)tasks.count,
+						.members = (uint32_t)count, .all_taken = planner_add_counter(planner, COUNTER_EDGE), .extras_done = planner_add_counter(planner, COUNTER_EDGE) });
+	vec_each(task, &tasks)
+		vec_push(&plan->tasks, task->task);
+	vec_deinit(&tasks);
+}
+
+// With `wants_certain`, only a pool whose workers are seen to share; then the others, for questions about workers.
+static void try_source(struct planner *planner, struct source *source, claim_vec *claims, bool wants_certain)
+{
+	struct evidence evidence = { 0 };
+	for (size_t first = 0, end; first < source->stints.count; first = end) {
+		end = round_end(source, first);
+		weigh_round(source, source->stints.items + first, end - first, &evidence);
+	}
+	bool is_gate = source->takes.items[0]->is_gate;
+	// Threads that each pass a lock a fixed number of times can end together by chance.
+	bool is_certain = evidence.workers > 1 && (is_gate || evidence.counts_differ);
+	if (evidence.tasks < (evidence.workers > 1 ? evidence.workers : MIN_LONE_TASKS) || 50 * evidence.late_tasks > evidence.tasks ||
+	    (!is_gate && (evidence.workers < 2 || 200 * evidence.late_tasks > evidence.tasks)) || is_certain != wants_certain || !is_free(source, claims))
+		return;
+	vec_push(&planner->plan->pools, (struct pool){ .object = source->takes.items[0]->object, .thread = vec_last(&source->stints)->thread,
+						       .workers = evidence.workers, .tasks = (uint32_t)evidence.tasks, .is_certain = is_certain });
+	for (size_t first = 0, end; first < source->stints.count; first = end) {
+		end = round_end(source, first);
+		add_round(planner, source, source->stints.items + first, end - first, claims);
+	}
+	struct map sorted = { 0 };
+	vec_each(stint, &source->stints) {
+		size_t count = sorted.count;
+		if (map_number(&sorted, stint->thread, 0) > count)
+			vec_sort(&claims[stint->thread], compare_times);
+	}
+	map_deinit(&sorted);
+}
+
+void find_pools(struct planner *planner)
+{
+	size_t thread_count = planner->model->threads.count;
+	source_vec sources = { 0 };
+	collect_sources(planner, &sources);
+	vec_sort(&sources, compare_sources);
+	claim_vec *claims = must_calloc(thread_count, sizeof *claims);
+	vec_each(source, &sources) {
+		number_rounds(source);
+		try_source(planner, source, claims, true);
+	}
+	vec_each(source, &sources) {
+		try_source(planner, source, claims, false);
+		vec_deinit(&source->takes);
+		vec_deinit(&source->stints);
+	}
+	for (size_t thread = 1; thread < thread_count; thread++) {
+		struct program *program = &planner->plan->programs[thread];
+		vec_each(claim, &claims[thread]) {
+			program->ops.items[claim->first_op].starts_shift = true;
+			vec_push(&program->shifts, claim->shift);
+		}
+		vec_deinit(&claims[thread]);
+	}
+	free(claims);
+	vec_deinit(&sources);
+}

@@ -1,0 +1,133 @@
+#include "replay/replay.h"
+
+#include "base/parallel.h"
+#include "base/progress.h"
+
+#include <math.h>
+
+// Nine in ten estimates lie within this many standard errors.
+#define RANGE_ERRORS 1.64
+
+struct trial {
+	enum rules rules;
+	struct factor_options options;
+	struct outcome outcome;
+};
+
+struct trials {
+	const struct plan *plan;
+	const struct change *change;
+	struct trial *items;
+};
+
+static struct outcome run(const struct plan *plan, const struct change *change, const struct trial *trial, struct journal *journal)
+{
+	struct factors factors;
+	factors_init(&factors, plan, change, trial->options);
+	struct outcome outcome = simulate(plan, (struct simulation_options){ .change = change, .factors = &factors, .rules = trial->rules, .journal = journal });
+	factors_deinit(&factors);
+	outcome.wall_ns = fmax(outcome.wall_ns, 1);
+	return outcome;
+}
+
+static void run_job(void *context, size_t index)
+{
+	struct trials *trials = context;
+	trials->items[index].outcome = run(trials->plan, trials->change, &trials->items[index], NULL);
+}
+
+void replay_init(struct replay *replay, const struct model *model)
+{
+	progress_announce("Preparing the replay", 0);
+	plan_init(&replay->plan, model);
+	progress_announce("Preparing the replay", 0.7);
+	replay->doubts = doubts_find(model);
+	struct trial items[] = { { .rules = RULES_LIKELY }, { .rules = RULES_TIGHT }, { .rules = RULES_LOOSE }, { .options.keeps_overhead = true } };
+	parallel_for(RULES_COUNT + 1, run_job, &(struct trials){ &replay->plan, &(struct change){ 0 }, items });
+	for (int rules = 0; rules < RULES_COUNT; rules++)
+		replay->baselines_ns[rules] = items[rules].outcome.wall_ns;
+	replay->costly_ns = items[RULES_COUNT].outcome.wall_ns;
+	replay->mismatch = replay->costly_ns / (double)MAX(model->to_ns - model->from_ns, 1) - 1;
+	replay->stalls = items[RULES_LIKELY].outcome.stalls;
+}
+
+void replay_deinit(struct replay *replay)
+{
+	plan_deinit(&replay->plan);
+}
+
+double replay_gain(const struct replay *replay, const struct change *change)
+{
+	return 1 - run(&replay->plan, change, &(struct trial){ 0 }, NULL).wall_ns / replay->baselines_ns[RULES_LIKELY];
+}
+
+static bool changes_nothing(const struct replay *replay, const struct change *change)
+{
+	for (size_t i = 0; i < change->speed_up_count; i++)
+		if (change->speed_ups[i].by != 0)
+			return false;
+	return (change->cores <= 0 || change->cores == replay->plan.model->cores) && !change->workers;
+}
+
+// For what no simulation tries: the scheduler's whims, the machine's noise, and whatever the trace is missing.
+static void widen(const struct replay *replay, const struct change *change, size_t stalls, struct prediction *prediction)
+{
+	const struct doubts *doubts = &replay->doubts;
+	double size = fabs(prediction->gain);
+	double mismatch = fabs(replay->mismatch);
+	double margin = 0.004 + 0.03 * size;
+	margin += mismatch > MISMATCH_LIMIT ? mismatch : mismatch * (0.25 + size);
+	margin += (doubts->stolen + doubts->stranded) * size;
+	margin += doubts->lost > 0 ? 0.01 + sqrt(doubts->lost) * (0.25 + size) : 0;
+	margin += doubts->counted * (0.1 + size);
+	margin += fmin(0.002 * (double)stalls, 0.05);
+	// More threads at once share caches and memory, which the replay leaves out; fewer do so less.
+	double parallel_change = change->cores > 0 || change->workers ? 0.005 + 0.04 * fmin(size, 1) * (1 - prediction->gain) : 0;
+	prediction->low -= margin + parallel_change;
+	prediction->high = fmin(prediction->high + margin + parallel_change, 1);
+	// A thread that spins or blocks unseen may spend whatever it saves on more of the same.
+	double hidden = fmin(4 * (doubts->spinning + doubts->unexplained + doubts->unseen + doubts->atomic), 1);
+	if (hidden > 0.08 && prediction->low > 0)
+		prediction->low *= 1 - hidden;
+}
+
+struct prediction replay_predict(const struct replay *replay, const struct change *change)
+{
+	const double *baselines_ns = replay->baselines_ns;
+	struct prediction prediction = { .baseline_ns = baselines_ns[RULES_LIKELY], .predicted_ns = baselines_ns[RULES_LIKELY] };
+	if (changes_nothing(replay, change))
+		return prediction;
+	struct trial items[] = { { .rules = RULES_LIKELY }, { .rules = RULES_TIGHT }, { .rules = RULES_LOOSE, .options.hidden_waits_follow = replay->plan.model->threads.count > 2 },
+				 { .options.sampling_errors = -RANGE_ERRORS }, { .options.sampling_errors = RANGE_ERRORS }, };
+	size_t count = change->speed_up_count ? RULES_COUNT + 2 : RULES_COUNT;
+	parallel_for(count, run_job, &(struct trials){ &replay->plan, change, items });
+
+	prediction.predicted_ns = items[RULES_LIKELY].outcome.wall_ns;
+	prediction.gain = 1 - prediction.predicted_ns / prediction.baseline_ns;
+	double least[2] = { 0, 0 }; // Departures from the likeliest gain, by rules and by sampling.
+	double most[2] = { 0, 0 };
+	for (size_t i = 1; i < count; i++) {
+		double departure = 1 - items[i].outcome.wall_ns / baselines_ns[items[i].rules] - prediction.gain;
+		least[i >= RULES_COUNT] = fmin(least[i >= RULES_COUNT], departure);
+		most[i >= RULES_COUNT] = fmax(most[i >= RULES_COUNT], departure);
+	}
+	prediction.low = prediction.gain + least[0] + least[1];
+	prediction.high = prediction.gain + most[0] + most[1];
+	widen(replay, change, items[RULES_LIKELY].outcome.stalls, &prediction);
+	return prediction;
+}
+
+struct outcome replay_journal(const struct replay *replay, const struct change *change, struct journal *journal)
+{
+	*journal = (struct journal){ 0 };
+	return run(&replay->plan, change, &(struct trial){ 0 }, journal);
+}
+
+struct limit replay_limit(const struct replay *replay, const struct change *change)
+{
+	struct journal journal;
+	replay_journal(replay, change, &journal);
+	struct limit limit = limit_find(&replay->plan, &journal, change);
+	journal_deinit(&journal);
+	return limit;
+}

@@ -1,0 +1,39 @@
+// Answers "what if?" by running the recording again with something changed. After replay_init(), any number of
+// threads may ask at once.
+#pragma once
+
+#include "replay/doubts.h"
+#include "replay/limit.h"
+
+struct replay {
+	struct plan plan;
+	struct doubts doubts;
+	double baselines_ns[RULES_COUNT]; // With no change, and without taut's own cost.
+	double costly_ns;		  // The same with that cost left in.
+	// By how much that is longer than the recording, as a share of it. Agreement is necessary, but proves little.
+	double mismatch;
+	size_t stalls;
+};
+
+// Past this mismatch, a replay is not to be trusted.
+#define MISMATCH_LIMIT 0.05
+
+void replay_init(struct replay *replay, const struct model *model);
+void replay_deinit(struct replay *replay);
+
+// Gains are shares of the baseline.
+struct prediction {
+	double baseline_ns, predicted_ns;
+	double gain, low, high;
+};
+
+// The likeliest gain alone, from one simulation.
+double replay_gain(const struct replay *replay, const struct change *change);
+
+// With its range, from five.
+struct prediction replay_predict(const struct replay *replay, const struct change *change);
+
+// The likeliest course of the changed run. The caller calls journal_deinit().
+struct outcome replay_journal(const struct replay *replay, const struct change *change, struct journal *journal);
+
+struct limit replay_limit(const struct replay *replay, const struct change *change);

@@ -1,0 +1,531 @@
+#include "replay/simulation.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+
+enum { MAX_CYCLE = 16 };
+
+// A thread, or a worker that the question added.
+struct runner {
+	const struct op *op, *end; // What is left of its program, or of its task.
+	uint32_t thread;
+	uint32_t shifts_done;
+	const struct round *round; // While it is on a shift.
+	bool is_extra, is_spare;   // In that round: added by the question, or left idle by it.
+	bool is_acting;		   // The action of `op` is done or under way, and its work is next.
+	bool has_ended;
+
+	// While it is blocked: on a lock or a counter, in whose line it stands.
+	uint32_t lock, counter, need, next;
+	uint32_t held_lock; // The latest that it took.
+	double blocked_ns, paced_ns, load;
+	uint32_t last_step;
+};
+
+struct line {
+	uint32_t first, last;
+};
+
+struct lock {
+	uint32_t owner, depth, readers;
+	struct line waiters;
+	bool is_waking; // One waiter is on its way, and the others sleep on until it has tried.
+};
+
+struct tally {
+	uint32_t value;
+	struct line waiters; // By their need.
+};
+
+struct round_state {
+	uint32_t taken, arrived, left, extras;
+};
+
+struct alarm {
+	double at;
+	uint32_t runner;
+};
+
+typedef VEC(struct alarm) alarm_heap;
+
+struct simulation {
+	const struct plan *plan;
+	struct simulation_options options;
+	VEC(struct runner) runners; // Never grows beyond its first capacity. Runner i is thread i.
+	struct lock *locks;
+	struct tally *tallies;
+	uint32_t *tickets;
+	struct round_state *rounds;
+	u32_vec ready, idle_extras;
+	alarm_heap working; // By `progress_ns`, the work that a thread runnable all along would have done.
+	alarm_heap sleeping; // By the clock.
+	double now_ns, progress_ns, cores, load, wake_ns;
+	size_t essential, stalls;
+	size_t blocked_on[COUNTER_BARRIER + 1];
+};
+
+void journal_deinit(struct journal *journal)
+{
+	vec_deinit(&journal->steps);
+	vec_deinit(&journal->situations);
+}
+
+static bool is_sooner(struct alarm a, struct alarm b)
+{
+	return a.at < b.at || (a.at == b.at && a.runner < b.runner);
+}
+
+static void heap_push(alarm_heap *heap, struct alarm alarm)
+{
+	size_t at = heap->count++;
+	for (; at && is_sooner(alarm, heap->items[(at - 1) / 2]); at = (at - 1) / 2)
+		heap->items[at] = heap->items[(at - 1) / 2];
+	heap->items[at] = alarm;
+}
+
+static uint32_t heap_pop(alarm_heap *heap)
+{
+	uint32_t runner = heap->items[0].runner;
+	struct alarm moving = heap->items[--heap->count];
+	size_t at = 0;
+	for (size_t child; (child = 2 * at + 1) < heap->count; at = child) {
+		child += child + 1 < heap->count && is_sooner(heap->items[child + 1], heap->items[child]);
+		if (!is_sooner(heap->items[child], moving))
+			break;
+		heap->items[at] = heap->items[child];
+	}
+	heap->items[at] = moving;
+	return runner;
+}
+
+static uint32_t number_of(const struct simulation *simulation, const struct runner *runner)
+{
+	return (uint32_t)(runner - simulation->runners.items);
+}
+
+// Its end is filled in when the runner next moves.
+static void begin_step(struct simulation *simulation, struct runner *runner, enum step_kind kind, uint32_t part, uint32_t lock)
+{
+	struct journal *journal = simulation->options.journal;
+	if (!journal)
+		return;
+	vec_push(&journal->steps, (struct step){ simulation->now_ns, -1, runner->last_step, runner->thread, number_of(simulation, runner), part, lock, (uint8_t)kind });
+	runner->last_step = (uint32_t)journal->steps.count;
+}
+
+static void sleep_until(struct simulation *simulation, const struct runner *runner, double time_ns)
+{
+	heap_push(&simulation->sleeping, (struct alarm){ time_ns, number_of(simulation, runner) });
+}
+
+static void wake(struct simulation *simulation, struct runner *runner, const struct runner *waker)
+{
+	const struct plan *plan = simulation->plan;
+	// Where no core is free, the wait for one is in the sharing of the cores.
+	bool is_instant = (double)simulation->working.count + 1 > simulation->cores || plan->model->objects.items[runner->lock].kind == OBJECT_SPINLOCK;
+	double at_ns = simulation->now_ns + (is_instant ? 0 : simulation->wake_ns);
+	if (runner->is_acting && runner->op->action == ACTION_POLL && runner->op->amount) {
+		double period_ns = 1000.0 * runner->op->amount;
+		at_ns = runner->blocked_ns + ceil((simulation->now_ns - runner->blocked_ns) / period_ns) * period_ns;
+	}
+	if (runner->counter)
+		simulation->blocked_on[plan->counters.items[runner->counter].kind]--;
+	if (waker)
+		runner->last_step = waker->last_step;
+	begin_step(simulation, runner, STEP_WAKE, 0, runner->lock);
+	runner->lock = runner->counter = 0;
+	sleep_until(simulation, runner, fmax(at_ns, simulation->now_ns));
+}
+
+static void line_insert(struct simulation *simulation, struct line *line, struct runner *runner)
+{
+	struct runner *runners = simulation->runners.items;
+	uint32_t *link = line->first && runners[line->last].need <= runner->need ? &runners[line->last].next : &line->first;
+	while (*link && runners[*link].need <= runner->need)
+		link = &runners[*link].next;
+	runner->next = *link;
+	*link = number_of(simulation, runner);
+	if (!runner->next)
+		line->last = *link;
+}
+
+static void line_remove(struct simulation *simulation, struct line *line, const struct runner *runner)
+{
+	struct runner *runners = simulation->runners.items;
+	uint32_t previous = 0;
+	uint32_t *link = &line->first;
+	for (; *link != number_of(simulation, runner); link = &runners[*link].next)
+		previous = *link;
+	*link = runner->next;
+	if (!runner->next)
+		line->last = previous;
+}
+
+// Lets a waiter go on as if its wait were over. It does not own the lock that it wanted.
+static void let_through(struct simulation *simulation, struct runner *runner)
+{
+	line_remove(simulation, runner->lock ? &simulation->locks[runner->lock].waiters : &simulation->tallies[runner->counter].waiters, runner);
+	runner->is_acting |= runner->lock != 0;
+	wake(simulation, runner, NULL);
+}
+
+// Taking locks in a free order can deadlock where the program did not: pigz joins a thread while holding a lock that
+// the thread needs.
+static void break_cycle(struct simulation *simulation, struct runner *start)
+{
+	struct runner *at_lock = NULL;
+	struct runner *runner = start;
+	for (int length = 0; length < MAX_CYCLE; length++) {
+		const struct counter *counter = &simulation->plan->counters.items[runner->counter];
+		uint32_t next = runner->lock ? simulation->locks[runner->lock].owner : counter->kind == COUNTER_THREAD_END ? counter->thread : 0;
+		at_lock = runner->lock ? runner : at_lock;
+		runner = &simulation->runners.items[next];
+		if (runner == start && at_lock)
+			let_through(simulation, at_lock);
+		if (runner == start || !next)
+			return;
+	}
+}
+
+// The actions return whether the runner can go on at once.
+static bool await(struct simulation *simulation, struct runner *runner, uint32_t counter, int64_t need)
+{
+	if (simulation->tallies[counter].value >= need)
+		return true;
+	runner->counter = counter;
+	runner->need = (uint32_t)need;
+	runner->blocked_ns = simulation->now_ns;
+	simulation->blocked_on[simulation->plan->counters.items[counter].kind]++;
+	line_insert(simulation, &simulation->tallies[counter].waiters, runner);
+	break_cycle(simulation, runner);
+	return false;
+}
+
+static void add(struct simulation *simulation, const struct runner *giver, uint32_t counter)
+{
+	struct tally *tally = &simulation->tallies[counter];
+	tally->value++;
+	while (tally->waiters.first && simulation->runners.items[tally->waiters.first].need <= tally->value) {
+		struct runner *waiter = &simulation->runners.items[tally->waiters.first];
+		tally->waiters.first = waiter->next;
+		wake(simulation, waiter, giver);
+	}
+}
+
+static bool take(struct simulation *simulation, struct runner *runner, const struct op *op)
+{
+	const struct gate *gate = &simulation->plan->gates.items[op->subject];
+	if (op->amount == NO_TICKET)
+		return true;
+	uint32_t ticket = op->amount == NEXT_TICKET ? simulation->tickets[op->subject]++ : op->amount;
+	int64_t need = simulation->plan->needs.items[gate->first_need + MIN(ticket, gate->need_count - 1)];
+	return await(simulation, runner, gate->counter, need - gate->slack[simulation->options.rules]);
+}
+
+// A lock goes to whoever comes first, which need not be the waiter that was woken for it.
+static bool take_lock(struct simulation *simulation, struct runner *runner, const struct op *op)
+{
+	struct lock *lock = &simulation->locks[op->subject];
+	uint32_t number = number_of(simulation, runner);
+	if (runner->need == UINT32_MAX)
+		lock->is_waking = false;
+	runner->need = 0;
+	if (lock->owner == number || (!lock->owner && (op->amount || !lock->readers))) {
+		bool shares = op->amount && !lock->owner;
+		lock->readers += shares;
+		lock->depth += !shares;
+		lock->owner = shares ? 0 : number;
+		runner->held_lock = op->subject;
+		return true;
+	}
+	runner->is_acting = false;
+	runner->lock = op->subject;
+	line_insert(simulation, &lock->waiters, runner);
+	break_cycle(simulation, runner);
+	return false;
+}
+
+static void give_lock(struct simulation *simulation, struct runner *runner, uint32_t object)
+{
+	struct lock *lock = &simulation->locks[object];
+	runner->held_lock = 0;
+	if (lock->owner == number_of(simulation, runner))
+		lock->owner = --lock->depth ? lock->owner : 0;
+	else if (lock->readers)
+		lock->readers--;
+	bool wakes_all = simulation->plan->model->objects.items[object].kind == OBJECT_RWLOCK;
+	while (!lock->owner && !lock->readers && lock->waiters.first && (wakes_all || !lock->is_waking)) {
+		struct runner *waiter = &simulation->runners.items[lock->waiters.first];
+		lock->waiters.first = waiter->next;
+		lock->is_waking = true;
+		waiter->need = UINT32_MAX;
+		wake(simulation, waiter, runner);
+	}
+}
+
+static bool act(struct simulation *simulation, struct runner *runner, const struct op *op)
+{
+	switch (op->action) {
+	case ACTION_LOCK:
+		return take_lock(simulation, runner, op);
+	case ACTION_UNLOCK:
+		give_lock(simulation, runner, op->subject);
+		return true;
+	case ACTION_ADD:
+		add(simulation, runner, op->subject);
+		return true;
+	case ACTION_AWAIT:
+		return await(simulation, runner, op->subject, op->amount);
+	case ACTION_POLL:
+		return await(simulation, runner, op->subject, 1);
+	case ACTION_TAKE:
+		return take(simulation, runner, op);
+	case ACTION_LOAD:
+		simulation->load += op->amount / 1000.0 - runner->load;
+		runner->load = op->amount / 1000.0;
+		return true;
+	case ACTION_STAMP:
+		if (simulation->options.stamps_ns)
+			simulation->options.stamps_ns[op->subject] = simulation->now_ns;
+		return true;
+	default:
+		return true;
+	}
+}
+
+// Returns whether the operation took no time.
+static bool spend(struct simulation *simulation, struct runner *runner, const struct op *op)
+{
+	const struct factors *factors = simulation->options.factors;
+	double time_ns = (double)op->work_ns * factors->parts[op->part] * factors->threads[runner->thread];
+	if (op->action == ACTION_PACE) {
+		runner->paced_ns = op->amount && runner->paced_ns > 0 ? runner->paced_ns + 1000.0 * op->amount : simulation->now_ns + time_ns;
+		time_ns = runner->paced_ns - simulation->now_ns;
+	}
+	if (time_ns <= 0)
+		return true;
+	if (op->action >= ACTION_SLEEP) {
+		begin_step(simulation, runner, STEP_SLEEP, op->part, runner->held_lock);
+		sleep_until(simulation, runner, simulation->now_ns + time_ns + (op->action == ACTION_SLEEP ? op->amount : 0));
+	} else {
+		begin_step(simulation, runner, STEP_WORK, op->part, runner->held_lock);
+		heap_push(&simulation->working, (struct alarm){ simulation->progress_ns + time_ns, number_of(simulation, runner) });
+	}
+	return false;
+}
+
+static void add_extra(struct simulation *simulation, const struct runner *like)
+{
+	uint32_t number = simulation->idle_extras.count ? simulation->idle_extras.items[--simulation->idle_extras.count] : (uint32_t)simulation->runners.count++;
+	simulation->runners.items[number] = (struct runner){ .thread = like->thread, .round = like->round, .is_extra = true, .last_step = like->last_step };
+	vec_push(&simulation->ready, number);
+}
+
+static void start_shift(struct simulation *simulation, struct runner *runner)
+{
+	const struct plan *plan = simulation->plan;
+	const struct change *change = simulation->options.change;
+	const struct round *round = &plan->rounds.items[plan->programs[runner->thread].shifts.items[runner->shifts_done++].round];
+	bool is_resized = change->workers && change->pool == round->pool;
+	if (!is_resized && !plan->pools.items[round->pool].is_certain)
+		return;
+	struct round_state *state = &simulation->rounds[round - plan->rounds.items];
+	runner->round = round;
+	runner->end = runner->op;
+	runner->is_spare = is_resized && state->arrived >= change->workers;
+	if (!state->arrived++ && is_resized)
+		for (; round->members + state->extras < change->workers && (simulation->idle_extras.count || simulation->runners.count < simulation->runners.capacity); state->extras++)
+			add_extra(simulation, runner);
+}
+
+// Gives the runner its next task, or sends it back to its own program. Returns false if it must wait or has ended.
+static bool next_task(struct simulation *simulation, struct runner *runner)
+{
+	const struct plan *plan = simulation->plan;
+	const struct round *round = runner->round;
+	struct round_state *state = &simulation->rounds[round - plan->rounds.items];
+	if (runner->is_spare) {
+		runner->is_spare = false;
+		if (state->taken < round->task_count && !await(simulation, runner, round->all_taken, 1))
+			return false;
+	}
+	if (state->taken < round->task_count) {
+		const struct task *task = &plan->tasks.items[round->first_task + state->taken];
+		runner->op = plan->programs[task->thread].ops.items + task->first_op;
+		runner->end = plan->programs[task->thread].ops.items + task->end_op;
+		if (++state->taken == round->task_count)
+			add(simulation, runner, round->all_taken);
+		return true;
+	}
+	if (runner->is_extra) {
+		add(simulation, runner, round->extras_done);
+		vec_push(&simulation->idle_extras, number_of(simulation, runner));
+		runner->has_ended = true;
+		return false;
+	}
+	// Whoever waits for the pool waits for its recorded threads, so the last of those waits for the added ones.
+	if (state->left + 1 == round->members && !await(simulation, runner, round->extras_done, state->extras))
+		return false;
+	state->left++;
+	const struct program *program = &plan->programs[runner->thread];
+	runner->round = NULL;
+	runner->op = program->ops.items + program->shifts.items[runner->shifts_done - 1].end_op;
+	runner->end = program->ops.items + program->ops.count;
+	return true;
+}
+
+static void end_thread(struct simulation *simulation, struct runner *runner)
+{
+	runner->has_ended = true;
+	simulation->load -= runner->load;
+	if (!simulation->plan->programs[runner->thread].is_essential)
+		return;
+	simulation->essential--;
+	if (simulation->options.journal)
+		simulation->options.journal->last_step = runner->last_step;
+}
+
+static bool is_at_shift(const struct simulation *simulation, const struct runner *runner)
+{
+	const struct program *program = &simulation->plan->programs[runner->thread];
+	// A shift without tasks ends at the operation at which it starts.
+	return runner->op->starts_shift && !runner->round && runner->shifts_done < program->shifts.count &&
+	       (!runner->shifts_done || runner->op > program->ops.items + program->shifts.items[runner->shifts_done - 1].end_op);
+}
+
+// Runs its operations until one takes time or blocks.
+static void advance(struct simulation *simulation, struct runner *runner)
+{
+	struct journal *journal = simulation->options.journal;
+	if (journal && runner->last_step && journal->steps.items[runner->last_step - 1].to_ns < 0)
+		journal->steps.items[runner->last_step - 1].to_ns = simulation->now_ns;
+	uint8_t rules = (uint8_t)(1 << simulation->options.rules);
+	for (;;) {
+		const struct op *op = runner->op;
+		if (op == runner->end) {
+			if (!runner->round)
+				return end_thread(simulation, runner);
+			if (!next_task(simulation, runner))
+				return;
+		} else if (runner->is_acting) {
+			runner->is_acting = false;
+			runner->op++;
+			if (op->work_ns > 0 && !spend(simulation, runner, op))
+				return;
+		} else if (is_at_shift(simulation, runner)) {
+			start_shift(simulation, runner);
+		} else if (op->skipped & rules) {
+			runner->op++;
+		} else {
+			runner->is_acting = true;
+			if (!act(simulation, runner, op))
+				return;
+		}
+	}
+}
+
+// Nobody can move: a waiter for a lock goes first, and else the one whose counter lacks least.
+static void end_stall(struct simulation *simulation)
+{
+	struct runner *best = NULL;
+	int64_t least = INT64_MAX;
+	vec_each(runner, &simulation->runners) {
+		int64_t lacking = runner->lock ? 0 : (int64_t)runner->need - simulation->tallies[runner->counter].value;
+		// The waits for a start or an end are the ones that are certain.
+		if (runner->counter && simulation->plan->counters.items[runner->counter].kind != COUNTER_QUEUE)
+			lacking += (int64_t)(simulation->plan->counters.items[runner->counter].kind == COUNTER_THREAD_END || runner->op == simulation->plan->programs[runner->thread].ops.items ? 2 : 1) << 32;
+		if ((runner->lock || runner->counter) && lacking < least) {
+			best = runner;
+			least = lacking;
+		}
+	}
+	simulation->stalls++;
+	if (best)
+		let_through(simulation, best);
+	else
+		simulation->essential = 0;
+}
+
+static void note_situation(struct simulation *simulation)
+{
+	struct journal *journal = simulation->options.journal;
+	struct situation now = { simulation->now_ns, (uint32_t)simulation->working.count, simulation->blocked_on[COUNTER_QUEUE] > 0,
+				 simulation->blocked_on[COUNTER_BARRIER] > 0, simulation->blocked_on[COUNTER_THREAD_END] > 0 };
+	const struct situation *last = journal->situations.count ? vec_last(&journal->situations) : NULL;
+	if (!last || last->runnable != now.runnable || last->waits_for_queue != now.waits_for_queue || last->waits_at_barrier != now.waits_at_barrier || last->waits_for_thread != now.waits_for_thread)
+		vec_push(&journal->situations, now);
+}
+
+// Moves the clock to the next end of some work or sleep, and returns whose it is.
+static uint32_t pass_time(struct simulation *simulation)
+{
+	double demand = (double)simulation->working.count + simulation->load;
+	double slowness = demand > simulation->cores ? demand / simulation->cores : 1;
+	double work_ends_ns = simulation->working.count ? simulation->now_ns + fmax(simulation->working.items[0].at - simulation->progress_ns, 0) * slowness : INFINITY;
+	bool is_sleeper = simulation->sleeping.count && simulation->sleeping.items[0].at <= work_ends_ns;
+	double next_ns = is_sleeper ? simulation->sleeping.items[0].at : work_ends_ns;
+	if (simulation->options.journal && next_ns > simulation->now_ns)
+		note_situation(simulation);
+	simulation->progress_ns += (next_ns - simulation->now_ns) / slowness;
+	simulation->now_ns = next_ns;
+	return heap_pop(is_sleeper ? &simulation->sleeping : &simulation->working);
+}
+
+static void simulation_init(struct simulation *simulation, const struct plan *plan, struct simulation_options options)
+{
+	static const double wake_factors[RULES_COUNT] = { [RULES_LIKELY] = 1, [RULES_TIGHT] = 2, [RULES_LOOSE] = 0.5 };
+	const struct model *model = plan->model;
+	*simulation = (struct simulation){
+		.plan = plan, .options = options,
+		.locks = must_calloc(model->objects.count, sizeof *simulation->locks),
+		.tallies = must_calloc(plan->counters.count, sizeof *simulation->tallies),
+		.tickets = must_calloc(plan->gates.count, sizeof *simulation->tickets),
+		.rounds = must_calloc(plan->rounds.count, sizeof *simulation->rounds),
+		.cores = options.change->cores > 0 ? options.change->cores : model->cores,
+		.wake_ns = plan->wake_ns * wake_factors[options.rules],
+	};
+	vec_reserve(&simulation->runners, model->threads.count + 2 * (size_t)options.change->workers);
+	vec_reserve(&simulation->working, simulation->runners.capacity);
+	vec_reserve(&simulation->sleeping, simulation->runners.capacity);
+	vec_extend(&simulation->runners, model->threads.count);
+	for (uint32_t thread = (uint32_t)model->threads.count; --thread;) {
+		const struct program *program = &plan->programs[thread];
+		simulation->runners.items[thread] = (struct runner){ .op = program->ops.items, .end = program->ops.count ? program->ops.items + program->ops.count : program->ops.items, .thread = thread };
+		simulation->essential += program->is_essential;
+		vec_push(&simulation->ready, thread);
+	}
+}
+
+static void simulation_deinit(struct simulation *simulation)
+{
+	free(simulation->locks);
+	free(simulation->tallies);
+	free(simulation->tickets);
+	free(simulation->rounds);
+	vec_deinit(&simulation->runners);
+	vec_deinit(&simulation->ready);
+	vec_deinit(&simulation->idle_extras);
+	vec_deinit(&simulation->working);
+	vec_deinit(&simulation->sleeping);
+}
+
+struct outcome simulate(const struct plan *plan, struct simulation_options options)
+{
+	struct simulation simulation;
+	simulation_init(&simulation, plan, options);
+	while (simulation.essential) {
+		if (simulation.ready.count)
+			advance(&simulation, &simulation.runners.items[simulation.ready.items[--simulation.ready.count]]);
+		else if (simulation.working.count || simulation.sleeping.count)
+			advance(&simulation, &simulation.runners.items[pass_time(&simulation)]);
+		else
+			end_stall(&simulation);
+	}
+	struct outcome outcome = { simulation.now_ns, simulation.stalls };
+	if (options.journal)
+		vec_each(step, &options.journal->steps)
+			step->to_ns = step->to_ns < 0 ? outcome.wall_ns : step->to_ns;
+	simulation_deinit(&simulation);
+	return outcome;
+}
