@@ -31,9 +31,9 @@ struct cursor image_section_bytes(Elf_Scn *section)
 {
 	GElf_Shdr header;
 	if (!gelf_getshdr(section, &header) || ((header.sh_flags & SHF_COMPRESSED) && elf_compress(section, 0, 0) < 0))
-		return cursor_over(NULL, 0);
+		return cursor_over("", 0);
 	Elf_Data *data = elf_getdata(section, NULL);
-	return data && data->d_buf ? cursor_over(data->d_buf, data->d_size) : cursor_over(NULL, 0);
+	return data && data->d_buf ? cursor_over(data->d_buf, data->d_size) : cursor_over("", 0);
 }
 
 const GElf_Phdr *image_segment(const struct binary *binary, unsigned type)
@@ -54,7 +54,7 @@ struct cursor image_bytes_at(const struct binary *binary, uint64_t elf_address)
 			return cursor_over(binary->bytes + segment->p_offset + skipped_bytes,
 					   segment->p_filesz - skipped_bytes);
 	}
-	return cursor_over(NULL, 0);
+	return cursor_over("", 0);
 }
 
 enum naming image_naming(const struct binary *binary)

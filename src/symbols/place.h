@@ -35,9 +35,9 @@ static inline size_t place_first_from(const place_vec *places, uint64_t elf_addr
 	return low;
 }
 
-// Visits the places from `start` up to, but without, `end`.
+// Visits the places at `from` and after it, but before `to`.
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define place_each_within(place, places, start, end)                                                                   \
-	for (struct place *place = (places)->count ? (places)->items + place_first_from(places, start) : NULL;         \
-	     place && place < (places)->items + (places)->count && place->elf_address < (end); place++)
+#define place_each_within(item, places, from, to)                                                                      \
+	for (struct place *item = (places)->count ? (places)->items + place_first_from(places, from) : NULL;           \
+	     item && item < (places)->items + (places)->count && item->elf_address < (to); item++)
 // NOLINTEND(bugprone-macro-parentheses)

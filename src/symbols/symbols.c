@@ -59,8 +59,8 @@ static void find_debug_file(struct job *job, const char *build_id)
 	if (!found && job->binary)
 		found = debug_file_beside(job->binary);
 	if (!found) {
-		job->skips_lines = !request->wants_system_lines && !request->is_program;
 		found = debug_file_of_system(job->binary, build_id);
+		job->skips_lines = found && !request->wants_system_lines && !request->is_program;
 	}
 	if (!found && own < NAMING_SYMBOLS && request->frame_count && strcmp(path_of(request), VDSO_PATH) != 0)
 		found = debug_file_from_server(build_id);
@@ -98,10 +98,13 @@ static const char *readable_name(struct job *job, const char *symbol)
 
 static void read_bounds(struct binary *binary, place_vec *frames)
 {
+	const struct unwind_tables *tables = binary_unwind_tables(binary);
+	vec_each(root, &binary->roots)
+		place_each_within(frame, frames, root->start, root->end)
+			frame->start = root->start;
 	struct unwind_range range = { 0 };
 	vec_each(frame, frames)
-		if (frame->elf_address < range.end ||
-		    unwind_function_range(binary_unwind_tables(binary), frame->elf_address, &range))
+		if (frame->elf_address < range.end || unwind_function_range(tables, frame->elf_address, &range))
 			frame->start = range.start;
 }
 
@@ -187,7 +190,7 @@ static void put_naming(const struct job *job)
 			"its DWARF is damaged, lacks its dwz file, or is compressed in a way that this libdw "
 			"cannot read: build it with plain -g for lines and inlined functions");
 	else
-		advice = advice_for(path_of(job->request), job->source);
+		advice = advice_for(path_of(job->request), job->skips_lines ? NAMING_LINES : job->source);
 	struct record record = { .kind = RECORD_NAMING, .naming = { job->request->module, job->source, advice } };
 	job->request->put(job->request->context, &record);
 	free(advice);

@@ -1,4 +1,5 @@
 // The input is the code, the frame tables and the Go table of a well-formed ELF file, whose own parsing is libelf's.
+#include "base/memory.h"
 #include "symbols/symbols.h"
 
 #include <elf.h>
@@ -50,8 +51,11 @@ static struct binary *wrap(uint16_t machine, const uint8_t *bytes, size_t size_b
 
 static void count_functions(void *context, const struct record *record)
 {
-	if (record->kind == RECORD_SYMBOL)
-		*(size_t *)context += strlen(record->symbol.function) + strlen(record->symbol.file) < SIZE_MAX;
+	if (record->kind != RECORD_SYMBOL)
+		return;
+	// Copied, so that the sanitizer sees a text that does not end.
+	free(must_format("%s%s", record->symbol.function, record->symbol.file));
+	++*(size_t *)context;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size_bytes)

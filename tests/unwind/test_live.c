@@ -135,7 +135,7 @@ static void use_libc(void)
 	for (int i = 0; i < 16; i++)
 		(void)snprintf(texts[i], sizeof texts[i], "%f", (double)(sink * i % 97));
 	qsort(texts, 16, sizeof texts[0], compare_texts);
-	sink = texts[0][0];
+	sink = (unsigned char)texts[0][0];
 }
 
 static void *run_thread(void *unused)
