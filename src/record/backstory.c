@@ -26,7 +26,7 @@ struct story_object {
 
 static struct story_thread *find_thread(const struct backstory *story, uint64_t number)
 {
-	return (struct story_thread *)map_get(&story->threads, number, 0); // NOLINT(performance-no-int-to-ptr)
+	return (struct story_thread *)map_get(&story->threads, number, 0);
 }
 
 static struct story_object *find_object(struct backstory *story, uint64_t id)

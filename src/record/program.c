@@ -175,7 +175,7 @@ static _Noreturn void execute(struct program *program, char *const *command, cha
 // posix_spawnp cannot restore a limit, and unlike a shell it refuses a script without a #! line.
 struct error *program_start(struct program *program, char *const *command, char *const *environment)
 {
-	pid_t pid = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+	pid_t pid = vfork();
 	if (pid == 0)
 		execute(program, command, environment); // NOLINT(clang-analyzer-unix.Vfork)
 	if (pid < 0)

@@ -35,5 +35,5 @@ struct tracker {
 // NULL if it is unknown or forgotten.
 static inline struct space *tracker_find_space(const struct tracker *tracker, uint32_t number)
 {
-	return (struct space *)map_get(&tracker->spaces, number, 0); // NOLINT(performance-no-int-to-ptr)
+	return (struct space *)map_get(&tracker->spaces, number, 0);
 }

@@ -19,7 +19,7 @@ struct thread {
 
 static struct thread *as_thread(uint64_t value)
 {
-	return (struct thread *)value; // NOLINT(performance-no-int-to-ptr)
+	return (struct thread *)value;
 }
 
 static struct thread *find_thread(const struct tracker *tracker, uint64_t number)
