@@ -7,13 +7,14 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 static const char deleted_suffix[] = " (deleted)";
@@ -65,30 +66,40 @@ static bool leads_to_file(struct route *route)
 	return stat(route->path, &route->status) == 0 && S_ISREG(route->status.st_mode);
 }
 
+// An overlay may put the number of its layer into the high bits.
 static bool leads_to_inode(struct route *route, const struct tracker_mapping *mapping)
 {
-	return leads_to_file(route) && (!mapping->inode || route->status.st_ino == mapping->inode);
+	return leads_to_file(route) && (!mapping->inode || (uint32_t)route->status.st_ino == (uint32_t)mapping->inode);
 }
 
 // The path may belong to another mount namespace, or by now to another file, so the inode decides.
-static bool find_route(struct route *route, int32_t pid, const struct tracker_mapping *mapping)
+static bool find_route(struct route *route, const struct lineage *lineage, const struct tracker_mapping *mapping)
 {
-	snprintf(route->path, sizeof route->path, "/proc/%d/root%s", pid, mapping->path);
-	if (leads_to_inode(route, mapping))
-		return true;
-	snprintf(route->path, sizeof route->path, "/proc/%d/exe", pid);
+	int32_t pid = lineage->pids[0];
+	snprintf(route->path, sizeof route->path, "%s", mapping->path);
 	if (mapping->inode && leads_to_inode(route, mapping))
+		return true;
+	for (size_t i = 0; i < COUNT_OF(lineage->pids) && lineage->pids[i]; i++) {
+		snprintf(route->path, sizeof route->path, "/proc/%d/root%s", lineage->pids[i], mapping->path);
+		if (leads_to_inode(route, mapping))
+			return true;
+	}
+	if (!mapping->inode) {
+		snprintf(route->path, sizeof route->path, "%s", mapping->path);
+		return leads_to_file(route);
+	}
+	snprintf(route->path, sizeof route->path, "/proc/%d/exe", pid);
+	if (leads_to_inode(route, mapping))
 		return true;
 	// Only a privileged recorder may follow these links.
 	snprintf(route->path, sizeof route->path, "/proc/%d/map_files/%lx-%lx", pid, mapping->live_address,
 		 mapping->live_address + mapping->size_bytes);
-	if (mapping->inode && leads_to_inode(route, mapping))
-		return true;
-	snprintf(route->path, sizeof route->path, "%s", mapping->path);
 	if (leads_to_inode(route, mapping))
 		return true;
-	// An overlay has no device of its own, and may number its files otherwise than the layer that was mapped.
-	return leads_to_file(route) && major(route->status.st_dev) == 0 && route->status.st_dev != mapping->device;
+	// A file that an overlay has copied to its upper layer shows its old inode, but is mapped by the new one.
+	struct statfs system;
+	snprintf(route->path, sizeof route->path, "/proc/%d/root%s", pid, mapping->path);
+	return leads_to_file(route) && statfs(route->path, &system) == 0 && system.f_type == OVERLAYFS_SUPER_MAGIC;
 }
 
 // A file that is overwritten in place keeps its inode.
@@ -136,13 +147,14 @@ static bool is_generated_code(const char *path)
 	return path[0] != '/' || strcmp(path, "//anon") == 0 || strncmp(path, "/dev/zero", strlen("/dev/zero")) == 0;
 }
 
-struct module *modules_find(struct modules *modules, int32_t pid, const struct tracker_mapping *mapping)
+struct module *modules_find(struct modules *modules, const struct lineage *lineage,
+			    const struct tracker_mapping *mapping)
 {
 	if (is_generated_code(mapping->path))
 		return NULL;
 	struct route route;
-	bool has_route = mapping->path[0] == '/' && find_route(&route, pid, mapping);
-	uint64_t file = has_route ? route.status.st_ino : mapping->inode;
+	bool has_route = mapping->path[0] == '/' && find_route(&route, lineage, mapping);
+	uint64_t file = (uint32_t)(has_route ? route.status.st_ino : mapping->inode);
 	for (const char *at = mapping->path; *at; at++)
 		file = map_hash(file, (unsigned char)*at);
 	uint64_t version = has_route ? version_of(&route.status) : 0;

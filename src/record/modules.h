@@ -34,8 +34,14 @@ void modules_deinit(struct modules *modules);
 // missing pages read as zeros instead of ending the process.
 void modules_survive_truncation(void);
 
-// The module behind an executable mapping of process `pid`, or NULL for generated code.
-struct module *modules_find(struct modules *modules, int32_t pid, const struct tracker_mapping *mapping);
+// A process and its nearest recorded ancestors. If it has ended, one of them may still see the same files.
+struct lineage {
+	int32_t pids[4];
+};
+
+// The module behind one of the process's executable mappings, or NULL for generated code.
+struct module *modules_find(struct modules *modules, const struct lineage *lineage,
+			    const struct tracker_mapping *mapping);
 
 // Marks the module as a program that was run, and notes what cannot be recorded in it.
 void modules_mark_program(struct modules *modules, struct module *module);

@@ -11,6 +11,7 @@ void space_deinit(struct space *space)
 
 void space_inherit(struct space *space, const struct space *parent)
 {
+	memcpy(space->lineage.pids + 1, parent->lineage.pids, sizeof space->lineage.pids - sizeof *space->lineage.pids);
 	vec_each(region, &parent->code)
 		vec_push(&space->code, *region);
 	vec_each(region, &parent->shared)

@@ -18,7 +18,7 @@ struct space {
 	region_vec code, shared;
 	struct map callers; // For completing stacks: see stacks.h.
 	uint32_t cache_key; // For the unwinder.
-	int32_t pid;
+	struct lineage lineage;
 	uint32_t thread_count; // Those that still use it.
 	uint32_t exec_thread;  // Set from an exec until the program's own file is mapped.
 	int64_t began_ns;
@@ -28,7 +28,7 @@ struct space {
 
 void space_deinit(struct space *space);
 
-// Gives `space` the regions of `parent`, as fork does.
+// Gives `space` the regions and the ancestors of `parent`, as fork does.
 void space_inherit(struct space *space, const struct space *parent);
 
 // `module` is that of an executable mapping. Returns whether any code was replaced.

@@ -7,7 +7,8 @@
 // The runtime reports the arguments too, where it can enter the program; this record is for where it cannot.
 static void describe_exec(struct tracker *tracker, const struct space *space, const struct module *program)
 {
-	char *command = proc_is_running(space->pid, program->path) ? proc_command(space->pid) : NULL;
+	int32_t pid = space->lineage.pids[0];
+	char *command = proc_is_running(pid, program->path) ? proc_command(pid) : NULL;
 	if (!command)
 		command = command_line_quote((char *[]){ program->path, NULL });
 	tracker_put(tracker,
@@ -20,7 +21,8 @@ void tracker_mapped(struct tracker *tracker, uint32_t space, const struct tracke
 	struct space *known = tracker_find_space(tracker, space);
 	if (!known)
 		return;
-	struct module *module = mapping->is_executable ? modules_find(&tracker->modules, known->pid, mapping) : NULL;
+	struct module *module =
+		mapping->is_executable ? modules_find(&tracker->modules, &known->lineage, mapping) : NULL;
 	if (space_map(known, mapping, module)) {
 		known->cache_key = ++tracker->cache_key_count;
 		map_deinit(&known->callers);

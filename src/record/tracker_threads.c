@@ -120,7 +120,7 @@ uint32_t tracker_space(struct tracker *tracker, uint32_t thread, int64_t time_ns
 static uint32_t create_space(struct tracker *tracker, int32_t pid, const struct space *parent, int64_t time_ns)
 {
 	struct space *space = must_calloc(1, sizeof *space);
-	*space = (struct space){ .pid = pid, .began_ns = time_ns, .has_no_program = !parent };
+	*space = (struct space){ .lineage.pids = { pid }, .began_ns = time_ns, .has_no_program = !parent };
 	space->cache_key = ++tracker->cache_key_count;
 	if (parent)
 		space_inherit(space, parent);
@@ -229,6 +229,7 @@ void tracker_executed(struct tracker *tracker, uint32_t thread, int64_t time_ns)
 	leave_space(tracker, known, time_ns);
 	enter_space(tracker, known, create_space(tracker, known->pid, NULL, time_ns));
 	struct space *space = tracker_find_space(tracker, known->space);
+	space->lineage = tracker_find_space(tracker, previous)->lineage;
 	// The launched thread ran nothing of the program's before its first exec, which already has its record.
 	if (thread == tracker->launched_thread && tracker->launched_command) {
 		tracker->launched_command = NULL;
