@@ -26,7 +26,8 @@ static inline const uint8_t *cursor_take(struct cursor *cursor, uint64_t size_by
 		return NULL;
 	}
 	const uint8_t *start = cursor->next;
-	cursor->next += size_bytes;
+	if (size_bytes) // An empty cursor may be over NULL, to which not even zero may be added.
+		cursor->next += size_bytes;
 	cursor->left_bytes -= size_bytes;
 	return start;
 }
