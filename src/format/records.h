@@ -148,7 +148,8 @@
 #define FIELDS_leave(F) F(OBJECT, label) F(FRAME, site)
 #define FIELDS_span_begin(F) F(OBJECT, label) F(NUMBER, id) F(FRAME, site)
 #define FIELDS_span_end(F) F(OBJECT, label) F(NUMBER, id) F(FRAME, site)
-#define FIELDS_progress(F) F(OBJECT, label) F(FRAME, site)
+// It stands for 1 + `more` units, all done since the one before.
+#define FIELDS_progress(F) F(OBJECT, label) F(FRAME, site) F(NUMBER, more)
 #define FIELDS_value(F) F(OBJECT, label) F(REAL, number)
 #define FIELDS_send(F) F(NUMBER, id) F(FRAME, site)
 #define FIELDS_receive(F) F(NUMBER, id) F(FRAME, site)

@@ -1,5 +1,2 @@
-taut_layer(record taut_symbols taut_unwind taut_format taut_base)
-file(GLOB feed CONFIGURE_DEPENDS runtime/*.c runtime_feed.c)
-if(NOT feed)
-	target_compile_definitions(taut_record PUBLIC NO_RUNTIME_FEED)
-endif()
+taut_layer(record taut_symbols taut_preload taut_unwind taut_format taut_base)
+add_dependencies(taut_record taut_runtime)

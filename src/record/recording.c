@@ -95,7 +95,9 @@ static void begin_trace(struct recording *recording)
 static struct error *launch(struct recording *recording)
 {
 	recording->command = command_line_quote(recording->options.command);
-	char **environment = recording->runtime ? runtime_feed_environment(recording->runtime, environ) : environ;
+	char **environment = recording->runtime ? runtime_feed_environment(recording->runtime,
+									   recording->options.command[0], environ)
+						: environ;
 	begin_trace(recording);
 	struct error *error = journal_flush(&recording->journal);
 	if (!error)

@@ -19,8 +19,9 @@ struct error *runtime_feed_create(const struct runtime_feed_options *options, st
 // Tells a program that still runs to stop recording, and leaves nothing behind.
 void runtime_feed_destroy(struct runtime_feed *feed);
 
-// `environment` with the runtime added, for the program's exec. It lasts as long as the feed.
-char **runtime_feed_environment(struct runtime_feed *feed, char *const *environment);
+// `environment` with the runtime added, for the exec of `program`, which is looked up as by execvp. It lasts as long as
+// the feed. For a program that the runtime cannot enter it is `environment` itself, and the trace gets a note.
+char **runtime_feed_environment(struct runtime_feed *feed, const char *program, char *const *environment);
 
 // Fills in the run's event_cost_ns and wait_cost_ns, and under the timer sampler its sample_cost_ns.
 void runtime_feed_costs(const struct runtime_feed *feed, struct record_run *run);

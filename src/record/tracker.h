@@ -20,6 +20,12 @@ int64_t tracker_time_ns(const struct tracker *tracker, int64_t monotonic_ns);
 // The number of the thread that had this id at that time, or had it last; 0 if none is known.
 uint32_t tracker_thread(struct tracker *tracker, int32_t tid, int64_t time_ns);
 
+// Whether a thread with this id has started and not exited.
+bool tracker_is_live(struct tracker *tracker, int32_t tid);
+
+// The first thread that `parent` made at or after that time, or 0. For threads whose ids are another namespace's.
+uint32_t tracker_child(struct tracker *tracker, uint32_t parent, int64_t time_ns);
+
 // A number for the thread's address space at that time. Each fork and each exec makes a new one.
 uint32_t tracker_space(struct tracker *tracker, uint32_t thread, int64_t time_ns);
 
@@ -29,6 +35,10 @@ uint32_t tracker_frame(struct tracker *tracker, uint32_t space, uint64_t live_ad
 // Unwinds a copy of the stack that starts at the stack pointer. The runtime's own frames are left out.
 uint32_t tracker_stack(struct tracker *tracker, uint32_t space, const struct unwind_registers *registers,
 		       const void *stack, size_t stack_bytes);
+
+// The same, and gives the frames that were walked, the runtime's included. They last until the next call.
+uint32_t tracker_walk_stack(struct tracker *tracker, uint32_t space, const struct unwind_registers *registers,
+			    const void *stack, size_t stack_bytes, const struct unwind_frame **walked, size_t *count);
 
 // The stack of one frame whose callers are unknown.
 uint32_t tracker_cut_stack(struct tracker *tracker, uint32_t frame);

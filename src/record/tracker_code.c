@@ -81,8 +81,17 @@ static bool locate(void *context, uint64_t live_address, struct unwind_code *cod
 uint32_t tracker_stack(struct tracker *tracker, uint32_t space, const struct unwind_registers *registers,
 		       const void *stack, size_t stack_bytes)
 {
+	const struct unwind_frame *walked;
+	size_t count;
+	return tracker_walk_stack(tracker, space, registers, stack, stack_bytes, &walked, &count);
+}
+
+uint32_t tracker_walk_stack(struct tracker *tracker, uint32_t space, const struct unwind_registers *registers,
+			    const void *stack, size_t stack_bytes, const struct unwind_frame **frames_out,
+			    size_t *count_out)
+{
 	struct space *known = tracker_find_space(tracker, space);
-	struct unwind_frame walked[STACKS_MAX_FRAMES];
+	struct unwind_frame *walked = tracker->walked;
 	size_t walked_count = 0;
 	bool is_whole = false;
 	if (known) {
@@ -97,6 +106,8 @@ uint32_t tracker_stack(struct tracker *tracker, uint32_t space, const struct unw
 		};
 		walked_count = unwind_stack(&world, registers, walked, STACKS_MAX_FRAMES, &is_whole);
 	}
+	*frames_out = walked;
+	*count_out = walked_count;
 	if (!walked_count) {
 		uint32_t frame = tracker_frame(tracker, space, registers->pc - registers->pc_is_return_address);
 		return tracker_cut_stack(tracker, frame);

@@ -30,6 +30,7 @@ struct tracker {
 	struct modules modules;
 	struct stacks stacks;
 	struct unwind_cache *unwind_cache;
+	struct unwind_frame walked[STACKS_MAX_FRAMES]; // By the last unwinding.
 };
 
 // NULL if it is unknown or forgotten.

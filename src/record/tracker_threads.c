@@ -8,7 +8,7 @@
 #include <string.h>
 
 struct thread {
-	uint32_t number, space;
+	uint32_t number, space, parent;
 	uint32_t previous; // The thread that had this id before.
 	int32_t pid, tid;
 	int64_t start_ns, on_since_ns;
@@ -105,6 +105,24 @@ uint32_t tracker_thread(struct tracker *tracker, int32_t tid, int64_t time_ns)
 	return number;
 }
 
+bool tracker_is_live(struct tracker *tracker, int32_t tid)
+{
+	return find_live(tracker, tid) != NULL;
+}
+
+uint32_t tracker_child(struct tracker *tracker, uint32_t parent, int64_t time_ns)
+{
+	// Threads are numbered as they start, so the search ends at the first that is too old.
+	uint32_t child = 0;
+	for (uint32_t number = tracker->thread_count; number > parent; number--) {
+		const struct thread *thread = find_thread(tracker, number);
+		if (!thread || thread->start_ns < time_ns)
+			break;
+		child = thread->parent == parent ? number : child;
+	}
+	return child;
+}
+
 uint32_t tracker_space(struct tracker *tracker, uint32_t thread, int64_t time_ns)
 {
 	const struct thread *known = find_thread(tracker, thread);
@@ -170,6 +188,7 @@ uint32_t tracker_started(struct tracker *tracker, int32_t pid, int32_t tid, int3
 	}
 	struct thread *thread = must_calloc(1, sizeof *thread);
 	*thread = (struct thread){ .number = ++tracker->thread_count, .pid = pid, .tid = tid, .start_ns = time_ns };
+	thread->parent = parent_number;
 	thread->previous = map_get(&tracker->by_tid, tid, 0);
 	enter_space(tracker, thread, space);
 	map_set(&tracker->threads, thread->number, 0, (uintptr_t)thread);

@@ -1,0 +1,101 @@
+// Puts copied stacks together, has them unwound, and tells the runtime their shapes, so that it need not copy again.
+#include "record/runtime/state.h"
+
+#include <string.h>
+
+void copies_add(struct event_reader *reader, struct writer *writer, const struct event *event)
+{
+	writer->registers.known = 0;
+	if (event->kind == EVENT_STACK_BYTES) {
+		// A piece that does not follow on means that one was lost, and the sizes will not agree at the end.
+		size_t count = event->number ? writer->stack_bytes.count : 0;
+		if (event->number != count || count + event->payload_bytes > STACK_MAX_COPY_BYTES ||
+		    !event->payload_bytes)
+			return;
+		vec_reserve(&writer->stack_bytes, count + event->payload_bytes);
+		memcpy(writer->stack_bytes.items + count, reader->payload.text, event->payload_bytes);
+		writer->stack_bytes.count = count + event->payload_bytes;
+	} else if (event->number && event->number == writer->stack_bytes.count) {
+		const struct event_registers *saved = &reader->payload.registers;
+		writer->registers =
+			(struct unwind_registers){ .pc = event->site,
+						   .known = (uint32_t)saved->known | 1U << DWARF_STACK_POINTER };
+		memcpy(writer->registers.values, saved->values, sizeof saved->values);
+	}
+}
+
+static uint32_t unwind(struct event_reader *reader, struct writer *writer, const struct unwind_frame **frames,
+		       size_t *count)
+{
+	uint32_t stack = tracker_walk_stack(reader->tracker, writer->image->space, &writer->registers,
+					    writer->stack_bytes.items, writer->stack_bytes.count, frames, count);
+	writer->registers.known = 0;
+	return stack;
+}
+
+uint32_t copies_unwind_sample(struct event_reader *reader, struct writer *writer, uint64_t pc)
+{
+	const struct unwind_frame *frames;
+	size_t count;
+	if (writer->registers.known && writer->registers.pc == pc)
+		return unwind(reader, writer, &frames, &count);
+	return tracker_cut_stack(reader->tracker, tracker_frame(reader->tracker, writer->image->space, pc));
+}
+
+// A caller's return address lies in the frame of the function that it called, most often in the top word.
+static bool find_return_addresses(struct shape *shape, const struct writer *writer, const struct unwind_frame *frames)
+{
+	uint64_t start = writer->registers.values[DWARF_STACK_POINTER];
+	size_t lowest = 0, word_count = writer->stack_bytes.count / sizeof(uint64_t);
+	const uint64_t *words = (const uint64_t *)writer->stack_bytes.items;
+	for (size_t i = 0; i < shape->frame_count; i++) {
+		size_t end = (frames[i].cfa - start) / sizeof(uint64_t), at = end < word_count ? end : word_count;
+		shape->addresses[i] = frames[i + 1].live_address + 1;
+		while (at > lowest && words[at - 1] != shape->addresses[i])
+			at--;
+		if (at <= lowest)
+			return false;
+		shape->offsets_words[i] = (uint16_t)(at - 1);
+		lowest = at;
+	}
+	return true;
+}
+
+static void shapes_publish(struct event_reader *reader, const struct shape *shape, uint32_t stack)
+{
+	struct shape *ways = &reader->shared->shapes[shape_index(shape->key)], *chosen = NULL;
+	for (struct shape *way = ways + SHAPE_WAYS; way-- > ways;) {
+		uint32_t held = atomic_load_explicit(&way->stack, memory_order_relaxed);
+		if (held == stack && way->key == shape->key && way->frame_count == shape->frame_count &&
+		    memcmp(way->offsets_words, shape->offsets_words, sizeof way->offsets_words) == 0)
+			return;
+		chosen = held ? chosen : way;
+	}
+	chosen = chosen ?: &ways[reader->next_way++ % SHAPE_WAYS];
+	// The fence and the release pair with those in the runtime's match_shape().
+	atomic_store_explicit(&chosen->stack, 0, memory_order_relaxed);
+	atomic_thread_fence(memory_order_release);
+	chosen->key = shape->key;
+	chosen->frame_count = shape->frame_count;
+	memcpy(chosen->offsets_words, shape->offsets_words, sizeof shape->offsets_words);
+	memcpy(chosen->addresses, shape->addresses, sizeof shape->addresses);
+	atomic_store_explicit(&chosen->stack, stack, memory_order_release);
+	reader->highest_stack = stack > reader->highest_stack ? stack : reader->highest_stack;
+}
+
+uint32_t copies_unwind_wait(struct event_reader *reader, struct writer *writer, uint64_t site, uint32_t shape_stack)
+{
+	if (shape_stack && shape_stack <= reader->highest_stack)
+		return shape_stack;
+	const struct unwind_frame *frames = NULL;
+	size_t count = 0;
+	uint32_t stack = writer->registers.known ? unwind(reader, writer, &frames, &count) : 0;
+	if (!stack)
+		return tracker_cut_stack(reader->tracker, objects_site(reader, writer, site));
+	struct shape shape = { .frame_count = (uint32_t)count - 1,
+			       .key = shape_key(writer->identity.image, site,
+						writer->registers.values[DWARF_STACK_POINTER]) };
+	if (count > 1 && count - 1 <= SHAPE_MAX_FRAMES && find_return_addresses(&shape, writer, frames))
+		shapes_publish(reader, &shape, stack);
+	return stack;
+}

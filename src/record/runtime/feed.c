@@ -1,0 +1,134 @@
+// The shared memory is a System V segment, which a program can attach without a descriptor, a path or /proc. It is
+// marked for removal at once, and Linux lets it be attached even so: it goes with its last user, however that ends.
+#include "record/runtime_feed.h"
+
+#include "base/memory.h"
+#include "record/runtime/costs.h"
+#include "record/runtime/reader.h"
+#include "runtime/preload.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/shm.h>
+#include <unistd.h>
+
+struct runtime_feed {
+	struct shared_memory *shared;
+	struct invitation invitation;
+	char *library_path;
+	int library_fd;
+	bool has_timer;
+	struct ticks ticks;
+	struct event_reader *reader;
+	int64_t drained_ns; // On CLOCK_MONOTONIC.
+	void *environment;
+	char *unentered_program; // Until the trace has its note.
+};
+
+static struct error *find_library(struct runtime_feed *feed, const char *path)
+{
+	feed->library_fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (feed->library_fd < 0)
+		return error_with_remedy(error_from_errno(errno, "cannot read the runtime %s", path),
+					 "build or install taut again");
+	// The loader splits its list at spaces and colons, and expands what follows a dollar sign.
+	char *real_path = realpath(path, NULL);
+	bool is_plain = real_path && !strpbrk(real_path, " :$");
+	feed->library_path =
+		is_plain ? must_strdup(real_path) : must_format("/proc/%d/fd/%d", getpid(), feed->library_fd);
+	free(real_path);
+	return NULL;
+}
+
+static struct error *create_segment(struct runtime_feed *feed)
+{
+	// No signal that can be held off may end taut between making the segment and marking it.
+	sigset_t all, old_mask;
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &old_mask);
+	int id = shmget(IPC_PRIVATE, sizeof *feed->shared, IPC_CREAT | SHM_NORESERVE | 0600);
+	void *start = id < 0 ? NULL : shmat(id, NULL, 0);
+	int number = errno;
+	if (id >= 0)
+		shmctl(id, IPC_RMID, NULL);
+	pthread_sigmask(SIG_SETMASK, &old_mask, NULL);
+	if (!start || (intptr_t)start == -1)
+		return error_with_remedy(
+			error_from_errno(number, "cannot make %zu MB of shared memory", sizeof *feed->shared >> 20),
+			"raise `ulimit -v`, or the sysctls kernel.shmmax, kernel.shmall and kernel.shmmni");
+	feed->shared = start;
+	feed->invitation.segment = (uint64_t)id;
+	return NULL;
+}
+
+struct error *runtime_feed_create(const struct runtime_feed_options *options, struct runtime_feed **result)
+{
+	struct runtime_feed *feed = must_calloc(1, sizeof *feed);
+	struct error *error = find_library(feed, options->library_path) ?: create_segment(feed);
+	if (error) {
+		runtime_feed_destroy(feed);
+		return error;
+	}
+	ticks_init(&feed->ticks);
+	feed->has_timer = options->sampler == SAMPLER_TIMER;
+	feed->drained_ns = feed->ticks.anchor_ns;
+	feed->invitation.library_path = feed->library_path;
+	feed->invitation.parent.origin = ORIGIN_LAUNCH;
+	if (getrandom(&feed->invitation.secret, sizeof feed->invitation.secret, GRND_NONBLOCK) < 0)
+		feed->invitation.secret = feed->ticks.anchor_ticks;
+	feed->shared->settings = (struct shared_settings){ .secret = feed->invitation.secret,
+							   .ticks_per_ms = (uint64_t)(1e6 / feed->ticks.ns_per_tick),
+							   .sample_period_ns = feed->has_timer ? options->period_ns : 0,
+							   .layout = SHARED_LAYOUT,
+							   .uses_counter = feed->ticks.uses_counter };
+	feed->reader = event_reader_create(feed->shared, &feed->ticks, feed->has_timer);
+	*result = feed;
+	return NULL;
+}
+
+void runtime_feed_destroy(struct runtime_feed *feed)
+{
+	if (feed->reader)
+		event_reader_destroy(feed->reader);
+	if (feed->shared) {
+		feed->shared->is_stopped = true;
+		shmdt(feed->shared);
+	}
+	if (feed->library_fd >= 0)
+		close(feed->library_fd);
+	free(feed->library_path);
+	free(feed->environment);
+	free(feed->unentered_program);
+	free(feed);
+}
+
+char **runtime_feed_environment(struct runtime_feed *feed, const char *program, char *const *environment)
+{
+	if (preload_entrance(program, preload_search_path(environ)) == ENTRANCE_CLOSED) {
+		feed->unentered_program = must_strdup(program);
+		return (char **)environment;
+	}
+	size_t size_bytes = preload_size_bytes(environment, feed->library_path);
+	feed->environment = must_realloc(feed->environment, 1, size_bytes);
+	return preload_add(environment, &feed->invitation, feed->environment, size_bytes);
+}
+
+void runtime_feed_costs(const struct runtime_feed *feed, struct record_run *run)
+{
+	costs_measure(run, feed->ticks.uses_counter, feed->has_timer);
+}
+
+double runtime_feed_drain(struct runtime_feed *feed, struct tracker *tracker, int64_t until_ns)
+{
+	if (feed->unentered_program)
+		event_reader_note(feed->reader, tracker, NOTE_NOT_ENTERED, feed->unentered_program);
+	free(feed->unentered_program);
+	feed->unentered_program = NULL;
+	ticks_correct(&feed->ticks, feed->drained_ns);
+	feed->drained_ns = INT64_MAX / 2 - tracker_time_ns(tracker, INT64_MAX / 2) + until_ns;
+	return event_reader_drain(feed->reader, tracker, until_ns);
+}

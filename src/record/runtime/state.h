@@ -1,0 +1,149 @@
+// What the parts of the event reader share.
+#pragma once
+
+#include "base/string_set.h"
+#include "record/runtime/reader.h"
+
+enum {
+	MAX_OPEN_WAITS = 4, // A wait, and those of signal handlers that interrupted it.
+};
+
+// One address space, while any of its writers is remembered.
+struct image {
+	uint32_t space, writer_count;
+	int64_t end_ns;         // When it began to exit, or 0.
+	struct map objects;     // (address, kind) to the object, for memory that is its own.
+	struct map pthreads;    // pthread_t to thread.
+	struct map early_names; // pthread_t to one more than an index into the labels.
+};
+
+struct open_wait {
+	uint32_t number;
+	int64_t time_ns;
+	struct record_wait record;
+	uint64_t pthread;
+};
+
+struct writer {
+	uint32_t number, next_sequence;
+	u32_vec chunks; // Those not yet read to their end, latest first.
+	bool is_unsorted;
+	struct event next;
+	int64_t next_ns;
+
+	uint32_t thread; // 0 until its first event.
+	struct image *image;
+	struct event_begin identity;
+	int64_t last_ns, measured_ns, checked_ns; // Its last deed, sample or clock reading, and check for life.
+	bool has_ended, ends_process;             // By its own word.
+	bool has_exited;                          // As far as the tracker is concerned.
+	bool is_gone;                             // The thread can write no more.
+	int64_t gone_ns;
+
+	struct open_wait waits[MAX_OPEN_WAITS];
+	uint32_t wait_count;
+	bool is_waiting; // The last of `waits` has had no resume yet.
+
+	VEC(uint8_t) stack_bytes;
+	struct unwind_registers registers; // `known` is 0 unless a whole copy is waiting to be used.
+};
+
+struct chunk_state {
+	bool is_collected;
+	uint32_t sequence, read_bytes;
+	uint64_t drain; // The one that collected it.
+};
+
+// A socket whose other end has not been seen.
+struct loose_end {
+	uint64_t connection;
+	uint32_t object, role;
+	int64_t time_ns;
+};
+
+struct event_reader {
+	struct shared_memory *shared;
+	const struct ticks *ticks;
+	struct tracker *tracker;
+	bool reports_threads;
+	int64_t origin_ns; // CLOCK_MONOTONIC at the trace's time zero.
+	int64_t until_ns, wall_clock_ahead_ns;
+	uint64_t drain_count, damaged_count;
+
+	struct chunk_state chunks[CHUNK_COUNT];
+	VEC(struct writer *) writers, heap;
+	struct map writers_by_number, images_by_space;
+	struct map begun;           // A thread to the number of its latest writer, while that is remembered.
+	struct map foreign_threads; // (namespace, tid) to thread, outside the recorder's PID namespace.
+
+	struct map shared_objects, descriptors;
+	struct string_set labels, notes;
+	u32_vec label_objects;
+	VEC(struct loose_end) loose_ends;
+	uint32_t highest_stack, next_way;
+
+	// A private copy of the event's payload, followed by a zero byte.
+	union {
+		char text[EVENT_MAX_PAYLOAD_BYTES + 1];
+		struct event_begin begin;
+		struct event_mapping mapping;
+		struct event_registers registers;
+		struct event_batch batch;
+		struct event_wait wait;
+		struct event_descriptor descriptor;
+	} payload;
+};
+
+// The trace's time for a stamp, no later than the present drain reaches.
+static inline int64_t reader_time_ns(const struct event_reader *reader, uint64_t stamp)
+{
+	int64_t time_ns = ticks_to_ns(reader->ticks, stamp) - reader->origin_ns;
+	return time_ns < 0 ? 0 : time_ns > reader->until_ns ? reader->until_ns : time_ns;
+}
+
+// Adds a record of the writer's thread, at the time of its last event.
+static inline void reader_put(struct event_reader *reader, const struct writer *writer, struct record *record)
+{
+	record->thread = writer->thread;
+	record->time_ns = writer->last_ns;
+	tracker_put(reader->tracker, record);
+}
+
+// chunks.c: finds new chunks and their writers, and returns how many chunks are full.
+size_t chunks_collect(struct event_reader *reader);
+// Loads the header of the writer's next event, if it has one. Frees the chunks that it passes.
+bool chunks_peek(struct event_reader *reader, struct writer *writer);
+// Copies that event's payload and steps over it.
+void chunks_take(struct event_reader *reader, struct writer *writer);
+
+// threads.c.
+void threads_begin(struct event_reader *reader, struct writer *writer, const struct event *event);
+void threads_handle(struct event_reader *reader, struct writer *writer, const struct event *event);
+// The thread that the writer knows by this id, or 0.
+uint32_t threads_find(struct event_reader *reader, const struct writer *writer, uint64_t tid);
+bool threads_has_ended(const struct event_reader *reader, uint32_t thread);
+// The thread of a process that it has made since `since_ns`, and for one that it has just reaped.
+uint32_t threads_spawned(struct event_reader *reader, const struct writer *writer, uint64_t pid, int64_t since_ns);
+uint32_t threads_reaped(struct event_reader *reader, const struct writer *writer, uint64_t pid);
+// Before a drain, asks the kernel which writers are gone. After it, reports their exits and forgets them.
+void threads_check(struct event_reader *reader);
+void threads_retire(struct event_reader *reader);
+void writer_destroy(struct event_reader *reader, struct writer *writer);
+
+// objects.c: these define what they have not met before.
+uint32_t objects_find(struct event_reader *reader, struct writer *writer, unsigned kind, uint64_t address_or_key);
+uint32_t objects_label(struct event_reader *reader, const char *name);
+uint32_t objects_site(struct event_reader *reader, struct writer *writer, uint64_t return_address);
+void objects_describe(struct event_reader *reader, struct writer *writer, const struct event *event);
+void objects_pair(struct event_reader *reader, uint32_t a, uint32_t b);
+
+// copies.c.
+void copies_add(struct event_reader *reader, struct writer *writer, const struct event *event);
+uint32_t copies_unwind_sample(struct event_reader *reader, struct writer *writer, uint64_t pc);
+uint32_t copies_unwind_wait(struct event_reader *reader, struct writer *writer, uint64_t site, uint32_t shape_stack);
+
+// waits.c.
+void waits_begin(struct event_reader *reader, struct writer *writer, const struct event *event);
+void waits_resume(struct event_reader *reader, struct writer *writer, const struct event *event, int64_t time_ns);
+// The thread does something else, so a signal handler or a cancellation has broken into its wait.
+void waits_interrupt(struct event_reader *reader, struct writer *writer);

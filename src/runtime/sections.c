@@ -1,0 +1,154 @@
+#include "runtime/sections.h"
+
+#include "runtime/budget.h"
+#include "runtime/system_call.h"
+
+enum {
+	SECTION_COST_US = 4, // The sustained rate above which sections are counted is one in this time.
+	BURST_US = 16000,
+	LONG_SECTION_US = 8, // Recording one this long costs under a hundredth of it.
+	BATCH_AGE_US = 2000,
+	SLOT_BITS = 9,
+	MAX_BATCHES = 384,
+	KEPT_BITS = 15,
+};
+
+struct batch {
+	uint64_t lock, site, held_ticks;
+	uint32_t count, kind;
+};
+
+struct batches {
+	uint64_t first_ticks, last_ticks;
+	uint32_t count;
+	uint16_t in_use[MAX_BATCHES];
+	struct batch slots[1 << SLOT_BITS];
+};
+
+// By a hash of the address. A collision only costs records.
+static _Atomic uint8_t is_kept[1 << KEPT_BITS];
+
+static size_t hash_bits(uint64_t key, unsigned bits)
+{
+	return key * 0x9e3779b97f4a7c15U >> (64 - bits);
+}
+
+void sections_keep_all_of(const void *mutex)
+{
+	// Relaxed: it is written and read under that mutex.
+	_Atomic uint8_t *flag = &is_kept[hash_bits((uintptr_t)mutex, KEPT_BITS)];
+	if (!atomic_load_explicit(flag, memory_order_relaxed))
+		atomic_store_explicit(flag, 1, memory_order_relaxed);
+}
+
+void sections_flush(struct thread *thread)
+{
+	struct batches *batches = thread->batches;
+	if (!batches || !batches->count)
+		return;
+	struct event event = { .kind = EVENT_BATCH, .ticks = now_ticks() };
+	struct event_batch payload = { .first_ticks = batches->first_ticks, .last_ticks = batches->last_ticks };
+	while (batches->count) {
+		struct batch *batch = &batches->slots[batches->in_use[--batches->count]];
+		event.detail = (uint8_t)batch->kind;
+		event.number = batch->count;
+		event.object = batch->lock;
+		event.site = batch->site;
+		payload.held_ticks = batch->held_ticks;
+		events_add(thread, event, &payload, sizeof payload);
+		batch->count = 0;
+	}
+}
+
+void sections_flush_if_due(struct thread *thread, uint64_t now)
+{
+	const struct batches *batches = thread->batches;
+	if (batches && batches->count &&
+	    (batches->count == MAX_BATCHES || now - batches->first_ticks > ticks_of_us(BATCH_AGE_US)))
+		sections_flush(thread);
+}
+
+void sections_deinit(struct thread *thread)
+{
+	pages_destroy(thread->batches, sizeof *thread->batches);
+	thread->batches = NULL;
+}
+
+void sections_record_open(struct thread *thread)
+{
+	struct open_section *section = &thread->section;
+	events_add(thread,
+		   (struct event){ .kind = EVENT_ACQUIRE,
+				   .detail = section->kind,
+				   .ticks = section->ticks,
+				   .object = section->lock,
+				   .site = section->site },
+		   NULL, 0);
+	section->lock = 0;
+}
+
+static bool is_busy(struct thread *thread, uint64_t now)
+{
+	if (budget_spend(&thread->lock_budget_ticks, now, ticks_of_us(SECTION_COST_US), ticks_of_us(BURST_US)))
+		return false;
+	// Counted sections use the budget up too, or one in every few would still be recorded.
+	thread->lock_budget_ticks = now;
+	if (!thread->batches && !thread->is_vfork_child && !thread->destructor_rounds)
+		thread->batches = pages_create(sizeof *thread->batches);
+	return thread->batches != NULL;
+}
+
+void section_begin(enum object_kind kind, const volatile void *lock, uint64_t site, bool may_count)
+{
+	struct thread *thread = thread_enter();
+	if (!thread)
+		return;
+	if (thread->section.lock || thread->repeat.count)
+		thread_settle(thread);
+	uint64_t now = now_ticks();
+	thread->section = (struct open_section){ .lock = (uintptr_t)lock, .site = site, .ticks = now, .kind = kind };
+	if (!may_count || !is_busy(thread, now) ||
+	    atomic_load_explicit(&is_kept[hash_bits((uintptr_t)lock, KEPT_BITS)], memory_order_relaxed))
+		thread_settle(thread);
+	thread_leave(thread);
+}
+
+static void count_section(struct thread *thread, uint64_t now)
+{
+	struct open_section *section = &thread->section;
+	struct batches *batches = thread->batches;
+	sections_flush_if_due(thread, section->ticks);
+	size_t slot = hash_bits(section->lock ^ section->site << 20, SLOT_BITS);
+	struct batch *batch = &batches->slots[slot];
+	while (batch->count && (batch->lock != section->lock || batch->site != section->site))
+		batch = &batches->slots[slot = (slot + 1) % (1 << SLOT_BITS)];
+	if (!batch->count) {
+		*batch = (struct batch){ .lock = section->lock, .site = section->site, .kind = section->kind };
+		if (!batches->count)
+			batches->first_ticks = section->ticks;
+		batches->in_use[batches->count++] = (uint16_t)slot;
+	}
+	batch->count++;
+	batch->held_ticks += now - section->ticks;
+	batches->last_ticks = now;
+	section->lock = 0;
+}
+
+void section_end(enum object_kind kind, const volatile void *lock, uint64_t site, bool has_waiters)
+{
+	struct thread *thread = thread_enter();
+	if (!thread)
+		return;
+	uint64_t now = now_ticks();
+	if (thread->section.lock == (uintptr_t)lock && !has_waiters && thread->batches &&
+	    now - thread->section.ticks < ticks_of_us(LONG_SECTION_US)) {
+		count_section(thread, now);
+	} else {
+		thread_settle(thread);
+		struct event event = {
+			.kind = EVENT_RELEASE, .detail = kind, .ticks = now, .object = (uintptr_t)lock, .site = site
+		};
+		events_add(thread, event, NULL, 0);
+	}
+	thread_leave(thread);
+}

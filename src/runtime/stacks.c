@@ -1,0 +1,128 @@
+#include "runtime/stacks.h"
+
+#include "runtime/budget.h"
+#include "runtime/mappings.h"
+
+enum {
+	SMALLEST_PAGE_BYTES = 4096,
+	PIECE_BYTES = 1984, // Two fill a chunk.
+	// Copying and unwinding a stack may take about a thirtieth of a thread's time, until its shapes are known.
+	COPY_COST_US = 40,
+	COPY_BYTES_PER_US = 64,
+	BURST_US = 4000,
+};
+
+static size_t readable_bytes(const struct thread *thread, uintptr_t start)
+{
+	// On a coroutine's stack or a signal stack, only the current page is sure to be there.
+	if (!thread_owns_stack(thread, start))
+		return SMALLEST_PAGE_BYTES - start % SMALLEST_PAGE_BYTES;
+	size_t size_bytes = thread->stack_top - start;
+	return size_bytes < STACK_MAX_COPY_BYTES ? size_bytes : STACK_MAX_COPY_BYTES;
+}
+
+static void copy_stack(struct thread *thread, uint64_t pc, const struct event_registers *registers)
+{
+	uintptr_t start = registers->values[DWARF_STACK_POINTER];
+	size_t size_bytes = readable_bytes(thread, start);
+	struct event event = { .kind = EVENT_STACK_BYTES, .ticks = now_ticks() };
+	for (; event.number < size_bytes; event.number += PIECE_BYTES) {
+		size_t left_bytes = size_bytes - event.number;
+		if (!events_add(thread, event, (const void *)(start + event.number),
+				left_bytes < PIECE_BYTES ? left_bytes : PIECE_BYTES))
+			return;
+	}
+	event = (struct event){ .kind = EVENT_REGISTERS,
+				.number = (uint32_t)size_bytes,
+				.ticks = event.ticks,
+				.object = start,
+				.site = pc };
+	events_add(thread, event, registers, sizeof *registers);
+}
+
+static uint32_t match_shape(const struct shape *shape, uint64_t key, const uint64_t *words, size_t word_count)
+{
+	// Pairs with the release in shapes_publish(). Reading it again at the end shows that nothing changed between.
+	uint32_t stack = atomic_load_explicit(&shape->stack, memory_order_acquire);
+	uint32_t frame_count = shape->frame_count;
+	if (!stack || shape->key != key || frame_count > SHAPE_MAX_FRAMES)
+		return 0;
+	for (uint32_t i = 0; i < frame_count; i++) {
+		size_t offset = ((const volatile uint16_t *)shape->offsets_words)[i];
+		if (offset >= word_count || words[offset] != shape->addresses[i])
+			return 0;
+	}
+	atomic_thread_fence(memory_order_acquire);
+	return atomic_load_explicit(&shape->stack, memory_order_relaxed) == stack ? stack : 0;
+}
+
+// The registers that a call preserves, which are all that unwinding needs. Returns the address at which they held.
+static inline __attribute__((always_inline)) uint64_t save_registers(struct event_registers *registers)
+{
+	uint64_t pc;
+#if defined(__x86_64__)
+	__asm__ volatile("mov %%rbx, 24(%1); mov %%rbp, 48(%1); mov %%rsp, 56(%1); mov %%r12, 96(%1)\n"
+			 "mov %%r13, 104(%1); mov %%r14, 112(%1); mov %%r15, 120(%1); 1: lea 1b(%%rip), %0"
+			 : "=a"(pc)
+			 : "d"(registers->values)
+			 : "memory");
+	registers->known = 0xf0c8;
+#else
+	__asm__ volatile("stp x19, x20, [%1, 152]; stp x21, x22, [%1, 168]; stp x23, x24, [%1, 184]\n"
+			 "stp x25, x26, [%1, 200]; stp x27, x28, [%1, 216]; stp x29, x30, [%1, 232]\n"
+			 "mov x9, sp; str x9, [%1, 248]; 1: adr %0, 1b"
+			 : "=r"(pc)
+			 : "r"(registers->values)
+			 : "x9", "memory");
+	registers->known = 0xfff80000;
+#endif
+	return pc;
+}
+
+__attribute__((noinline)) uint32_t stack_record_here(struct thread *thread, uint64_t site, uint64_t now)
+{
+	struct event_registers registers;
+	uint64_t pc = save_registers(&registers);
+	uintptr_t start = registers.values[DWARF_STACK_POINTER];
+	size_t size_bytes = readable_bytes(thread, start);
+	uint64_t key = shape_key(process.image, site, start);
+	const struct shape *shapes = &process.shared->shapes[shape_index(key)];
+	for (size_t way = 0; way < SHAPE_WAYS; way++) {
+		uint32_t stack = match_shape(&shapes[way], key, (const uint64_t *)start, size_bytes / sizeof(uint64_t));
+		if (stack)
+			return stack;
+	}
+	uint64_t cost_ticks = ticks_of_us(COPY_COST_US + size_bytes / COPY_BYTES_PER_US);
+	if (budget_spend(&thread->stack_budget_ticks, now, cost_ticks, ticks_of_us(BURST_US))) {
+		mappings_record_new(thread, site);
+		copy_stack(thread, pc, &registers);
+	}
+	return 0;
+}
+
+uint64_t stack_record_interrupted(struct thread *thread, const ucontext_t *context)
+{
+	struct event_registers registers = { 0 };
+#if defined(__x86_64__)
+	static const uint8_t by_dwarf_number[] = { REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
+						   REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
+						   REG_R12, REG_R13, REG_R14, REG_R15 };
+	for (size_t i = 0; i < sizeof by_dwarf_number; i++)
+		registers.values[i] = (uint64_t)context->uc_mcontext.gregs[by_dwarf_number[i]];
+	registers.known = 0xffff;
+	uint64_t pc = (uint64_t)context->uc_mcontext.gregs[REG_RIP];
+#else
+	for (size_t i = 0; i < DWARF_STACK_POINTER; i++)
+		registers.values[i] = context->uc_mcontext.regs[i];
+	registers.values[DWARF_STACK_POINTER] = context->uc_mcontext.sp;
+	registers.known = 0xffffffff;
+	uint64_t pc = context->uc_mcontext.pc;
+#endif
+	mappings_record_new(thread, pc);
+	// Away from the thread's stack, a pointer at the very start of a page may be the top of an empty stack, with
+	// nothing mapped above it.
+	uintptr_t start = registers.values[DWARF_STACK_POINTER];
+	if (thread_owns_stack(thread, start) || start % SMALLEST_PAGE_BYTES)
+		copy_stack(thread, pc, &registers);
+	return pc;
+}
