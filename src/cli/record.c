@@ -144,9 +144,6 @@ static void announce_fallback(const struct error *refusal)
 struct error *record_begin(char **operands, int *status)
 {
 	char *runtime_path = NULL;
-#ifdef NO_RUNTIME_FEED
-	omits_runtime = true;
-#endif
 	struct error *error = check_choices(*operands);
 	if (!error && *operands && !omits_runtime)
 		error = record_find_runtime(&runtime_path);

@@ -147,6 +147,20 @@ static void release_inherited_descriptors(void)
 	close(null);
 }
 
+static bool is_in_path(const char *name)
+{
+	const char *path = getenv("PATH");
+	char *folders = must_strdup(path ? path : "/bin:/usr/bin");
+	bool is_found = false;
+	for (char *rest = folders, *folder; !is_found && (folder = strsep(&rest, ":"));) {
+		char *file = must_format("%s/%s", *folder ? folder : ".", name);
+		is_found = access(file, F_OK) == 0;
+		free(file);
+	}
+	free(folders);
+	return is_found;
+}
+
 static struct error *cannot_run(int number, const char *name)
 {
 	struct error *error = error_from_errno(number, "cannot run %s", name);
@@ -182,6 +196,9 @@ struct error *program_start(struct program *program, char *const *command, char 
 		return error_from_errno(errno, "cannot start %s", command[0]);
 	if (program->exec_errno) {
 		waitpid(pid, NULL, 0);
+		// The search also says "permission denied" when it has merely met a folder that it may not enter.
+		if (program->exec_errno == EACCES && !strchr(command[0], '/') && !is_in_path(command[0]))
+			program->exec_errno = ENOENT;
 		return cannot_run(program->exec_errno, command[0]);
 	}
 	program->pid = pid;
