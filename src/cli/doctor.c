@@ -73,7 +73,7 @@ static struct error *run(char **operands, int *status)
 const struct command doctor_command = {
 	.name = "doctor",
 	.usage = "[options]",
-	.summary = "Say what can be recorded on this machine, and how to get more.",
+	.summary = "Say what can be recorded on this machine, and how to get more",
 	.description = "It fails only if a plain `taut record` would.\n",
 	.groups = { &output_options },
 	.run = run,

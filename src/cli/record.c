@@ -243,7 +243,7 @@ static struct error *run(char **operands, int *status)
 const struct command record_command = {
 	.name = "record",
 	.usage = "[options] (-- COMMAND... | --pid PID)",
-	.summary = "Record a run of a program into a trace.",
+	.summary = "Record a run of a program into a trace",
 	.description = "The program keeps its streams, terminal and signals, and taut ends as the program did.\n\n"
 		       "  taut record -- pigz -p 2 -k big.txt\n"
 		       "  taut record --last 30s -- ./server\n"

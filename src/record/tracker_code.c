@@ -4,6 +4,8 @@
 #include "record/command_line.h"
 #include "record/proc.h"
 
+#include <string.h>
+
 // The runtime reports the arguments too, where it can enter the program; this record is for where it cannot.
 static void describe_exec(struct tracker *tracker, const struct space *space, const struct module *program)
 {
@@ -26,6 +28,7 @@ void tracker_mapped(struct tracker *tracker, uint32_t space, const struct tracke
 	if (space_map(known, mapping, module)) {
 		known->cache_key = ++tracker->cache_key_count;
 		map_deinit(&known->callers);
+		memset(tracker->recent_frames, 0, sizeof tracker->recent_frames);
 	}
 	// The kernel maps the program before its loader.
 	if (module && known->has_no_program) {
@@ -50,11 +53,17 @@ bool tracker_would_replace(struct tracker *tracker, uint32_t space, const struct
 
 uint32_t tracker_frame(struct tracker *tracker, uint32_t space, uint64_t live_address)
 {
+	struct recent_frame *recent =
+		&tracker->recent_frames[(live_address + space) * 0x9e3779b97f4a7c15U >> (64 - RECENT_FRAME_BITS)];
+	if (recent->live_address == live_address && recent->space == space && recent->frame)
+		return recent->frame;
 	const struct space *known = tracker_find_space(tracker, space);
 	const struct region *code = known ? region_at(&known->code, live_address) : NULL;
 	if (!code)
 		return modules_frame(&tracker->modules, NULL, live_address);
-	return modules_frame(&tracker->modules, code->module, live_address - code->bias_bytes);
+	uint32_t frame = modules_frame(&tracker->modules, code->module, live_address - code->bias_bytes);
+	*recent = (struct recent_frame){ live_address, space, frame };
+	return frame;
 }
 
 struct locator {

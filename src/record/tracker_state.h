@@ -11,6 +11,15 @@ struct ending {
 	uint32_t thread, space;
 };
 
+// A busy program asks for the frames of a few call sites millions of times.
+enum {
+	RECENT_FRAME_BITS = 10
+};
+struct recent_frame {
+	uint64_t live_address;
+	uint32_t space, frame;
+};
+
 struct tracker {
 	struct sink sink;
 	int64_t origin_ns;
@@ -30,6 +39,7 @@ struct tracker {
 	struct modules modules;
 	struct stacks stacks;
 	struct unwind_cache *unwind_cache;
+	struct recent_frame recent_frames[1 << RECENT_FRAME_BITS];
 	struct unwind_frame walked[STACKS_MAX_FRAMES]; // By the last unwinding.
 };
 
