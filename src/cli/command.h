@@ -38,7 +38,12 @@ struct command {
 // In the order of `taut --help`: the commands that most people need come first.
 // clang-format off
 #define TAUT_COMMANDS(X) \
+	X(run) \
 	X(record) \
+	X(report) \
+	X(whatif) \
+	X(scale) \
+	X(path) \
 	X(dump) \
 	X(doctor) \
 	/* The list ends here. */

@@ -42,7 +42,8 @@ static void merge(char *items, size_t middle, size_t count, size_t item_bytes)
 void sort_items_by_time(void *items, size_t count, size_t item_bytes)
 {
 	size_t sorted = 1;
-	while (sorted < count && item_time_ns((char *)items + (sorted - 1) * item_bytes) <= item_time_ns((char *)items + sorted * item_bytes))
+	while (sorted < count && item_time_ns((char *)items + (sorted - 1) * item_bytes) <=
+					 item_time_ns((char *)items + sorted * item_bytes))
 		sorted++;
 	if (sorted >= count)
 		return;

@@ -35,8 +35,8 @@ struct draft_thread {
 struct draft {
 	struct model *model;
 	VEC(struct draft_thread) threads; // Beside the model's.
-	int64_t from_ns, to_ns; // The part to keep.
-	int64_t end_ns;		// When the recording ended, or 0.
+	int64_t from_ns, to_ns;           // The part to keep.
+	int64_t end_ns;                   // When the recording ended, or 0.
 };
 
 // Appends a thread to both lists, and returns its number.

@@ -5,7 +5,9 @@
 #include <string.h>
 
 // Locks and regions held at once. The oldest of more is forgotten.
-enum { MAX_OPEN = 64 };
+enum {
+	MAX_OPEN = 64
+};
 
 // Makes a wait and the resume that was read for it agree.
 static void pair(struct event *wait, struct event *resume)
@@ -19,8 +21,14 @@ static void pair(struct event *wait, struct event *resume)
 	wait->object = wait->object ? wait->object : resume->object;
 	wait->flags |= resume->flags | (wait->call == CALL_READ_LOCK ? EVENT_SHARED : 0);
 	wait->status = resume->status;
-	*resume = (struct event){ .time_ns = resume->time_ns, .object = wait->object, .stack = wait->stack, .value = resume->value,
-				  .kind = EVENT_RESUME, .call = wait->call, .status = wait->status, .flags = wait->flags };
+	*resume = (struct event){ .time_ns = resume->time_ns,
+				  .object = wait->object,
+				  .stack = wait->stack,
+				  .value = resume->value,
+				  .kind = EVENT_RESUME,
+				  .call = wait->call,
+				  .status = wait->status,
+				  .flags = wait->flags };
 }
 
 // A signal handler, or the thread that a call starts, shows up inside the call. Since only the end of the call is of
@@ -52,7 +60,9 @@ static uint64_t pair_calls(struct thread *thread)
 	}
 	thread->events.count = kept;
 	if (is_open) {
-		struct event resume = { .time_ns = MAX(thread->to_ns, wait.time_ns), .status = STATUS_INTERRUPTED, .flags = EVENT_UNFINISHED };
+		struct event resume = { .time_ns = MAX(thread->to_ns, wait.time_ns),
+					.status = STATUS_INTERRUPTED,
+					.flags = EVENT_UNFINISHED };
 		pair(&wait, &resume);
 		vec_push(&thread->events, wait);
 		vec_push(&thread->events, resume);
@@ -80,18 +90,21 @@ static uint32_t opened_by(const struct model *model, const struct event *event)
 
 static void remove_open(struct open_list *open, size_t at)
 {
-	memmove(&open->items[at], &open->items[at + 1], (--open->count - at) * sizeof open->items[0]); // NOLINT(bugprone-sizeof-expression)
+	memmove(&open->items[at], &open->items[at + 1],
+		(--open->count - at) * sizeof open->items[0]); // NOLINT(bugprone-sizeof-expression)
 }
 
 // Labels are told apart by name.
 static bool is_same(const struct model *model, uint32_t a, uint32_t b)
 {
 	const struct object *objects = model->objects.items;
-	return a == b || (objects[a].kind == OBJECT_LABEL && objects[b].kind == OBJECT_LABEL && objects[a].name == objects[b].name);
+	return a == b || (objects[a].kind == OBJECT_LABEL && objects[b].kind == OBJECT_LABEL &&
+			  objects[a].name == objects[b].name);
 }
 
 // Follows what is held through the events before `end`. Returns the number of releases of locks that were not held.
-static uint64_t balance(const struct draft *draft, struct thread *thread, struct open_list *open, size_t first, size_t end)
+static uint64_t balance(const struct draft *draft, struct thread *thread, struct open_list *open, size_t first,
+			size_t end)
 {
 	const struct model *model = draft->model;
 	uint64_t unmatched = 0;
@@ -146,8 +159,11 @@ static void cut_start(const struct model *model, struct thread *thread, size_t f
 	struct event head[MAX_OPEN + 1] = { { .time_ns = thread->from_ns, .kind = EVENT_START } };
 	for (size_t i = 0; i < open->count; i++) {
 		const struct event *taken = open->items[i];
-		head[i + 1] = (struct event){ .time_ns = thread->from_ns, .object = opened_by(model, taken), .stack = taken->stack,
-					      .kind = taken->kind == EVENT_ENTER ? EVENT_ENTER : EVENT_ACQUIRE, .flags = taken->flags & EVENT_SHARED };
+		head[i + 1] = (struct event){ .time_ns = thread->from_ns,
+					      .object = opened_by(model, taken),
+					      .stack = taken->stack,
+					      .kind = taken->kind == EVENT_ENTER ? EVENT_ENTER : EVENT_ACQUIRE,
+					      .flags = taken->flags & EVENT_SHARED };
 	}
 	size_t head_count = open->count + 1;
 	size_t rest = thread->events.count - first;
@@ -156,11 +172,13 @@ static void cut_start(const struct model *model, struct thread *thread, size_t f
 	memcpy(thread->events.items, head, head_count * sizeof head[0]);
 	thread->events.count = head_count + rest;
 	if (rest)
-		thread->events.items[head_count].time_ns = MAX(thread->events.items[head_count].time_ns, thread->from_ns);
+		thread->events.items[head_count].time_ns =
+			MAX(thread->events.items[head_count].time_ns, thread->from_ns);
 
 	size_t early = count_until(&thread->samples, thread->from_ns - 1);
 	if (early)
-		memmove(thread->samples.items, thread->samples.items + early, (thread->samples.count - early) * sizeof *thread->samples.items);
+		memmove(thread->samples.items, thread->samples.items + early,
+			(thread->samples.count - early) * sizeof *thread->samples.items);
 	thread->samples.count -= early;
 }
 
@@ -219,7 +237,10 @@ void warn_of_open_regions(const struct draft *draft)
 		const char *name = draft->model->objects.items[thread->unbalanced_region].name;
 		size_t count = warned.count;
 		if (thread->unbalanced_region && map_number(&warned, (uintptr_t)name, 0) > count)
-			model_warn(draft->model, "region '%s' is unbalanced, and counts as closed at its thread's end; give each TAUT_BEGIN its TAUT_END on the same thread", name);
+			model_warn(draft->model,
+				   "region '%s' is unbalanced, and counts as closed at its thread's end; give each "
+				   "TAUT_BEGIN its TAUT_END on the same thread",
+				   name);
 	}
 	map_deinit(&warned);
 }

@@ -35,8 +35,10 @@ static void add_teardown(struct model *model, const struct thread *waiter, struc
 	if (!count)
 		return;
 	const struct block *block = &waiter->blocks.items[count - 1];
-	bool may_be_for_child = block->call == CALL_CHILD || block->call == CALL_SIGNAL || block->call == CALL_POLL || block->call == CALL_READ;
-	if (may_be_for_child && block->to_ns > child->to_ns && block->to_ns <= reaped_ns && block->to_ns - child->to_ns < LONGEST_TEARDOWN_NS)
+	bool may_be_for_child = block->call == CALL_CHILD || block->call == CALL_SIGNAL || block->call == CALL_POLL ||
+				block->call == CALL_READ;
+	if (may_be_for_child && block->to_ns > child->to_ns && block->to_ns <= reaped_ns &&
+	    block->to_ns - child->to_ns < LONGEST_TEARDOWN_NS)
 		move_end(model, child, MAX(child->to_ns, block->to_ns - 50 * MICROSECOND_NS));
 }
 
@@ -52,7 +54,8 @@ void settle_exits(struct draft *draft)
 	bool *is_joined = must_calloc(model->threads.count, sizeof *is_joined);
 	threads_each(waiter, model) {
 		vec_each(event, &waiter->events) {
-			if (event->kind != EVENT_RESUME || event->status != STATUS_OK || (event->call != CALL_JOIN && event->call != CALL_CHILD) || !event->value)
+			if (event->kind != EVENT_RESUME || event->status != STATUS_OK ||
+			    (event->call != CALL_JOIN && event->call != CALL_CHILD) || !event->value)
 				continue;
 			struct thread *ended = awaited_thread(model, event);
 			if (ended == waiter || !draft_of(draft, ended)->has_exit)
@@ -66,8 +69,8 @@ void settle_exits(struct draft *draft)
 	}
 	threads_each(thread, model) {
 		const struct thread *leader = &model->threads.items[thread->leader];
-		bool ends_with_process = thread != leader && !is_joined[thread_number(model, thread)] && !ends_in_call(leader) &&
-					 llabs(thread->to_ns - leader->to_ns) < SAME_MOMENT_NS;
+		bool ends_with_process = thread != leader && !is_joined[thread_number(model, thread)] &&
+					 !ends_in_call(leader) && llabs(thread->to_ns - leader->to_ns) < SAME_MOMENT_NS;
 		thread->is_cut_off = ends_in_call(thread) || (ends_with_process && draft_of(draft, thread)->has_exit);
 	}
 	free(is_joined);

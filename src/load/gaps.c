@@ -27,7 +27,9 @@ static void gaps_from_switches(const struct thread *thread, struct draft_thread 
 			gap.cpu = change->cpu;
 			add_gap(thread, known, gap);
 		} else if (!change->is_on && !is_off) {
-			gap = (struct gap){ .from_ns = change->time_ns, .cpu = CPU_UNKNOWN, .is_block = !change->was_preempted };
+			gap = (struct gap){ .from_ns = change->time_ns,
+					    .cpu = CPU_UNKNOWN,
+					    .is_block = !change->was_preempted };
 		}
 		is_off = !change->is_on;
 	}
@@ -40,15 +42,24 @@ static void gaps_from_switches(const struct thread *thread, struct draft_thread 
 static struct gap overlap(const struct thread *thread, size_t index, int64_t from_ns, int64_t to_ns)
 {
 	const struct event *event = &thread->events.items[index];
-	struct gap part = { .from_ns = MAX(event[-1].time_ns, from_ns), .to_ns = MIN(event->time_ns, to_ns), .cpu = CPU_UNKNOWN };
-	part.is_block = event->kind == EVENT_RESUME && event->call != CALL_YIELD && part.to_ns - part.from_ns >= SHORTEST_BLOCK_NS;
+	struct gap part = { .from_ns = MAX(event[-1].time_ns, from_ns),
+			    .to_ns = MIN(event->time_ns, to_ns),
+			    .cpu = CPU_UNKNOWN };
+	part.is_block = event->kind == EVENT_RESUME && event->call != CALL_YIELD &&
+			part.to_ns - part.from_ns >= SHORTEST_BLOCK_NS;
 	return part;
 }
 
 // Reading and writing take time on a core; the other calls take none to speak of, so they are the first to be blocked.
-enum suspect { SUSPECT_WAITS, SUSPECT_TRANSFERS, SUSPECT_WORK, SUSPECT_COUNT };
+enum suspect {
+	SUSPECT_WAITS,
+	SUSPECT_TRANSFERS,
+	SUSPECT_WORK,
+	SUSPECT_COUNT
+};
 
-static enum suspect suspect_of(const struct model *model, const struct event *event, const struct gap *part, uint64_t blocks)
+static enum suspect suspect_of(const struct model *model, const struct event *event, const struct gap *part,
+			       uint64_t blocks)
 {
 	if (!part->is_block || !blocks)
 		return SUSPECT_WORK;
@@ -57,7 +68,8 @@ static enum suspect suspect_of(const struct model *model, const struct event *ev
 }
 
 // Places `off_ns` of time off the core between two times, in which the thread blocked `blocks` times.
-static void place_gaps(const struct model *model, const struct thread *thread, struct draft_thread *known, struct gap within, int64_t off_ns, uint64_t blocks)
+static void place_gaps(const struct model *model, const struct thread *thread, struct draft_thread *known,
+		       struct gap within, int64_t off_ns, uint64_t blocks)
 {
 	size_t first = MAX(count_until(&thread->events, within.from_ns), 1);
 	size_t end = MIN(count_until(&thread->events, within.to_ns - 1) + 1, thread->events.count);

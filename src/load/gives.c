@@ -5,7 +5,9 @@
 #include "model/sweep.h"
 
 // How many gives a search passes over, so that it takes constant time however long a thread waited.
-enum { MAX_PASSED = 64 };
+enum {
+	MAX_PASSED = 64
+};
 
 struct watch {
 	uint32_t waiters;
@@ -107,7 +109,9 @@ static void gather(struct gathering *gathering, const struct thread *thread, con
 	const struct model *model = gathering->model;
 	const struct thread *threads = model->threads.items;
 	struct gives *gives = gathering->gives;
-	struct give give = { .time_ns = event->time_ns, .begun_ns = event->time_ns, .thread = thread_number(model, thread) };
+	struct give give = { .time_ns = event->time_ns,
+			     .begun_ns = event->time_ns,
+			     .thread = thread_number(model, thread) };
 	switch (event->kind) {
 	case EVENT_RELEASE:
 	case EVENT_WAKE:
@@ -140,9 +144,19 @@ void gives_init(struct gives *gives, const struct model *model)
 	size_t objects = model->objects.count;
 	size_t threads = model->threads.count;
 	give_vec *lists = must_calloc(4 * objects + 2 * threads, sizeof *lists);
-	*gives = (struct gives){ .to_object = lists, .room = lists + objects, .closes = lists + 2 * objects, .connects = lists + 3 * objects,
-				 .signals = lists + 4 * objects, .children = lists + 4 * objects + threads, .object_count = objects, .thread_count = threads, };
-	struct gathering gathering = { .gives = gives, .model = model, .watches = must_calloc(objects, sizeof *gathering.watches) };
+	*gives = (struct gives){
+		.to_object = lists,
+		.room = lists + objects,
+		.closes = lists + 2 * objects,
+		.connects = lists + 3 * objects,
+		.signals = lists + 4 * objects,
+		.children = lists + 4 * objects + threads,
+		.object_count = objects,
+		.thread_count = threads,
+	};
+	struct gathering gathering = { .gives = gives,
+				       .model = model,
+				       .watches = must_calloc(objects, sizeof *gathering.watches) };
 	struct sweep sweep;
 	for (sweep_init(&sweep, model); sweep_next(&sweep);)
 		gather(&gathering, sweep.thread, sweep.event);

@@ -16,8 +16,8 @@ typedef VEC(struct give) give_vec;
 struct gives {
 	// By object: releases, wakes and a barrier's last arrivals; for a stream, what its reader can wait for.
 	give_vec *to_object;
-	give_vec *room;	  // By stream: the reads that make room for its writer.
-	give_vec *closes; // By stream, for its reader.
+	give_vec *room;     // By stream: the reads that make room for its writer.
+	give_vec *closes;   // By stream, for its reader.
 	give_vec *connects; // By the socket that was accepted.
 	// By leader: signals sent to its process, and the ends of its children.
 	give_vec *signals, *children;

@@ -7,7 +7,11 @@
 static void guess(struct model *model, uint32_t partner, int64_t finished_ns, uint32_t number)
 {
 	if (can_mark(&model->threads.items[number], finished_ns))
-		vec_push(&model->edges, (struct edge){ .from_ns = finished_ns, .to_ns = finished_ns, .from = partner, .to = number, .is_guess = true });
+		vec_push(&model->edges, (struct edge){ .from_ns = finished_ns,
+						       .to_ns = finished_ns,
+						       .from = partner,
+						       .to = number,
+						       .is_guess = true });
 }
 
 void guess_edges(struct draft *draft)
@@ -24,7 +28,8 @@ void guess_edges(struct draft *draft)
 		vec_each(block, &partner->blocks) {
 			if (block->call != CALL_FUTEX || !block->waker)
 				continue;
-			const struct event *wait = &partner->events.items[count_until(&partner->events, block->from_ns) - 1];
+			const struct event *wait =
+				&partner->events.items[count_until(&partner->events, block->from_ns) - 1];
 			guess(model, number, wait->time_ns, block->waker);
 		}
 		vec_each(loop, &partner->poll_loops)

@@ -21,7 +21,8 @@ static void cover_items(struct extent *extent, void *items, size_t count, size_t
 // Sorts what the thread did, and makes its life cover that. False for one that was only ever mentioned.
 static bool settle_life(const struct draft *draft, struct thread *thread, struct draft_thread *known)
 {
-	struct extent extent = { known->has_start ? thread->from_ns : MAX_TIME_NS, known->has_exit ? thread->to_ns : draft->end_ns };
+	struct extent extent = { known->has_start ? thread->from_ns : MAX_TIME_NS,
+				 known->has_exit ? thread->to_ns : draft->end_ns };
 	cover(&extent, &thread->events);
 	cover(&extent, &thread->samples);
 	cover(&extent, &thread->commands);
@@ -84,7 +85,8 @@ static void renumber(struct draft *draft)
 	free(draft->threads.items);
 	model->threads.items = threads;
 	draft->threads.items = known;
-	model->threads.count = model->threads.capacity = draft->threads.count = draft->threads.capacity = births.count + 1;
+	model->threads.count = model->threads.capacity = draft->threads.count = draft->threads.capacity =
+		births.count + 1;
 	free(numbers);
 	vec_deinit(&births);
 }
@@ -103,14 +105,17 @@ static void settle_family(struct model *model, struct thread *thread, struct map
 	if (!*thread->name)
 		thread->name = parent->name;
 	if (thread->parent && thread->from_ns <= parent->to_ns)
-		vec_push(&parent->events, (struct event){ .time_ns = thread->from_ns, .kind = EVENT_SPAWN, .value = number });
+		vec_push(&parent->events,
+			 (struct event){ .time_ns = thread->from_ns, .kind = EVENT_SPAWN, .value = number });
 }
 
 // An exec is reported by the kernel, and by the runtime with its arguments; the later text wins.
 static void settle_commands(struct thread *thread)
 {
 	for (size_t i = 0; i < thread->commands.count; i++)
-		vec_push(&thread->events, (struct event){ .time_ns = thread->commands.items[i].time_ns, .kind = EVENT_EXEC, .value = (uint32_t)i });
+		vec_push(&thread->events, (struct event){ .time_ns = thread->commands.items[i].time_ns,
+							  .kind = EVENT_EXEC,
+							  .value = (uint32_t)i });
 }
 
 void settle_lives(struct draft *draft)

@@ -62,17 +62,21 @@ static void complete(struct draft *draft)
 struct error *load_file(struct model *model, FILE *file, const char *name, const struct load_options *options)
 {
 	model_init(model);
-	struct draft draft = { .model = model, .from_ns = options->from_ns, .to_ns = options->to_ns ? options->to_ns : MAX_TIME_NS };
+	struct draft draft = { .model = model,
+			       .from_ns = options->from_ns,
+			       .to_ns = options->to_ns ? options->to_ns : MAX_TIME_NS };
 	vec_extend(&draft.threads, 1);
 	struct error *error = read_trace(&draft, file, name, options);
 	bool has_threads = model->threads.count > 1;
 	if (!error)
 		settle_lives(&draft);
 	if (!error && !has_threads)
-		error = error_with_remedy(error_create("%s holds no thread", name), "record again, and let the program start");
+		error = error_with_remedy(error_create("%s holds no thread", name),
+					  "record again, and let the program start");
 	else if (!error && model->threads.count == 1)
-		error = error_as_usage(error_with_remedy(error_create("no thread in %s lived between --from and --to", name),
-							 "the trace ends at %s", duration_text(draft.end_ns).text));
+		error = error_as_usage(
+			error_with_remedy(error_create("no thread in %s lived between --from and --to", name),
+					  "the trace ends at %s", duration_text(draft.end_ns).text));
 	if (!error)
 		complete(&draft);
 	draft_deinit(&draft);
@@ -87,7 +91,8 @@ struct error *load_path(struct model *model, const char *path, const struct load
 		return load_file(model, stdin, "standard input", options);
 	FILE *file = fopen(path, "rbe");
 	if (!file)
-		return error_with_remedy(error_from_errno(errno, "cannot open %s", path), "name a trace, or make one with: taut record -- COMMAND");
+		return error_with_remedy(error_from_errno(errno, "cannot open %s", path),
+					 "name a trace, or make one with: taut record -- COMMAND");
 	struct error *error = load_file(model, file, path, options);
 	fclose(file);
 	return error;

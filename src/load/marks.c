@@ -27,7 +27,8 @@ static void mark_thread(struct thread *thread, const struct mark *marks, size_t 
 	i64_vec times = { 0 };
 	for (size_t i = 0; i < count; i++) {
 		int64_t time_ns = marks[i].time_ns;
-		if (can_mark(thread, time_ns) && thread->events.items[count_until(&thread->events, time_ns) - 1].time_ns != time_ns &&
+		if (can_mark(thread, time_ns) &&
+		    thread->events.items[count_until(&thread->events, time_ns) - 1].time_ns != time_ns &&
 		    (!times.count || *vec_last(&times) != time_ns))
 			vec_push(&times, time_ns);
 	}

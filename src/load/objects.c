@@ -8,7 +8,7 @@
 
 struct lifetimes {
 	struct model *model;
-	i64_vec *rebirths; // By address: the times from which it is another object.
+	i64_vec *rebirths;  // By address: the times from which it is another object.
 	struct map numbers; // (address, how many rebirths came before) to the object.
 };
 
@@ -17,7 +17,8 @@ static void find_rebirths(struct lifetimes *lifetimes, size_t address_count)
 	threads_each(thread, lifetimes->model)
 		vec_each(event, &thread->events)
 			if (event->object && (event->kind == EVENT_INIT || event->kind == EVENT_DESTROY))
-				vec_push(&lifetimes->rebirths[event->object], event->time_ns + (event->kind == EVENT_DESTROY));
+				vec_push(&lifetimes->rebirths[event->object],
+					 event->time_ns + (event->kind == EVENT_DESTROY));
 	for (size_t i = 1; i < address_count; i++)
 		sort_by_time(&lifetimes->rebirths[i]);
 }
@@ -41,7 +42,8 @@ static uint32_t object_at(struct lifetimes *lifetimes, uint32_t address, int64_t
 static void split_lifetimes(struct model *model)
 {
 	size_t address_count = model->objects.count;
-	struct lifetimes lifetimes = { .model = model, .rebirths = must_calloc(address_count, sizeof *lifetimes.rebirths) };
+	struct lifetimes lifetimes = { .model = model,
+				       .rebirths = must_calloc(address_count, sizeof *lifetimes.rebirths) };
 	find_rebirths(&lifetimes, address_count);
 	threads_each(thread, model) {
 		vec_each(event, &thread->events) {

@@ -14,11 +14,18 @@ enum {
 };
 
 // Kinds of evidence, the strongest first.
-enum news { NEWS_OF_LOCK, NEWS_OF_JOINER, NEWS_OF_ENDING, NEWS_OF_ANYTHING, NEWS_COUNT };
+enum news {
+	NEWS_OF_LOCK,
+	NEWS_OF_JOINER,
+	NEWS_OF_ENDING,
+	NEWS_OF_ANYTHING,
+	NEWS_COUNT
+};
 
 struct nap {
 	const struct event *wait;
-	int64_t awake_ns; // Since the nap before, if that was at the same site and nothing of note came between; else -1.
+	int64_t awake_ns; // Since the nap before, if that was at the same site and nothing of note came between; else
+			  // -1.
 	uint32_t awake_events;
 	bool is_last; // Of its loop.
 };
@@ -41,7 +48,8 @@ struct sighting {
 
 static bool has_expired(const struct event *wait)
 {
-	return wait->status == STATUS_TIMEOUT || (wait->status == STATUS_OK && (wait->call == CALL_SLEEP || wait->call == CALL_YIELD));
+	return wait->status == STATUS_TIMEOUT ||
+	       (wait->status == STATUS_OK && (wait->call == CALL_SLEEP || wait->call == CALL_YIELD));
 }
 
 // What a thread may do between the naps of one loop: nothing that another thread could be waiting for.
@@ -56,9 +64,11 @@ static bool is_harmless(const struct model *model, const struct event *event)
 			return !event_object(model, event)->peer || event->status == STATUS_AGAIN;
 		if (waits_for_thread(event))
 			return !event->value || event->status != STATUS_OK;
-		return event->call == CALL_LOCK || event->call == CALL_READ_LOCK || event->call == CALL_IO || event->status == STATUS_TIMEOUT;
+		return event->call == CALL_LOCK || event->call == CALL_READ_LOCK || event->call == CALL_IO ||
+		       event->status == STATUS_TIMEOUT;
 	default:
-		return event->kind == EVENT_RELEASE || event->kind == EVENT_BUSY || event->kind == EVENT_BATCH || event->kind == EVENT_MARK ||
+		return event->kind == EVENT_RELEASE || event->kind == EVENT_BUSY || event->kind == EVENT_BATCH ||
+		       event->kind == EVENT_MARK ||
 		       (event->kind >= EVENT_ENTER && event->kind <= EVENT_VALUE && event->kind != EVENT_PROGRESS);
 	}
 }
@@ -85,7 +95,8 @@ static bool is_news(const struct detector *detector, enum news news, const struc
 	default:
 		// Of a thread that naps too, only the first nap of a loop says that it has done something.
 		if (event->kind == EVENT_WAIT && has_expired(event))
-			return event[-1].kind != EVENT_RESUME || event[-1].stack != event->stack || event->time_ns - event[-1].time_ns > 100 * MICROSECOND_NS;
+			return event[-1].kind != EVENT_RESUME || event[-1].stack != event->stack ||
+			       event->time_ns - event[-1].time_ns > 100 * MICROSECOND_NS;
 		return event->kind != EVENT_RESUME && event->kind != EVENT_ACQUIRE && event->kind != EVENT_START;
 	}
 }
@@ -97,14 +108,17 @@ static struct sighting news_during(const struct detector *detector, enum news ne
 	uint32_t lock = watched_lock(detector->model, wait);
 	int64_t awake_ns = MAX(nap->awake_ns, 0);
 	int64_t from_ns = news == NEWS_OF_LOCK ? wait[-1].time_ns : wait->time_ns - awake_ns;
-	int64_t to_ns = news == NEWS_OF_LOCK ? wait[2].time_ns : MIN(wait[2].time_ns, wait[1].time_ns + awake_ns + 20 * MICROSECOND_NS);
+	int64_t to_ns = news == NEWS_OF_LOCK ? wait[2].time_ns
+					     : MIN(wait[2].time_ns, wait[1].time_ns + awake_ns + 20 * MICROSECOND_NS);
 	if (news == NEWS_OF_LOCK && wait->call == CALL_CONDITION)
 		to_ns = wait[1].time_ns;
 	struct sighting last = { 0 };
 	for (size_t i = 0; i < detector->witness_count; i++) {
 		const struct thread *witness = &detector->model->threads.items[detector->witnesses[i]];
 		size_t at = count_until(&witness->events, to_ns);
-		for (size_t seen = 0; at-- && seen < MAX_NEWS_EVENTS && witness->events.items[at].time_ns >= MAX(from_ns, last.time_ns); seen++)
+		for (size_t seen = 0;
+		     at-- && seen < MAX_NEWS_EVENTS && witness->events.items[at].time_ns >= MAX(from_ns, last.time_ns);
+		     seen++)
 			if (is_news(detector, news, &witness->events.items[at], lock))
 				last = (struct sighting){ detector->witnesses[i], witness->events.items[at].time_ns };
 	}
@@ -125,13 +139,15 @@ static bool ends_loops(const struct detector *detector, enum news news, const st
 		hits[nap->is_last] += news_during(detector, news, nap).thread != 0;
 	}
 	double chance = (hits[0] + 1) / (counts[0] + 1);
-	return counts[0] >= 3 && hits[1] >= 0.75 * counts[1] && chance <= 0.34 && pow(chance, hits[1]) <= (news <= NEWS_OF_JOINER ? 0.25 : 0.13);
+	return counts[0] >= 3 && hits[1] >= 0.75 * counts[1] && chance <= 0.34 &&
+	       pow(chance, hits[1]) <= (news <= NEWS_OF_JOINER ? 0.25 : 0.13);
 }
 
 static int64_t nap_length_ns(const struct nap *nap)
 {
 	const struct event *wait = nap->wait;
-	return wait->call == CALL_SLEEP && wait->value ? nap_end_ns(wait) - wait->time_ns : wait[1].time_ns - wait->time_ns;
+	return wait->call == CALL_SLEEP && wait->value ? nap_end_ns(wait) - wait->time_ns
+						       : wait[1].time_ns - wait->time_ns;
 }
 
 // Naps that poll are of one length, or back off; those of varying lengths stand for work done elsewhere.
@@ -144,7 +160,8 @@ static bool is_regular(const struct site *site)
 			continue;
 		double ratio = (double)nap_length_ns(nap) / (double)MAX(nap_length_ns(nap - 1), 1);
 		pairs++;
-		steady += nap->wait->call != CALL_SLEEP || (nap->wait->flags & EVENT_PACED) || fabs(ratio - 1) < 0.15 || fabs(ratio - 2) < 0.15;
+		steady += nap->wait->call != CALL_SLEEP || (nap->wait->flags & EVENT_PACED) || fabs(ratio - 1) < 0.15 ||
+			  fabs(ratio - 2) < 0.15;
 	}
 	return 10 * steady >= 7 * pairs;
 }
@@ -164,7 +181,8 @@ static void split_loops(struct site *site)
 	int64_t idle_ns = awake.count ? 4 * awake.items[awake.count / 8] + 100 * MICROSECOND_NS : 0;
 	vec_each(nap, &site->naps) {
 		// Finding a lock taken adds an event; a further section adds two.
-		if (nap->awake_ns > idle_ns || (nap->awake_ns >= 0 && nap->awake_events > 2 * fewest_events && fewest_events))
+		if (nap->awake_ns > idle_ns ||
+		    (nap->awake_ns >= 0 && nap->awake_events > 2 * fewest_events && fewest_events))
 			nap->awake_ns = -1;
 		nap->is_last = true;
 		if (nap->awake_ns >= 0 && nap > site->naps.items)
@@ -183,16 +201,22 @@ static struct sighting busy_witness(const struct detector *detector, const struc
 	return (struct sighting){ 0 };
 }
 
-static void add_loop(struct detector *detector, const struct nap *first, const struct nap *last, struct sighting stopper, bool is_certain)
+static void add_loop(struct detector *detector, const struct nap *first, const struct nap *last,
+		     struct sighting stopper, bool is_certain)
 {
 	struct thread *thread = detector->thread;
-	struct poll_loop loop = { .from_ns = first->wait->time_ns, .to_ns = last->wait[1].time_ns, .stopper_ns = stopper.time_ns, .stopper = stopper.thread, .is_certain = is_certain };
+	struct poll_loop loop = { .from_ns = first->wait->time_ns,
+				  .to_ns = last->wait[1].time_ns,
+				  .stopper_ns = stopper.time_ns,
+				  .stopper = stopper.thread,
+				  .is_certain = is_certain };
 	if (has_expired(last->wait) && last->wait->call != CALL_YIELD)
 		loop.period_ns = (loop.to_ns - loop.from_ns) / (last - first + 1);
 	if (loop.to_ns <= loop.from_ns)
 		return;
 	vec_push(&thread->poll_loops, loop);
-	for (size_t i = count_until(&thread->blocks, loop.from_ns - 1); is_certain && i < thread->blocks.count && thread->blocks.items[i].to_ns <= loop.to_ns; i++) {
+	for (size_t i = count_until(&thread->blocks, loop.from_ns - 1);
+	     is_certain && i < thread->blocks.count && thread->blocks.items[i].to_ns <= loop.to_ns; i++) {
 		struct block *block = &thread->blocks.items[i];
 		if (block->cause != CAUSE_OUTSIDE)
 			continue;
@@ -233,7 +257,8 @@ static void examine(struct detector *detector, struct site *site)
 			stopper = news_during(detector, evidence, last);
 		if (stopper.thread)
 			add_loop(detector, first, last, stopper, true);
-		else if (!was_woken && is_steady && last - first + 1 >= MIN_BARE_NAPS && (stopper = busy_witness(detector, last)).thread)
+		else if (!was_woken && is_steady && last - first + 1 >= MIN_BARE_NAPS &&
+			 (stopper = busy_witness(detector, last)).thread)
 			add_loop(detector, first, last, stopper, last->wait->call == CALL_YIELD);
 		first = last + 1;
 	}
@@ -252,7 +277,8 @@ static void choose_witnesses(struct detector *detector)
 		size_t other = step % 2 ? own - step / 2 : own + step / 2;
 		if (!other || other >= model->threads.count || other == thread->parent)
 			continue;
-		if (model->threads.items[other].from_ns < thread->to_ns && model->threads.items[other].to_ns > thread->from_ns)
+		if (model->threads.items[other].from_ns < thread->to_ns &&
+		    model->threads.items[other].to_ns > thread->from_ns)
 			detector->witnesses[detector->witness_count++] = (uint32_t)other;
 	}
 }
@@ -264,15 +290,20 @@ static void search_thread(struct detector *detector)
 	VEC(struct site) sites = { 0 };
 	const struct event *previous = NULL; // The resume of the last nap, while only harmless things have followed it.
 	vec_each(event, &thread->events) {
-		bool repeats = previous && event->kind == EVENT_WAIT && event->stack == previous->stack && event->call == previous->call;
-		bool is_quick_look = event->call == CALL_POLL && !event->value && event->kind == EVENT_WAIT && event[1].time_ns - event->time_ns < 50 * MICROSECOND_NS;
+		bool repeats = previous && event->kind == EVENT_WAIT && event->stack == previous->stack &&
+			       event->call == previous->call;
+		bool is_quick_look = event->call == CALL_POLL && !event->value && event->kind == EVENT_WAIT &&
+				     event[1].time_ns - event->time_ns < 50 * MICROSECOND_NS;
 		if (event->kind != EVENT_WAIT || is_quick_look || !(has_expired(event) || repeats)) {
 			previous = is_harmless(detector->model, event) ? previous : NULL;
 			continue;
 		}
 		uint32_t number = map_number(&site_numbers, event->stack, event->call);
 		vec_extend(&sites, number);
-		vec_push(&sites.items[number - 1].naps, (struct nap){ .wait = event, .awake_ns = repeats ? event->time_ns - previous->time_ns : -1, .awake_events = repeats ? (uint32_t)(event - previous - 1) : 0 });
+		vec_push(&sites.items[number - 1].naps,
+			 (struct nap){ .wait = event,
+				       .awake_ns = repeats ? event->time_ns - previous->time_ns : -1,
+				       .awake_events = repeats ? (uint32_t)(event - previous - 1) : 0 });
 		previous = has_expired(event) ? event + 1 : NULL;
 		event++;
 	}

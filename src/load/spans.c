@@ -23,10 +23,16 @@ void make_spans(const struct draft *draft, struct thread *thread)
 		if (gap->is_block) {
 			const struct block *block = &thread->blocks.items[next_block];
 			woken_ns = block->woken_ns;
-			add_span(thread, (struct span){ .from_ns = off_ns, .block = next_block++, .cpu = CPU_UNKNOWN, .state = STATE_WAITING }, woken_ns);
+			add_span(thread,
+				 (struct span){ .from_ns = off_ns,
+						.block = next_block++,
+						.cpu = CPU_UNKNOWN,
+						.state = STATE_WAITING },
+				 woken_ns);
 			thread->unexplained_ns += block->cause == CAUSE_UNEXPLAINED ? woken_ns - off_ns : 0;
 		}
-		add_span(thread, (struct span){ .from_ns = woken_ns, .cpu = CPU_UNKNOWN, .state = STATE_RUNNABLE }, on_ns);
+		add_span(thread, (struct span){ .from_ns = woken_ns, .cpu = CPU_UNKNOWN, .state = STATE_RUNNABLE },
+			 on_ns);
 		running.from_ns = on_ns;
 		running.cpu = gap->cpu;
 	}

@@ -86,16 +86,20 @@ static struct event event_of(struct thread *thread, const struct record *record,
 	case RECORD_DESTROY:
 		return at_site(EVENT_DESTROY, record->destroy.object, 0, 0);
 	case RECORD_ACQUIRE:
-		return flagged(at_site(EVENT_ACQUIRE, record->acquire.object, record->acquire.site, 0), record->acquire.shared, EVENT_SHARED);
+		return flagged(at_site(EVENT_ACQUIRE, record->acquire.object, record->acquire.site, 0),
+			       record->acquire.shared, EVENT_SHARED);
 	case RECORD_RELEASE:
 		return at_site(EVENT_RELEASE, record->release.object, record->release.site, 0);
 	case RECORD_BATCH:
 		return at_site(EVENT_BATCH, record->batch.object, record->batch.site,
-			       add_detail(thread, (union detail){ .batch = { saturated(record->batch.count), record->batch.held_ns, record->batch.length_ns } }));
+			       add_detail(thread, (union detail){ .batch = { saturated(record->batch.count),
+									     record->batch.held_ns,
+									     record->batch.length_ns } }));
 	case RECORD_BUSY:
 		return at_site(EVENT_BUSY, record->busy.object, record->busy.site, saturated(record->busy.count));
 	case RECORD_WAKE:
-		return flagged(at_site(EVENT_WAKE, record->wake.object, record->wake.site, 0), record->wake.all, EVENT_ALL);
+		return flagged(at_site(EVENT_WAKE, record->wake.object, record->wake.site, 0), record->wake.all,
+			       EVENT_ALL);
 	case RECORD_WAIT:
 		return wait_event(record, peer);
 	case RECORD_RESUME:
@@ -111,15 +115,20 @@ static struct event event_of(struct thread *thread, const struct record *record,
 	case RECORD_PROGRESS:
 		return at_site(EVENT_PROGRESS, record->progress.label, record->progress.site, 0);
 	case RECORD_SPAN_BEGIN:
-		return at_site(EVENT_SPAN_BEGIN, record->span_begin.label, record->span_begin.site, add_detail(thread, (union detail){ .id = record->span_begin.id }));
+		return at_site(EVENT_SPAN_BEGIN, record->span_begin.label, record->span_begin.site,
+			       add_detail(thread, (union detail){ .id = record->span_begin.id }));
 	case RECORD_SPAN_END:
-		return at_site(EVENT_SPAN_END, record->span_end.label, record->span_end.site, add_detail(thread, (union detail){ .id = record->span_end.id }));
+		return at_site(EVENT_SPAN_END, record->span_end.label, record->span_end.site,
+			       add_detail(thread, (union detail){ .id = record->span_end.id }));
 	case RECORD_VALUE:
-		return at_site(EVENT_VALUE, record->value.label, 0, add_detail(thread, (union detail){ .number = record->value.number }));
+		return at_site(EVENT_VALUE, record->value.label, 0,
+			       add_detail(thread, (union detail){ .number = record->value.number }));
 	case RECORD_SEND:
-		return at_site(EVENT_SEND, 0, record->send.site, add_detail(thread, (union detail){ .id = record->send.id }));
+		return at_site(EVENT_SEND, 0, record->send.site,
+			       add_detail(thread, (union detail){ .id = record->send.id }));
 	case RECORD_RECEIVE:
-		return at_site(EVENT_RECEIVE, 0, record->receive.site, add_detail(thread, (union detail){ .id = record->receive.id }));
+		return at_site(EVENT_RECEIVE, 0, record->receive.site,
+			       add_detail(thread, (union detail){ .id = record->receive.id }));
 	default:
 		return at_site(EVENT_MARK, 0, 0, 0);
 	}
@@ -168,23 +177,28 @@ static void read_thread_record(struct reading *reading, const struct record *rec
 		thread->name = string_set_intern(&model->code.texts, record->name.text);
 		break;
 	case RECORD_EXEC:
-		vec_push(&thread->commands, (struct command_line){ time_ns, string_set_intern(&model->code.texts, record->exec.command) });
+		vec_push(&thread->commands,
+			 (struct command_line){ time_ns, string_set_intern(&model->code.texts, record->exec.command) });
 		break;
 	case RECORD_ENTRY:
 		thread->has_runtime = true;
 		thread->entry = (uint32_t)record->entry.function;
 		break;
 	case RECORD_ON:
-		vec_push(&draft->switches, (struct core_switch){ .time_ns = time_ns, .cpu = (uint16_t)record->on.cpu, .is_on = true });
+		vec_push(&draft->switches,
+			 (struct core_switch){ .time_ns = time_ns, .cpu = (uint16_t)record->on.cpu, .is_on = true });
 		break;
 	case RECORD_OFF:
-		vec_push(&draft->switches, (struct core_switch){ .time_ns = time_ns, .was_preempted = record->off.preempted });
+		vec_push(&draft->switches,
+			 (struct core_switch){ .time_ns = time_ns, .was_preempted = record->off.preempted });
 		break;
 	case RECORD_CLOCK:
 		vec_push(&draft->clocks, (struct clock_reading){ time_ns, record->clock.cpu_ns, record->clock.blocks });
 		break;
 	case RECORD_SAMPLE:
-		vec_push(&thread->samples, (struct sample){ time_ns, (uint32_t)record->sample.stack, (float)(record->sample.weight_ns ? record->sample.weight_ns : model->period_ns) });
+		vec_push(&thread->samples, (struct sample){ time_ns, (uint32_t)record->sample.stack,
+							    (float)(record->sample.weight_ns ? record->sample.weight_ns
+											     : model->period_ns) });
 		break;
 	default:
 		thread->has_runtime = true;
@@ -231,7 +245,10 @@ static struct error *read_record(void *context, const struct record *record)
 		model->lost_records += saturated(record->lost.count);
 		break;
 	case RECORD_MACHINE:
-		vec_push(&reading->machine, (struct machine_reading){ record->time_ns, { record->machine.stolen_ns, record->machine.others_ns, record->machine.throttled_ns, record->machine.recorder_ns } });
+		vec_push(&reading->machine,
+			 (struct machine_reading){ record->time_ns,
+						   { record->machine.stolen_ns, record->machine.others_ns,
+						     record->machine.throttled_ns, record->machine.recorder_ns } });
 		break;
 	case RECORD_WINDOW:
 		draft->from_ns = MAX(draft->from_ns, record->time_ns);
@@ -271,8 +288,9 @@ static void settle_interference(struct reading *reading)
 	size_t after = MIN(count_until(&reading->machine, reading->draft->to_ns), reading->machine.count - 1);
 	struct interference first = before ? reading->machine.items[before - 1].totals : (struct interference){ 0 };
 	struct interference last = reading->machine.items[after].totals;
-	reading->model->interference = (struct interference){ last.stolen_ns - first.stolen_ns, last.others_ns - first.others_ns,
-							      last.throttled_ns - first.throttled_ns, last.recorder_ns - first.recorder_ns };
+	reading->model->interference =
+		(struct interference){ last.stolen_ns - first.stolen_ns, last.others_ns - first.others_ns,
+				       last.throttled_ns - first.throttled_ns, last.recorder_ns - first.recorder_ns };
 }
 
 struct error *read_trace(struct draft *draft, FILE *file, const char *name, const struct load_options *options)

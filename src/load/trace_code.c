@@ -35,7 +35,8 @@ static void add_object(struct trace_code *code, const struct record_object *reco
 		if (record->kind == OBJECT_PIPE || record->kind == OBJECT_EVENTFD)
 			vec_last(&model->objects)->peer = (uint32_t)record->id;
 		if (record->module)
-			vec_push(&code->variables, (struct traced_variable){ record->address, (uint32_t)record->module, (uint32_t)record->id });
+			vec_push(&code->variables, (struct traced_variable){ record->address, (uint32_t)record->module,
+									     (uint32_t)record->id });
 	}
 	struct object *object = &model->objects.items[record->id];
 	if (*record->name)
@@ -58,8 +59,13 @@ static void add_symbol(struct trace_code *code, const struct record_symbol *reco
 	if (!record->frame)
 		return;
 	struct traced_frame *frame = &code->frames.items[record->frame];
-	vec_push(&code->symbols, (struct traced_symbol){ .function = keep(code, record->function), .file = keep(code, record->file), .start = record->start, .line = (uint32_t)record->line, .inner = frame->outermost });
+	vec_push(&code->symbols, (struct traced_symbol){ .function = keep(code, record->function),
+							 .file = keep(code, record->file),
+							 .start = record->start,
+							 .line = (uint32_t)record->line,
+							 .inner = frame->outermost });
 	frame->outermost = (uint32_t)code->symbols.count - 1;
+	code->model->code.modules.items[frame->module].has_lines |= record->line != 0;
 }
 
 void trace_code_add(struct trace_code *code, const struct record *record)
@@ -73,13 +79,17 @@ void trace_code_add(struct trace_code *code, const struct record *record)
 		add_naming(code, &record->naming);
 		break;
 	case RECORD_FRAME:
-		vec_push(&code->frames, (struct traced_frame){ .address = record->frame.address, .module = (uint32_t)record->frame.module, .hint = (enum hint)record->frame.hint });
+		vec_push(&code->frames, (struct traced_frame){ .address = record->frame.address,
+							       .module = (uint32_t)record->frame.module,
+							       .hint = (enum hint)record->frame.hint });
 		break;
 	case RECORD_SYMBOL:
 		add_symbol(code, &record->symbol);
 		break;
 	case RECORD_STACK:
-		vec_push(&code->stacks, (struct traced_stack){ .caller = (uint32_t)record->stack.caller, .frame = (uint32_t)record->stack.frame, .is_cut = record->stack.cut });
+		vec_push(&code->stacks, (struct traced_stack){ .caller = (uint32_t)record->stack.caller,
+							       .frame = (uint32_t)record->stack.frame,
+							       .is_cut = record->stack.cut });
 		break;
 	case RECORD_OBJECT:
 		add_object(code, &record->object);
@@ -128,23 +138,35 @@ static bool rename_module(struct trace_code *code, uint32_t number, const struct
 	struct renaming renaming = { .code = code, .frames = &frames };
 	if (frames.count || variables.count)
 		symbols_name(&(struct symbols_request){
-			.module = number, .path = module->path, .build_id = code->modules.items[number].build_id,
-			.folders = options->symbol_folders, .folder_count = options->symbol_folder_count, .is_program = module->is_program,
-			.frames = frames.items, .frame_count = frames.count, .variables = variables.items, .variable_count = variables.count,
-			.put = take_better_names, .context = &renaming, });
+			.module = number,
+			.path = module->path,
+			.build_id = code->modules.items[number].build_id,
+			.folders = options->symbol_folders,
+			.folder_count = options->symbol_folder_count,
+			.is_program = module->is_program,
+			.frames = frames.items,
+			.frame_count = frames.count,
+			.variables = variables.items,
+			.variable_count = variables.count,
+			.put = take_better_names,
+			.context = &renaming,
+		});
 	vec_deinit(&frames);
 	vec_deinit(&variables);
 	return renaming.is_better;
 }
 
-static uint32_t function_of(struct trace_code *code, const struct traced_frame *frame, const struct traced_symbol *symbol)
+static uint32_t function_of(struct trace_code *code, const struct traced_frame *frame,
+			    const struct traced_symbol *symbol)
 {
 	struct code *into = &code->model->code;
 	if (symbol->function && *symbol->function)
-		return code_function(into, (struct function){ .name = symbol->function, .module = frame->module, .is_named = true });
+		return code_function(
+			into, (struct function){ .name = symbol->function, .module = frame->module, .is_named = true });
 	if (!frame->module)
 		return 0;
-	const char *name = string_set_format(&into->texts, "%s+0x%" PRIx64, into->modules.items[frame->module].name, symbol->start ? symbol->start : frame->address);
+	const char *name = string_set_format(&into->texts, "%s+0x%" PRIx64, into->modules.items[frame->module].name,
+					     symbol->start ? symbol->start : frame->address);
 	return code_function(into, (struct function){ .name = name, .module = frame->module });
 }
 
@@ -157,10 +179,13 @@ static uint32_t push_frame(struct trace_code *code, uint32_t caller, uint32_t nu
 	do {
 		const struct traced_symbol *symbol = &code->symbols.items[at];
 		at = symbol->inner;
-		struct frame made = { .function = function_of(code, frame, symbol), .file = symbol->file, .line = symbol->line, .address = frame->address,
-				      .is_spinning = !at && frame->hint == HINT_SPIN, .is_atomic = !at && frame->hint == HINT_ATOMIC };
+		struct frame made = { .function = function_of(code, frame, symbol),
+				      .file = symbol->file,
+				      .line = symbol->line,
+				      .address = frame->address,
+				      .is_spinning = !at && frame->hint == HINT_SPIN,
+				      .is_atomic = !at && frame->hint == HINT_ATOMIC };
 		caller = code_stack(into, caller, code_frame(into, made), is_cut);
-		into->modules.items[frame->module].has_lines |= symbol->line != 0;
 	} while (at);
 	return caller;
 }
@@ -171,14 +196,17 @@ void trace_code_translate(struct trace_code *code, const struct load_options *op
 	for (uint32_t i = 1; i < code->modules.count; i++) {
 		// A recorder that was killed wrote no names, but the files may still be where they were.
 		const struct traced_module *module = &code->modules.items[i];
-		if (*module->build_id && module->naming != NAMING_LINES && (!module->is_named || options->symbol_folder_count))
+		if (*module->build_id && module->naming != NAMING_LINES &&
+		    (!module->is_named || options->symbol_folder_count))
 			has_improved |= rename_module(code, i, options);
 	}
 	if (options->symbol_folder_count && !has_improved)
-		model_warn(code->model, "--symbols added no names: its files must have the build ids of the recorded ones");
+		model_warn(code->model,
+			   "--symbols added no names: its files must have the build ids of the recorded ones");
 	for (size_t i = 1; i < code->stacks.count; i++) {
 		struct traced_stack *stack = &code->stacks.items[i];
-		stack->translated = push_frame(code, code->stacks.items[stack->caller].translated, stack->frame, stack->is_cut);
+		stack->translated =
+			push_frame(code, code->stacks.items[stack->caller].translated, stack->frame, stack->is_cut);
 	}
 }
 

@@ -20,7 +20,7 @@ struct traced_frame {
 	uint64_t address;
 	uint32_t module;
 	uint32_t outermost; // Its last symbol, or 0.
-	uint32_t site;	    // In the model: the stack of this frame alone. Made when first asked for.
+	uint32_t site;      // In the model: the stack of this frame alone. Made when first asked for.
 	enum hint hint;
 };
 

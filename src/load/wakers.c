@@ -10,7 +10,9 @@
 // What comes this soon before a wake-up that has no other cause is taken to be its cause.
 #define COINCIDENCE_NS (300 * MICROSECOND_NS)
 // How many events after a poll may show what it was waiting for.
-enum { POLL_LOOKAHEAD = 24 };
+enum {
+	POLL_LOOKAHEAD = 24
+};
 
 // A block, with the call that it lies in.
 struct waking {
@@ -29,7 +31,8 @@ struct search {
 static void add_edge(struct search *search, const struct give *give, uint32_t to, const struct event *event)
 {
 	int64_t from_ns = MIN(give->begun_ns, event->time_ns);
-	vec_push(&search->model->edges, (struct edge){ .from_ns = from_ns, .to_ns = event->time_ns, .from = give->thread, .to = to });
+	vec_push(&search->model->edges,
+		 (struct edge){ .from_ns = from_ns, .to_ns = event->time_ns, .from = give->thread, .to = to });
 }
 
 static bool wake_by(const struct waking *waking, const struct give *give, bool is_weak)
@@ -68,7 +71,8 @@ static bool wake_from_lock(struct search *search, const struct waking *waking, u
 		return wake_by(waking, gives_last(gives, waking->thread, 0, waking->to_ns), false);
 	struct give *give = first_give(search, waking, lock);
 	// Until the woken thread has run, a mutex wakes nobody else.
-	for (struct give *later = give; later && later < gives->items + gives->count && later->time_ns <= waking->to_ns; later++)
+	for (struct give *later = give; later && later < gives->items + gives->count && later->time_ns <= waking->to_ns;
+	     later++)
 		later->is_claimed = true;
 	return wake_by(waking, give ? give : gives_last(gives, waking->thread, 0, waking->to_ns), false);
 }
@@ -88,7 +92,8 @@ static struct give *closer_of(struct search *search, uint32_t stream, uint32_t r
 	struct give *closer = gives_last(&gives->closes[stream], reader, from_ns, to_ns);
 	const struct give *write = gives_last(&gives->to_object[stream], reader, 0, to_ns);
 	int64_t writer_end_ns = write ? threads[threads[threads[write->thread].leader].last_of_process].to_ns : 0;
-	if (write && writer_end_ns >= from_ns && writer_end_ns <= to_ns && (!closer || threads[closer->thread].leader != threads[write->thread].leader))
+	if (write && writer_end_ns >= from_ns && writer_end_ns <= to_ns &&
+	    (!closer || threads[closer->thread].leader != threads[write->thread].leader))
 		closer = later_of(closer, gives_last(&gives->process_ends, reader, writer_end_ns, writer_end_ns));
 	return later_of(closer, gives_last(&gives->process_ends, reader, MAX(from_ns, to_ns - COINCIDENCE_NS), to_ns));
 }
@@ -104,7 +109,8 @@ static bool wake_from_stream(struct search *search, const struct waking *waking,
 	else if (resume->call == CALL_ACCEPT && resume->status == STATUS_OK)
 		give = gives_last(&gives->connects[resume->value], waking->thread, 0, waking->to_ns);
 	else if (resume->call == CALL_READ && (resume->value || resume->status != STATUS_OK || !waking->is_first))
-		give = gives_claim_first(&gives->to_object[resume->object], waking->thread, from_ns - 2 * MICROSECOND_NS, waking->to_ns);
+		give = gives_claim_first(&gives->to_object[resume->object], waking->thread,
+					 from_ns - 2 * MICROSECOND_NS, waking->to_ns);
 	if (!give && resume->call == CALL_READ && resume->status == STATUS_OK)
 		give = closer_of(search, resume->object, waking->thread, from_ns - EARLY_GIVE_NS, waking->to_ns);
 	if (give && resume->call == CALL_WRITE && event_object(search->model, resume)->kind == OBJECT_PIPE)
@@ -117,11 +123,15 @@ static bool wake_from_signal(struct search *search, const struct waking *waking)
 	uint32_t leader = search->model->threads.items[waking->thread].leader;
 	int64_t from_ns = waking->resume[-1].time_ns - EARLY_GIVE_NS;
 	uint32_t signal = waking->resume->call == CALL_SIGNAL ? waking->resume->value : 0;
-	struct give *give = signal == SIGCHLD ? NULL : gives_last(&search->gives.signals[leader], waking->thread, from_ns, waking->to_ns);
+	struct give *give =
+		signal == SIGCHLD ? NULL
+				  : gives_last(&search->gives.signals[leader], waking->thread, from_ns, waking->to_ns);
 	if (!give && (!signal || signal == SIGCHLD))
 		give = gives_last(&search->gives.children[leader], waking->thread, from_ns, waking->to_ns);
 	// A wait for a signal that was sent gets its edge with those that did not block.
-	return give && waking->resume->call == CALL_SIGNAL && signal && signal != SIGCHLD ? wake_by(waking, give, false) : wake_by_edge(search, waking, give);
+	return give && waking->resume->call == CALL_SIGNAL && signal && signal != SIGCHLD
+		       ? wake_by(waking, give, false)
+		       : wake_by_edge(search, waking, give);
 }
 
 // A poll was waiting for whatever the thread went on to read, write or accept.
@@ -129,14 +139,18 @@ static void wake_from_poll(struct search *search, const struct waking *waking)
 {
 	const struct event *unrecorded = NULL;
 	const struct event *event = waking->resume + 1;
-	for (int i = 0; i < POLL_LOOKAHEAD && event->kind != EVENT_END && !(event->kind == EVENT_WAIT && event->call == CALL_POLL && event->value); i++, event++) {
-		if (event->kind != EVENT_RESUME || (event->call != CALL_READ && event->call != CALL_WRITE && event->call != CALL_ACCEPT))
+	for (int i = 0; i < POLL_LOOKAHEAD && event->kind != EVENT_END &&
+			!(event->kind == EVENT_WAIT && event->call == CALL_POLL && event->value);
+	     i++, event++) {
+		if (event->kind != EVENT_RESUME ||
+		    (event->call != CALL_READ && event->call != CALL_WRITE && event->call != CALL_ACCEPT))
 			continue;
 		if (event->status == STATUS_OK && !unrecorded && wake_from_stream(search, waking, event)) {
 			waking->block->object = event->object;
 			return;
 		}
-		if (!unrecorded && event->status == STATUS_OK && !event_object(search->model, event)->peer && event_object(search->model, event)->kind != OBJECT_FILE)
+		if (!unrecorded && event->status == STATUS_OK && !event_object(search->model, event)->peer &&
+		    event_object(search->model, event)->kind != OBJECT_FILE)
 			unrecorded = event;
 	}
 	if (unrecorded) {
@@ -146,7 +160,8 @@ static void wake_from_poll(struct search *search, const struct waking *waking)
 	// Some event loops never read the eventfd that wakes them, and some hand the reading to another thread.
 	int64_t from_ns = MAX(waking->block->from_ns, waking->to_ns - COINCIDENCE_NS);
 	struct give *give = gives_last(&search->gives.all_writes, waking->thread, from_ns, waking->to_ns);
-	wake_by_edge(search, waking, later_of(give, gives_last(&search->gives.process_ends, waking->thread, from_ns, waking->to_ns)));
+	wake_by_edge(search, waking,
+		     later_of(give, gives_last(&search->gives.process_ends, waking->thread, from_ns, waking->to_ns)));
 }
 
 // A vfork's parent goes on when the child lets go of its memory, some way into the exec.
@@ -156,7 +171,8 @@ static void wake_from_thread(struct search *search, const struct waking *waking)
 	const struct thread *awaited = awaited_thread(search->model, resume);
 	if (!resume->value || awaited->from_ns > waking->to_ns)
 		return;
-	struct give give = { .time_ns = MIN(awaited->to_ns, waking->to_ns), .thread = thread_number(search->model, awaited) };
+	struct give give = { .time_ns = MIN(awaited->to_ns, waking->to_ns),
+			     .thread = thread_number(search->model, awaited) };
 	if (resume->call == CALL_VFORK && awaited->commands.count)
 		give.time_ns = CLAMP(awaited->commands.items[0].time_ns, awaited->from_ns, give.time_ns);
 	give.begun_ns = give.time_ns;
@@ -165,7 +181,8 @@ static void wake_from_thread(struct search *search, const struct waking *waking)
 	wake_by(waking, &give, false);
 }
 
-// The calls in which only another thread can be the cause, so that one which never ended was not waiting for the outside.
+// The calls in which only another thread can be the cause, so that one which never ended was not waiting for the
+// outside.
 static bool needs_thread(const struct model *model, const struct event *resume)
 {
 	bool is_transfer = resume->call == CALL_READ || resume->call == CALL_WRITE;
@@ -187,7 +204,8 @@ static void find_waker(struct search *search, const struct waking *waking)
 		// A cancelled wait ends for its canceller, who joins it.
 		if (!wake_from_signal(search, waking) && needs_thread(search->model, resume))
 			block->cause = CAUSE_THREAD;
-	} else if (resume->call == CALL_SLEEP || (resume->status == STATUS_TIMEOUT && (is_last || resume->call == CALL_CONDITION))) {
+	} else if (resume->call == CALL_SLEEP ||
+		   (resume->status == STATUS_TIMEOUT && (is_last || resume->call == CALL_CONDITION))) {
 		if ((resume->call == CALL_SLEEP || resume->call == CALL_POLL) && resume[-1].value)
 			block->woken_ns = CLAMP(nap_end_ns(resume - 1), block->from_ns, block->to_ns);
 	} else if (resume->call == CALL_LOCK || resume->call == CALL_READ_LOCK) {
@@ -221,7 +239,8 @@ static void find_all_wakers(struct search *search)
 				continue;
 			while (event->kind != EVENT_RESUME || event->time_ns < block->to_ns)
 				event++;
-			vec_push(&wakings, (struct waking){ block->to_ns, block, event, thread_number(search->model, thread), event != previous });
+			vec_push(&wakings, (struct waking){ block->to_ns, block, event,
+							    thread_number(search->model, thread), event != previous });
 			previous = event;
 		}
 	}
@@ -265,7 +284,9 @@ static void add_standing_edges(struct search *search)
 			if (sender)
 				add_edge(search, sender, thread_number(model, thread), event);
 			if (event->kind == EVENT_SEND || event->kind == EVENT_RECEIVE)
-				vec_push(&hand_overs, (struct hand_over){ event->time_ns, thread->details.items[event->value].id, thread_number(model, thread), event->kind == EVENT_SEND });
+				vec_push(&hand_overs,
+					 (struct hand_over){ event->time_ns, thread->details.items[event->value].id,
+							     thread_number(model, thread), event->kind == EVENT_SEND });
 		}
 	}
 	sort_by_time(&hand_overs);
@@ -275,7 +296,10 @@ static void add_standing_edges(struct search *search)
 		if (hand_over->is_send)
 			map_set(&sends, hand_over->id, 0, (uint64_t)(hand_over - hand_overs.items) + 1);
 		else if (sent)
-			vec_push(&model->edges, (struct edge){ .from_ns = hand_overs.items[sent - 1].time_ns, .to_ns = hand_over->time_ns, .from = hand_overs.items[sent - 1].thread, .to = hand_over->thread });
+			vec_push(&model->edges, (struct edge){ .from_ns = hand_overs.items[sent - 1].time_ns,
+							       .to_ns = hand_over->time_ns,
+							       .from = hand_overs.items[sent - 1].thread,
+							       .to = hand_over->thread });
 	}
 	map_deinit(&sends);
 	vec_deinit(&hand_overs);

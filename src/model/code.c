@@ -43,8 +43,9 @@ static bool matches_any(const char *text, const char *const *patterns, size_t co
 uint32_t code_add_module(struct code *code, const char *path, bool is_program)
 {
 	static const char *const system_modules[] = {
-		"libc.so*", "libc-2*", "libm.so*", "libm-2*", "libmvec*", "libpthread*", "libdl[.-]*", "librt[.-]*", "ld-*", "libstdc++*",
-		"libc++*", "libgcc_s*", "libstd-*", "libtaut-*", "lib[atl]san*", "libjemalloc*", "libtcmalloc*", "*vdso*",
+		"libc.so*",   "libc-2*",    "libm.so*",     "libm-2*",      "libmvec*",     "libpthread*",
+		"libdl[.-]*", "librt[.-]*", "ld-*",         "libstdc++*",   "libc++*",      "libgcc_s*",
+		"libstd-*",   "libtaut-*",  "lib[atl]san*", "libjemalloc*", "libtcmalloc*", "*vdso*",
 	};
 	const char *stored = string_set_intern(&code->texts, path);
 	struct module module = { .name = path_leaf(stored), .path = stored, .is_program = is_program };
@@ -62,6 +63,17 @@ uint32_t code_function(struct code *code, struct function function)
 	return number;
 }
 
+// Standard libraries are compiled into the program, from headers or by static linking.
+static bool is_standard(const struct function *function, const struct frame *frame)
+{
+	static const char *const files[] = { "/usr/include/*", "*/include/c++/*", "/usr/lib/*/include/*", "/rustc/*",
+					     "/usr/lib/go*" };
+	static const char *const names[] = { "std::*",    "__gnu_cxx::*", "core::*", "alloc::*", "<std::*", "<core::*",
+					     "<alloc::*", "runtime.*",    "__*",     "_IO_*",    "_start",  "*@plt" };
+	return (frame->file && matches_any(frame->file, files, COUNT_OF(files))) ||
+	       matches_any(function->name, names, COUNT_OF(names));
+}
+
 uint32_t code_frame(struct code *code, struct frame frame)
 {
 	frame.file = frame.file && *frame.file ? string_set_intern(&code->texts, frame.file) : NULL;
@@ -72,17 +84,37 @@ uint32_t code_frame(struct code *code, struct frame frame)
 	uint64_t place = frame.line ? (uintptr_t)frame.file : frame.address;
 	uint32_t number = map_number(&code->frame_numbers, map_pair(frame.function, frame.line),
 				     place << 2 | (uint64_t)frame.is_spinning << 1 | frame.is_atomic);
-	if (number == code->frames.count)
+	if (number == code->frames.count) {
+		const struct function *function = &code->functions.items[frame.function];
+		frame.is_standard = function->is_placeholder || code->modules.items[function->module].is_system ||
+				    is_standard(function, &frame);
 		vec_push(&code->frames, frame);
+	}
 	return number;
+}
+
+static uint32_t find_owner(const struct code *code, uint32_t stack)
+{
+	uint32_t outer = code->stacks.items[stack_caller(code, stack)].owner;
+	const struct module *module = stack_module(code, stack);
+	if (stack_frame(code, stack)->is_standard)
+		return outer;
+	if (module->is_program || module->has_lines || !outer)
+		return stack;
+	// Of someone else's library, the outermost named function counts. Its own threads may never pass through one.
+	if (stack_function(code, outer)->is_named)
+		return stack_function(code, stack)->is_named && stack_module(code, outer) != module ? stack : outer;
+	return stack_function(code, stack)->is_named || !stack_module(code, outer)->is_program ? stack : outer;
 }
 
 uint32_t code_stack(struct code *code, uint32_t caller, uint32_t frame, bool is_cut)
 {
 	is_cut = caller ? code->stacks.items[caller].is_cut : is_cut;
 	uint32_t number = map_number(&code->stack_numbers, map_pair(caller, frame), is_cut);
-	if (number == code->stacks.count)
+	if (number == code->stacks.count) {
 		vec_push(&code->stacks, (struct stack){ .caller = caller, .frame = frame, .is_cut = is_cut });
+		vec_last(&code->stacks)->owner = find_owner(code, number);
+	}
 	return number;
 }
 
@@ -90,39 +122,4 @@ uint32_t code_placeholder_stack(struct code *code, uint32_t caller, const char *
 {
 	uint32_t function = code_function(code, (struct function){ .name = name, .is_placeholder = true });
 	return code_stack(code, caller, code_frame(code, (struct frame){ .function = function }), true);
-}
-
-// Standard libraries are compiled into the program, from headers or by static linking.
-static bool is_standard(const struct function *function, const struct frame *frame)
-{
-	static const char *const files[] = { "/usr/include/*", "*/include/c++/*", "/usr/lib/*/include/*", "/rustc/*", "/usr/lib/go*" };
-	static const char *const names[] = { "std::*", "__gnu_cxx::*", "core::*", "alloc::*", "<std::*", "<core::*", "<alloc::*", "runtime.*", "__*", "_IO_*", "_start", "*@plt" };
-	return (frame->file && matches_any(frame->file, files, COUNT_OF(files))) || matches_any(function->name, names, COUNT_OF(names));
-}
-
-bool stack_is_editable(const struct code *code, uint32_t stack)
-{
-	const struct function *function = stack_function(code, stack);
-	const struct module *module = stack_module(code, stack);
-	if (function->is_placeholder || module->is_system || is_standard(function, stack_frame(code, stack)))
-		return false;
-	if (module->is_program || module->has_lines)
-		return true;
-	// Of someone else's library, only the outermost named function counts.
-	for (uint32_t up = stack_caller(code, stack); up && stack_module(code, up) == module; up = stack_caller(code, up))
-		if (stack_function(code, up)->is_named)
-			return false;
-	return function->is_named;
-}
-
-uint32_t stack_owner(const struct code *code, uint32_t stack)
-{
-	uint32_t unnamed = 0; // A library's own threads may never pass through a named function.
-	for (uint32_t at = stack; at; at = stack_caller(code, at)) {
-		if (stack_is_editable(code, at))
-			return at;
-		if (!unnamed && !stack_module(code, at)->is_system && !stack_function(code, at)->is_named)
-			unnamed = at;
-	}
-	return unnamed ? unnamed : stack;
 }

@@ -19,24 +19,26 @@ struct module {
 struct function {
 	const char *name;
 	uint32_t module;
-	bool is_named;	     // False for "pigz+0x4a10".
+	bool is_named;       // False for "pigz+0x4a10".
 	bool is_placeholder; // [kernel], [unsampled] and the like.
 };
 
 struct frame {
 	uint32_t function;
-	uint32_t line;	  // 0 when unknown.
+	uint32_t line;    // 0 when unknown.
 	const char *file; // NULL when unknown.
 	uint64_t address; // Tells the places in a function apart where there is no line; else 0.
 	bool is_spinning; // The instructions here wait in a loop.
 	bool is_atomic;
+	bool is_standard; // In a system or standard library, or a placeholder. Set by code_frame().
 };
 
 struct stack {
 	uint32_t caller; // Always a lower number than the stack's own.
 	uint32_t frame;
-	uint32_t site; // For the stack of a call: its innermost real frame alone, with what is inlined there.
-	bool is_cut; // The outermost frames are missing.
+	uint32_t owner; // See stack_owner(); 0 if it has none.
+	uint32_t site;  // For the stack of a call: its innermost real frame alone, with what is inlined there.
+	bool is_cut;    // The outermost frames are missing.
 };
 
 struct code {
@@ -85,10 +87,10 @@ static inline uint32_t stack_caller(const struct code *code, uint32_t stack)
 // The part of the stack that ends in the function a person would hold responsible: not memcpy, an inlined part of a
 // standard library or the inside of someone else's library, but their caller or the library's entry point. The stack
 // itself when it has no such function.
-uint32_t stack_owner(const struct code *code, uint32_t stack);
-
-// Whether the stack's innermost function could be an owner.
-bool stack_is_editable(const struct code *code, uint32_t stack);
+static inline uint32_t stack_owner(const struct code *code, uint32_t stack)
+{
+	return code->stacks.items[stack].owner ? code->stacks.items[stack].owner : stack;
+}
 
 // The part after the last slash.
 const char *path_leaf(const char *path);

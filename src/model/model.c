@@ -99,7 +99,8 @@ int64_t thread_ran_ns(const struct thread *thread, int64_t time_ns)
 
 const char *thread_command(const struct model *model, const struct thread *thread, int64_t time_ns)
 {
-	// A process that has not called exec still runs its parent's command. A parent's number is lower than its child's.
+	// A process that has not called exec still runs its parent's command. A parent's number is lower than its
+	// child's.
 	for (; thread->leader; thread = &model->threads.items[thread->parent]) {
 		thread = &model->threads.items[thread->leader];
 		size_t count = count_until(&thread->commands, time_ns);

@@ -6,12 +6,12 @@
 #include "model/code.h"
 
 enum event_kind {
-	EVENT_START,   // Each thread's first event.
-	EVENT_END,     // And its last.
-	EVENT_SPAWN,   // `value` is the new thread.
-	EVENT_EXEC,    // `value` indexes the thread's commands.
-	EVENT_MARK,    // Only a cut, where an inferred edge begins or ends.
-	EVENT_INIT,    // `value` is a barrier's parties or a semaphore's tokens.
+	EVENT_START, // Each thread's first event.
+	EVENT_END,   // And its last.
+	EVENT_SPAWN, // `value` is the new thread.
+	EVENT_EXEC,  // `value` indexes the thread's commands.
+	EVENT_MARK,  // Only a cut, where an inferred edge begins or ends.
+	EVENT_INIT,  // `value` is a barrier's parties or a semaphore's tokens.
 	EVENT_DESTROY,
 	EVENT_ACQUIRE,
 	EVENT_RELEASE,
@@ -37,7 +37,7 @@ enum event_kind {
 
 enum event_flag {
 	EVENT_SHARED = 1,     // An acquisition for reading.
-	EVENT_ALL = 2,	      // A wake for every waiter.
+	EVENT_ALL = 2,        // A wake for every waiter.
 	EVENT_UNFINISHED = 4, // A call that had not returned when the thread or the recording ended.
 	EVENT_PACED = 8,      // A sleep until a point in time on a regular schedule.
 	EVENT_UNMATCHED = 16, // This half of a call gives or takes a lock, but its partner is missing; so it does not.
@@ -58,8 +58,15 @@ union detail {
 	double number;
 };
 
-enum state { STATE_RUNNING, STATE_RUNNABLE, STATE_WAITING, STATE_COUNT };
-enum { CPU_UNKNOWN = UINT16_MAX };
+enum state {
+	STATE_RUNNING,
+	STATE_RUNNABLE,
+	STATE_WAITING,
+	STATE_COUNT
+};
+enum {
+	CPU_UNKNOWN = UINT16_MAX
+};
 
 // A stretch in one state, lasting until the next span or the thread's end.
 struct span {
@@ -72,8 +79,8 @@ struct span {
 
 enum cause {
 	CAUSE_UNEXPLAINED, // Blocked outside any call that the runtime sees.
-	CAUSE_OUTSIDE,	   // A timer, a disk, a peer that was not recorded.
-	CAUSE_THREAD,	   // Another recorded thread: `waker`, unless the wait never ended or the waker was missed.
+	CAUSE_OUTSIDE,     // A timer, a disk, a peer that was not recorded.
+	CAUSE_THREAD,      // Another recorded thread: `waker`, unless the wait never ended or the waker was missed.
 };
 
 // One time that a thread gave up its core to wait: waiting until `woken_ns`, then runnable until `to_ns`.
@@ -109,10 +116,10 @@ struct command_line {
 struct thread {
 	int32_t pid, tid;
 	uint32_t parent;
-	uint32_t leader; // The first thread of its process.
+	uint32_t leader;          // The first thread of its process.
 	uint32_t last_of_process; // In a leader: the thread that ended last.
 	const char *name;
-	uint32_t entry;	  // The stack of its start routine alone, or 0.
+	uint32_t entry;   // The stack of its start routine alone, or 0.
 	bool has_runtime; // Its calls were seen.
 	bool is_cut_off;  // It ended only because its process or the recording did.
 	int64_t from_ns, to_ns;
@@ -135,8 +142,8 @@ struct object {
 	enum object_kind kind;
 	const char *name;
 	uint32_t family; // The first object with the same name, or made at the same site: users see one of each.
-	uint32_t peer;	 // Where what is written here is read: itself for a pipe, 0 outside the recording.
-	uint32_t site;	 // The stack that made it or, failing that, first used it.
+	uint32_t peer;   // Where what is written here is read: itself for a pipe, 0 outside the recording.
+	uint32_t site;   // The stack that made it or, failing that, first used it.
 	uint64_t capacity_bytes;
 	bool is_shared; // More than one thread used it.
 };
@@ -145,18 +152,18 @@ struct object {
 struct edge {
 	int64_t from_ns, to_ns;
 	uint32_t from, to; // Threads.
-	bool is_guess;	   // The trace cannot tell whether it exists.
+	bool is_guess;     // The trace cannot tell whether it exists.
 };
 
 // Segments that look alike, and so share their samples (see model/work.h).
 struct work_class {
 	uint32_t context;
-	uint32_t call_stack;		  // Of the call that its segments lie inside, or 0.
-	uint32_t entry;			  // Of its threads.
-	uint32_t rest_stack;		  // Where the time that the samples do not account for is charged.
-	uint32_t first_vote, vote_count;  // In the model's votes.
-	double ran_ns, overhead_ns; // Of all its segments; the overhead is taut's own.
-	double sampled_share;		  // Of `ran_ns`; the rest was in the kernel, or never sampled.
+	uint32_t call_stack;             // Of the call that its segments lie inside, or 0.
+	uint32_t entry;                  // Of its threads.
+	uint32_t rest_stack;             // Where the time that the samples do not account for is charged.
+	uint32_t first_vote, vote_count; // In the model's votes.
+	double ran_ns, overhead_ns;      // Of all its segments; the overhead is taut's own.
+	double sampled_share;            // Of `ran_ns`; the rest was in the kernel, or never sampled.
 };
 
 // A sample's say in its class. The shares of one class add up to 1, and neighbours lay close within their segments.
@@ -204,7 +211,9 @@ void model_warn(struct model *model, const char *format, ...) __attribute__((for
 size_t model_event_count(const struct model *model);
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define threads_each(each, model) for (struct thread *each = (model)->threads.items + 1; each < (model)->threads.items + (model)->threads.count; each++)
+#define threads_each(each, model)                                                                                      \
+	for (struct thread *each = (model)->threads.items + 1; each < (model)->threads.items + (model)->threads.count; \
+	     each++)
 
 static inline uint32_t thread_number(const struct model *model, const struct thread *thread)
 {
@@ -243,7 +252,8 @@ static inline bool waits_for_thread(const struct event *event)
 static inline struct thread *awaited_thread(const struct model *model, const struct event *event)
 {
 	struct thread *thread = &model->threads.items[event->value];
-	return event->call == CALL_CHILD ? &model->threads.items[model->threads.items[thread->leader].last_of_process] : thread;
+	return event->call == CALL_CHILD ? &model->threads.items[model->threads.items[thread->leader].last_of_process]
+					 : thread;
 }
 
 // For the wait of a sleep or a poll: when the time that it asked for was up. Its own time, if that is unknown.
@@ -261,7 +271,8 @@ static inline uint32_t event_lock_taken(const struct model *model, const struct 
 		return 0;
 	if (event->call == CALL_CONDITION)
 		return event->value;
-	return (event->call == CALL_LOCK || event->call == CALL_READ_LOCK) && event->status == STATUS_OK ? event->object : 0;
+	return (event->call == CALL_LOCK || event->call == CALL_READ_LOCK) && event->status == STATUS_OK ? event->object
+													 : 0;
 }
 
 // The lock that it gives up at this event, or 0.
@@ -269,7 +280,9 @@ static inline uint32_t event_lock_given(const struct model *model, const struct 
 {
 	if (event->kind == EVENT_RELEASE)
 		return object_is_lock(event_object(model, event)) ? event->object : 0;
-	return event->kind == EVENT_WAIT && event->call == CALL_CONDITION && !(event->flags & EVENT_UNMATCHED) ? event->value : 0;
+	return event->kind == EVENT_WAIT && event->call == CALL_CONDITION && !(event->flags & EVENT_UNMATCHED)
+		       ? event->value
+		       : 0;
 }
 
 // Whether the context includes the region, or the family of locks.

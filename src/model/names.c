@@ -22,7 +22,8 @@ char *function_short_name(const char *full)
 			memcpy(name + length, at, symbol);
 			length += symbol;
 			at += symbol - 1;
-		} else if ((*at == '<' || *at == '(') && (depth || (length && at[-1] != '.'))) { // Go has "pkg.(*Type).method".
+		} else if ((*at == '<' || *at == '(') &&
+			   (depth || (length && at[-1] != '.'))) { // Go has "pkg.(*Type).method".
 			depth++;
 		} else if (depth) {
 			depth -= *at == '>' || *at == ')';
@@ -31,7 +32,8 @@ char *function_short_name(const char *full)
 			if (!scope)
 				break;
 			at = scope - 1;
-		} else if (*at == ' ' && *full != '<' && strchr(at, '(') && strchr(full, '<')) { // A template's return type.
+		} else if (*at == ' ' && *full != '<' && strchr(at, '(') &&
+			   strchr(full, '<')) { // A template's return type.
 			length = 0;
 		} else {
 			name[length++] = *at;

@@ -20,7 +20,9 @@ bool function_names_overload(const char *a, const char *b);
 // The name without its return type, template arguments and parameters. The caller frees it.
 char *function_short_name(const char *full);
 
-enum { SHORTLIST_LENGTH = 3 };
+enum {
+	SHORTLIST_LENGTH = 3
+};
 
 // Keeps the names most like `wanted`. Starts as zeros but for that.
 struct shortlist {

@@ -49,7 +49,8 @@ void profile_add_class(struct profile *profile, uint32_t class, double time_ns)
 }
 
 // Adds part of a long segment by the samples in that part.
-static void add_sampled(struct profile *profile, const struct thread *thread, uint32_t class_number, int64_t from_ns, int64_t to_ns, double ran_ns)
+static void add_sampled(struct profile *profile, const struct thread *thread, uint32_t class_number, int64_t from_ns,
+			int64_t to_ns, double ran_ns)
 {
 	const struct work_class *class = &profile->model->classes.items[class_number];
 	size_t first = count_until(&thread->samples, from_ns);
@@ -62,7 +63,8 @@ static void add_sampled(struct profile *profile, const struct thread *thread, ui
 	double period_ns = (double)profile->model->period_ns;
 	double sampled_ns = first == end ? 0 : MIN(ran_ns, CLAMP(due_ns, weight_ns - period_ns, weight_ns + period_ns));
 	for (size_t i = first; i < end; i++)
-		profile_add_stack(profile, thread->samples.items[i].stack, sampled_ns * thread->samples.items[i].weight_ns / weight_ns);
+		profile_add_stack(profile, thread->samples.items[i].stack,
+				  sampled_ns * thread->samples.items[i].weight_ns / weight_ns);
 	profile_add_stack(profile, class->rest_stack, ran_ns - sampled_ns);
 }
 
@@ -90,7 +92,8 @@ void profile_finish(struct profile *profile)
 		const struct work_class *class = &model->classes.items[*number];
 		double sampled_ns = profile->class_ns[*number] * class->sampled_share;
 		for (uint32_t i = class->first_vote; i < class->first_vote + class->vote_count; i++)
-			profile_add_stack(profile, model->votes.items[i].stack, sampled_ns * model->votes.items[i].share);
+			profile_add_stack(profile, model->votes.items[i].stack,
+					  sampled_ns * model->votes.items[i].share);
 		profile_add_stack(profile, class->rest_stack, profile->class_ns[*number] - sampled_ns);
 		profile->class_ns[*number] = 0;
 	}

@@ -6,9 +6,9 @@
 
 struct profile {
 	const struct model *model;
-	double *stack_ns;	// By stack: the time with exactly that stack. Complete after profile_finish().
-	u32_vec stacks;		// Those that have any.
-	double *class_ns;	// Time in short segments, until it is spread over their classes' samples.
+	double *stack_ns; // By stack: the time with exactly that stack. Complete after profile_finish().
+	u32_vec stacks;   // Those that have any.
+	double *class_ns; // Time in short segments, until it is spread over their classes' samples.
 	u32_vec classes;
 };
 

@@ -2,7 +2,8 @@
 
 static int64_t order_of(const struct event *event)
 {
-	return 2 * event->time_ns + (event->kind == EVENT_ACQUIRE || event->kind == EVENT_RESUME || event->kind == EVENT_RECEIVE);
+	return 2 * event->time_ns +
+	       (event->kind == EVENT_ACQUIRE || event->kind == EVENT_RESUME || event->kind == EVENT_RECEIVE);
 }
 
 static bool comes_before(const struct sweep_place *a, const struct sweep_place *b)
@@ -27,7 +28,8 @@ void sweep_init(struct sweep *sweep, const struct model *model)
 {
 	*sweep = (struct sweep){ 0 };
 	threads_each(thread, model)
-		vec_push(&sweep->heap, (struct sweep_place){ order_of(thread->events.items), thread->events.items, thread });
+		vec_push(&sweep->heap,
+			 (struct sweep_place){ order_of(thread->events.items), thread->events.items, thread });
 	for (size_t at = sweep->heap.count / 2; at--;)
 		sift_down(sweep, at);
 }

@@ -43,7 +43,8 @@ void target_init_function(struct target *target, const struct model *model, uint
 	choose_functions(target, code, functions);
 }
 
-static struct error *find_function(struct target *target, const struct model *model, const char *name, struct shortlist *shortlist)
+static struct error *find_function(struct target *target, const struct model *model, const char *name,
+				   struct shortlist *shortlist)
 {
 	const struct code *code = &model->code;
 	enum name_fit *fits = must_calloc(code->functions.count, sizeof *fits);
@@ -69,7 +70,9 @@ static struct error *find_function(struct target *target, const struct model *mo
 	shortlist->is_found = choose_functions(target, code, functions);
 	if (!rival)
 		return NULL;
-	return error_with_remedy(error_create("'%s' fits more than one function, such as %s and %s", name, first, rival), "give it with its namespace");
+	return error_with_remedy(
+		error_create("'%s' fits more than one function, such as %s and %s", name, first, rival),
+		"give it with its namespace");
 }
 
 static bool path_ends_with(const char *path, const char *end, size_t end_length)
@@ -79,7 +82,8 @@ static bool path_ends_with(const char *path, const char *end, size_t end_length)
 	       (length == end_length || path[length - end_length - 1] == '/');
 }
 
-static struct error *find_line(struct target *target, const struct model *model, const char *name, struct shortlist *shortlist)
+static struct error *find_line(struct target *target, const struct model *model, const char *name,
+			       struct shortlist *shortlist)
 {
 	const struct code *code = &model->code;
 	const char *colon = strrchr(name, ':');
@@ -105,7 +109,8 @@ static struct error *find_line(struct target *target, const struct model *model,
 	return NULL;
 }
 
-static struct error *find_module(struct target *target, const struct model *model, const char *name, struct shortlist *shortlist)
+static struct error *find_module(struct target *target, const struct model *model, const char *name,
+				 struct shortlist *shortlist)
 {
 	const struct code *code = &model->code;
 	size_t length = strlen(name);
@@ -113,7 +118,8 @@ static struct error *find_module(struct target *target, const struct model *mode
 	for (size_t i = 1; i < code->functions.count; i++) {
 		const struct module *module = &code->modules.items[code->functions.items[i].module];
 		// "libz" and "libz.so.1" both name libz.so.1.2.13.
-		functions[i] = path_ends_with(module->path, name, length) || (strncmp(module->name, name, length) == 0 && module->name[length] == '.');
+		functions[i] = path_ends_with(module->path, name, length) ||
+			       (strncmp(module->name, name, length) == 0 && module->name[length] == '.');
 	}
 	for (size_t i = 1; i < code->modules.count; i++)
 		shortlist_offer(shortlist, code->modules.items[i].name);
@@ -127,13 +133,15 @@ static bool is_number(const char *text, int32_t number)
 	return strtol(text, &end, 10) == number && !*end;
 }
 
-static struct error *find_thread(struct target *target, const struct model *model, const char *name, struct shortlist *shortlist)
+static struct error *find_thread(struct target *target, const struct model *model, const char *name,
+				 struct shortlist *shortlist)
 {
 	target->threads = must_calloc(model->threads.count, sizeof *target->threads);
 	threads_each(thread, model) {
 		// Few programs name their threads, so the start routine is a name too.
 		const char *entry = thread->entry ? stack_function(&model->code, thread->entry)->name : "main";
-		bool fits = strcmp(thread->name, name) == 0 || is_number(name, thread->tid) || function_name_fit(entry, name) != NAME_FITS_NOT;
+		bool fits = strcmp(thread->name, name) == 0 || is_number(name, thread->tid) ||
+			    function_name_fit(entry, name) != NAME_FITS_NOT;
 		target->threads[thread_number(model, thread)] = fits;
 		shortlist->is_found |= fits;
 		shortlist_offer(shortlist, thread->name);
@@ -142,14 +150,16 @@ static struct error *find_thread(struct target *target, const struct model *mode
 	return NULL;
 }
 
-static struct error *find_process(struct target *target, const struct model *model, const char *name, struct shortlist *shortlist)
+static struct error *find_process(struct target *target, const struct model *model, const char *name,
+				  struct shortlist *shortlist)
 {
 	target->threads = must_calloc(model->threads.count, sizeof *target->threads);
 	threads_each(thread, model) {
 		const char *command = thread_command(model, thread, thread->to_ns);
 		char *program = must_format("%.*s", (int)strcspn(command, " "), command);
 		const char *leader_name = model->threads.items[thread->leader].name;
-		bool fits = strcmp(leader_name, name) == 0 || is_number(name, thread->pid) || path_ends_with(program, name, strlen(name));
+		bool fits = strcmp(leader_name, name) == 0 || is_number(name, thread->pid) ||
+			    path_ends_with(program, name, strlen(name));
 		free(program);
 		target->threads[thread_number(model, thread)] = fits;
 		shortlist->is_found |= fits;
@@ -158,7 +168,8 @@ static struct error *find_process(struct target *target, const struct model *mod
 	return NULL;
 }
 
-static void find_family(struct target *target, const struct model *model, const char *name, bool is_lock, struct shortlist *shortlist)
+static void find_family(struct target *target, const struct model *model, const char *name, bool is_lock,
+			struct shortlist *shortlist)
 {
 	for (uint32_t i = 1; i < model->objects.count; i++) {
 		const struct object *object = &model->objects.items[i];
@@ -171,13 +182,15 @@ static void find_family(struct target *target, const struct model *model, const 
 	shortlist->is_found = target->family != 0;
 }
 
-static struct error *find_lock(struct target *target, const struct model *model, const char *name, struct shortlist *shortlist)
+static struct error *find_lock(struct target *target, const struct model *model, const char *name,
+			       struct shortlist *shortlist)
 {
 	find_family(target, model, name, true, shortlist);
 	return NULL;
 }
 
-static struct error *find_region(struct target *target, const struct model *model, const char *name, struct shortlist *shortlist)
+static struct error *find_region(struct target *target, const struct model *model, const char *name,
+				 struct shortlist *shortlist)
 {
 	find_family(target, model, name, false, shortlist);
 	return NULL;
@@ -188,8 +201,11 @@ struct error *target_init(struct target *target, const struct model *model, cons
 	static const struct {
 		const char *word;
 		struct error *(*find)(struct target *, const struct model *, const char *name, struct shortlist *);
-	} kinds[] = { { "function", find_function }, { "line", find_line }, { "module", find_module }, { "thread", find_thread },
-		      { "process", find_process }, { "lock", find_lock }, { "region", find_region }, };
+	} kinds[] = {
+		{ "function", find_function }, { "line", find_line },       { "module", find_module },
+		{ "thread", find_thread },     { "process", find_process }, { "lock", find_lock },
+		{ "region", find_region },
+	};
 	size_t kind = 0;
 	const char *name = text;
 	for (size_t i = 0; i < COUNT_OF(kinds); i++) {

@@ -6,8 +6,8 @@
 
 // Time is in the target when its stack, its thread or its context is. Whichever of these is not used is NULL or 0.
 struct target {
-	bool *stacks;	 // By stack: some frame of it is in the target.
-	bool *threads;	 // By thread.
+	bool *stacks;    // By stack: some frame of it is in the target.
+	bool *threads;   // By thread.
 	uint32_t family; // A region, or a family of locks.
 };
 
@@ -18,5 +18,6 @@ void target_deinit(struct target *target);
 
 static inline bool target_has(const struct target *target, const struct model *model, uint32_t stack, uint32_t context)
 {
-	return (target->stacks && target->stacks[stack]) || (target->family && context_has(model, context, target->family));
+	return (target->stacks && target->stacks[stack]) ||
+	       (target->family && context_has(model, context, target->family));
 }

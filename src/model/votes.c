@@ -5,7 +5,9 @@
 #include <math.h>
 
 // Segments of up to this many periods are laid over one another, to weigh samples by their place.
-enum { FOLDED_PERIODS = 8 };
+enum {
+	FOLDED_PERIODS = 8
+};
 
 struct ballot {
 	uint32_t class, stack;
@@ -37,13 +39,20 @@ static void collect(struct count *count, const struct thread *thread)
 		struct tally *tally = &count->tallies[thread->classes[i]];
 		tally->segments++;
 		// Samples come like clockwork, so only the two ends of each stretch on a core add chance.
-		tally->variance += fmin((double)ran_ns / (double)model->period_ns, (1 + (double)(span - first_span) / 2) / 4);
+		tally->variance +=
+			fmin((double)ran_ns / (double)model->period_ns, (1 + (double)(span - first_span) / 2) / 4);
 
-		int64_t cost_ns = event[-1].kind == EVENT_WAIT ? model->wait_cost_ns : event[-1].stack && event[-1].kind != EVENT_RESUME ? model->event_cost_ns : 0;
-		for (; next_sample < thread->samples.count && thread->samples.items[next_sample].time_ns <= event->time_ns; next_sample++) {
+		int64_t cost_ns = event[-1].kind == EVENT_WAIT                        ? model->wait_cost_ns
+				  : event[-1].stack && event[-1].kind != EVENT_RESUME ? model->event_cost_ns
+										      : 0;
+		for (; next_sample < thread->samples.count &&
+		       thread->samples.items[next_sample].time_ns <= event->time_ns;
+		     next_sample++) {
 			const struct sample *sample = &thread->samples.items[next_sample];
-			double place = (double)(thread_ran_ns(thread, sample->time_ns) - before_ns) / (double)MAX(ran_ns, 1);
-			vec_push(&count->ballots, (struct ballot){ thread->classes[i], sample->stack, place, sample->weight_ns });
+			double place =
+				(double)(thread_ran_ns(thread, sample->time_ns) - before_ns) / (double)MAX(ran_ns, 1);
+			vec_push(&count->ballots,
+				 (struct ballot){ thread->classes[i], sample->stack, place, sample->weight_ns });
 			cost_ns += model->sample_cost_ns;
 		}
 		model->classes.items[thread->classes[i]].overhead_ns += (double)cost_ns;
@@ -89,7 +98,8 @@ static void weigh(struct count *count, uint32_t number, const struct ballot *bal
 	class->rest_stack = is_brief ? code_placeholder_stack(&model->code, class->entry, "[unsampled]")
 				     : code_placeholder_stack(&model->code, class->call_stack, "[kernel]");
 
-	bool is_folded = ballot_count >= 8 && !falls_short && class->ran_ns < FOLDED_PERIODS * period_ns * tally->segments;
+	bool is_folded =
+		ballot_count >= 8 && !falls_short && class->ran_ns < FOLDED_PERIODS * period_ns * tally->segments;
 	double total = 0;
 	for (size_t i = 0; i < ballot_count; i++)
 		total += is_folded ? reach(ballots, ballot_count, i) : ballots[i].weight_ns;

@@ -101,11 +101,13 @@ static uint64_t place_of(const struct model *model, const struct event *event)
 	return map_pair(event->stack, event->kind);
 }
 
-static uint32_t narrow_group(struct classifier *classifier, const struct thread *thread, const struct event *to, uint32_t context)
+static uint32_t narrow_group(struct classifier *classifier, const struct thread *thread, const struct event *to,
+			     uint32_t context)
 {
 	const struct model *model = classifier->model;
 	const struct event *from = to - 1;
-	uint64_t sites = map_hash(map_hash(place_of(model, from), place_of(model, to)), map_pair(context, from->kind == EVENT_WAIT));
+	uint64_t sites = map_hash(map_hash(place_of(model, from), place_of(model, to)),
+				  map_pair(context, from->kind == EVENT_WAIT));
 	// A hot lock is as good as any other of its family, and there may be thousands.
 	bool by_family = (from->kind == EVENT_RELEASE || from->kind == EVENT_ACQUIRE) && thread->events.count > 1 << 16;
 	uint64_t families = map_pair(event_object(model, from)->family, event_object(model, to)->family);
@@ -114,7 +116,9 @@ static uint32_t narrow_group(struct classifier *classifier, const struct thread 
 	uint32_t number = (uint32_t)map_get(&classifier->group_numbers, sites, narrow_key);
 	if (number)
 		return number;
-	struct group group = { .context = context, .entry = thread->entry, .call_stack = from->kind == EVENT_WAIT ? from->stack : 0 };
+	struct group group = { .context = context,
+			       .entry = thread->entry,
+			       .call_stack = from->kind == EVENT_WAIT ? from->stack : 0 };
 	uint64_t program = thread->entry ? thread->entry : (uintptr_t)thread->name;
 	group.wide = group_of(classifier, sites, map_hash(families, program) & ~(uint64_t)1, group);
 	return group_of(classifier, sites, narrow_key, group);
@@ -170,7 +174,9 @@ static void make_classes_of_group(struct classifier *classifier, struct bin *con
 	for (size_t i = 0; i < count; i++)
 		left_ns += bins[i]->ran_ns;
 	for (size_t at = 0; at < count;) {
-		struct work_class class = { .context = group->context, .call_stack = group->call_stack, .entry = group->entry };
+		struct work_class class = { .context = group->context,
+					    .call_stack = group->call_stack,
+					    .entry = group->entry };
 		for (size_t end = class_end(bins, at, count, left_ns, (double)model->period_ns); at < end; at++) {
 			bins[at]->class = (uint32_t)model->classes.count;
 			class.ran_ns += bins[at]->ran_ns;

@@ -11,7 +11,7 @@ struct speed_up {
 struct change {
 	const struct speed_up *speed_ups;
 	size_t speed_up_count;
-	double cores;	  // 0 for those of the recording.
+	double cores;     // 0 for those of the recording.
 	uint32_t workers; // For `pool`; 0 for those of the recording.
 	uint32_t pool;
 };

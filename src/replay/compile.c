@@ -6,7 +6,9 @@
 #include "model/work.h"
 
 // Above this many events, plain critical sections are thinned out to about this many.
-enum { FULL_DETAIL_EVENTS = 1 << 21 };
+enum {
+	FULL_DETAIL_EVENTS = 1 << 21
+};
 // Failed tries at a lock that follow each other this quickly are one wait.
 #define SPIN_TRY_NS (2 * MICROSECOND_NS)
 
@@ -14,7 +16,8 @@ uint32_t compiler_part(struct compiler *compiler, struct part part)
 {
 	struct plan *plan = compiler->planner->plan;
 	uint64_t a = map_pair(part.class, part.stack);
-	uint64_t b = map_pair(part.is_wait ? part.object : part.family, (uint32_t)part.is_wait << 1 | part.is_unexplained);
+	uint64_t b =
+		map_pair(part.is_wait ? part.object : part.family, (uint32_t)part.is_wait << 1 | part.is_unexplained);
 	if (!map_get(compiler->part_numbers, a, b)) {
 		map_set(compiler->part_numbers, a, b, plan->parts.count);
 		vec_push(&plan->parts, part);
@@ -33,7 +36,8 @@ void emit_plain_work(struct compiler *compiler, double work_ns, uint32_t part)
 	if (work_ns <= 0)
 		return;
 	struct op *last = compiler->program->ops.count ? vec_last(&compiler->program->ops) : NULL;
-	if (!last || last->action >= ACTION_SLEEP || last->skipped != compiler->skipped || (last->work_ns > 0 && last->part != part)) {
+	if (!last || last->action >= ACTION_SLEEP || last->skipped != compiler->skipped ||
+	    (last->work_ns > 0 && last->part != part)) {
 		emit_action(compiler, (struct op){ .action = ACTION_NONE });
 		last = vec_last(&compiler->program->ops);
 	}
@@ -58,11 +62,19 @@ static void emit_orders(struct compiler *compiler, const struct event *event, en
 		if (order->event > index || order->moment > until)
 			break;
 		if (order->action == ACTION_TAKE && plan->gates.items[order->subject].hands_out_work)
-			note_take(compiler, (struct take){ .time_ns = event->time_ns, .source = order->subject, .object = plan->gates.items[order->subject].object, .is_gate = true });
-		else if ((order->action == ACTION_TAKE && order->amount < NO_TICKET && plan->needs.items[plan->gates.items[order->subject].first_need] > 0) ||
-			 (order->action == ACTION_AWAIT && plan->counters.items[order->subject].kind == COUNTER_BARRIER))
+			note_take(compiler, (struct take){ .time_ns = event->time_ns,
+							   .source = order->subject,
+							   .object = plan->gates.items[order->subject].object,
+							   .is_gate = true });
+		else if ((order->action == ACTION_TAKE && order->amount < NO_TICKET &&
+			  plan->needs.items[plan->gates.items[order->subject].first_need] > 0) ||
+			 (order->action == ACTION_AWAIT &&
+			  plan->counters.items[order->subject].kind == COUNTER_BARRIER))
 			note_take(compiler, (struct take){ .time_ns = event->time_ns });
-		vec_push(&compiler->program->ops, (struct op){ .action = order->action, .subject = order->subject, .amount = order->amount, .skipped = order->skipped });
+		vec_push(&compiler->program->ops, (struct op){ .action = order->action,
+							       .subject = order->subject,
+							       .amount = order->amount,
+							       .skipped = order->skipped });
 	}
 }
 
@@ -72,9 +84,13 @@ static void emit_lock(struct compiler *compiler, const struct event *event, uint
 	if (!planner->model->objects.items[lock].is_shared || compiler->held_count == MAX_HELD)
 		return;
 	if (!planner->plan->is_coarse && event->call != CALL_CONDITION && !(event->flags & EVENT_SHARED))
-		note_take(compiler, (struct take){ .time_ns = event->time_ns, .source = map_pair(lock, event_site(planner->model, event)), .object = lock });
+		note_take(compiler, (struct take){ .time_ns = event->time_ns,
+						   .source = map_pair(lock, event_site(planner->model, event)),
+						   .object = lock });
 	compiler->held[compiler->held_count++] = (uint32_t)compiler->program->ops.count;
-	emit_action(compiler, (struct op){ .action = ACTION_LOCK, .subject = lock, .amount = (event->flags & EVENT_SHARED) != 0 });
+	emit_action(
+		compiler,
+		(struct op){ .action = ACTION_LOCK, .subject = lock, .amount = (event->flags & EVENT_SHARED) != 0 });
 }
 
 static void emit_unlock(struct compiler *compiler, uint32_t lock)
@@ -95,14 +111,19 @@ static uint32_t part_of_segment(struct compiler *compiler, const struct event *e
 	const struct thread *thread = compiler->thread;
 	struct plan *plan = compiler->planner->plan;
 	uint32_t class = thread->classes[event - thread->events.items];
-	while (compiler->next_sample < thread->samples.count && thread->samples.items[compiler->next_sample].time_ns <= event[-1].time_ns && event[-1].kind != EVENT_START)
+	while (compiler->next_sample < thread->samples.count &&
+	       thread->samples.items[compiler->next_sample].time_ns <= event[-1].time_ns &&
+	       event[-1].kind != EVENT_START)
 		compiler->next_sample++;
 	size_t end = compiler->next_sample;
 	while (end < thread->samples.count && thread->samples.items[end].time_ns <= event->time_ns)
 		end++;
 	if (end == compiler->next_sample || 8 * ran_ns < work_long_ns(plan->model))
 		return class;
-	vec_push(&plan->parts, (struct part){ .class = class, .thread = thread_number(plan->model, thread), .first_sample = (uint32_t)compiler->next_sample, .sample_count = (uint32_t)(end - compiler->next_sample) });
+	vec_push(&plan->parts, (struct part){ .class = class,
+					      .thread = thread_number(plan->model, thread),
+					      .first_sample = (uint32_t)compiler->next_sample,
+					      .sample_count = (uint32_t)(end - compiler->next_sample) });
 	return (uint32_t)plan->parts.count - 1;
 }
 
@@ -111,15 +132,27 @@ static void emit_sleep(struct compiler *compiler, const struct event *event, con
 	const struct planner *planner = compiler->planner;
 	if (block->cause == CAUSE_THREAD || ((event->flags & EVENT_UNFINISHED) && !compiler->program->is_essential))
 		return;
-	struct part part = { .class = compiler->thread->classes[event - compiler->thread->events.items], .stack = block->stack, .object = block->object, .call = block->call, .is_wait = true, .is_unexplained = block->cause == CAUSE_UNEXPLAINED };
+	struct part part = { .class = compiler->thread->classes[event - compiler->thread->events.items],
+			     .stack = block->stack,
+			     .object = block->object,
+			     .call = block->call,
+			     .is_wait = true,
+			     .is_unexplained = block->cause == CAUSE_UNEXPLAINED };
 	// Much later than usual, it was waiting for a core, which the replay decides afresh.
 	double late_ns = (double)(block->to_ns - block->woken_ns);
 	late_ns = late_ns > 3 * planner->oversleep_ns ? planner->oversleep_ns : late_ns;
-	struct op op = { .action = ACTION_SLEEP, .work_ns = (float)(block->woken_ns - block->from_ns), .part = compiler_part(compiler, part), .amount = (uint32_t)MIN(late_ns, INT32_MAX) };
+	struct op op = { .action = ACTION_SLEEP,
+			 .work_ns = (float)(block->woken_ns - block->from_ns),
+			 .part = compiler_part(compiler, part),
+			 .amount = (uint32_t)MIN(late_ns, INT32_MAX) };
 	bool is_timer = block->call == CALL_READ && planner->model->objects.items[block->object].kind == OBJECT_TIMER;
 	if ((event->flags & EVENT_PACED) || is_timer) {
 		op.action = ACTION_PACE;
-		op.amount = compiler->paced_ns ? (uint32_t)CLAMP((block->woken_ns + 500) / 1000 - (compiler->paced_ns + 500) / 1000, 1, INT32_MAX) : 0;
+		op.amount =
+			compiler->paced_ns
+				? (uint32_t)CLAMP((block->woken_ns + 500) / 1000 - (compiler->paced_ns + 500) / 1000, 1,
+						  INT32_MAX)
+				: 0;
 		compiler->paced_ns = block->woken_ns;
 	}
 	emit_action(compiler, op);
@@ -131,7 +164,8 @@ static bool is_spinning(const struct model *model, const struct event *event, in
 	if (event->kind == EVENT_RESUME)
 		return event->call == CALL_LOCK && event_object(model, event)->kind == OBJECT_SPINLOCK;
 	const struct event *busy = event->kind == EVENT_BUSY ? event : event - 1;
-	return busy->kind == EVENT_BUSY && event->object == event[-1].object && event[-1].kind == EVENT_BUSY && ran_ns < SPIN_TRY_NS * (int64_t)MAX(busy->value, event[-1].value);
+	return busy->kind == EVENT_BUSY && event->object == event[-1].object && event[-1].kind == EVENT_BUSY &&
+	       ran_ns < SPIN_TRY_NS * (int64_t)MAX(busy->value, event[-1].value);
 }
 
 // The work up to the event, with any waits for the outside in their places.
@@ -143,7 +177,9 @@ static void emit_segment(struct compiler *compiler, const struct event *event)
 	int64_t ran_ns = compiler_advance(compiler, event->time_ns);
 	bool is_kept = compiler->skipped != UINT8_MAX;
 	uint32_t part = is_kept ? part_of_segment(compiler, event, ran_ns) : 0;
-	for (; compiler->next_block < thread->blocks.count && thread->blocks.items[compiler->next_block].to_ns <= event->time_ns; compiler->next_block++) {
+	for (; compiler->next_block < thread->blocks.count &&
+	       thread->blocks.items[compiler->next_block].to_ns <= event->time_ns;
+	     compiler->next_block++) {
 		const struct block *block = &thread->blocks.items[compiler->next_block];
 		if (!is_kept || block->cause == CAUSE_THREAD)
 			continue;
@@ -159,14 +195,20 @@ static void emit_segment(struct compiler *compiler, const struct event *event)
 static void enter_poll_loop(struct compiler *compiler, const struct event *event)
 {
 	const struct thread *thread = compiler->thread;
-	while (compiler->next_loop < thread->poll_loops.count && thread->poll_loops.items[compiler->next_loop].from_ns < event->time_ns)
+	while (compiler->next_loop < thread->poll_loops.count &&
+	       thread->poll_loops.items[compiler->next_loop].from_ns < event->time_ns)
 		compiler->next_loop++;
-	if (compiler->loop || event->kind != EVENT_WAIT || compiler->next_loop == thread->poll_loops.count || thread->poll_loops.items[compiler->next_loop].from_ns != event->time_ns)
+	if (compiler->loop || event->kind != EVENT_WAIT || compiler->next_loop == thread->poll_loops.count ||
+	    thread->poll_loops.items[compiler->next_loop].from_ns != event->time_ns)
 		return;
 	const struct poll_loop *loop = compiler->loop = &thread->poll_loops.items[compiler->next_loop++];
 	// A thread that yields takes only what nobody else wants.
-	int64_t load = event->call == CALL_YIELD ? 0 : 1000 * (thread_ran_ns(thread, loop->to_ns) - compiler->ran_ns) / (loop->to_ns - loop->from_ns);
-	emit_action(compiler, (struct op){ .action = ACTION_LOAD, .amount = (uint32_t)load, .skipped = loop->is_certain ? 0 : NOT_IN_LIKELY | NOT_IN_TIGHT });
+	int64_t load = event->call == CALL_YIELD ? 0
+						 : 1000 * (thread_ran_ns(thread, loop->to_ns) - compiler->ran_ns) /
+							   (loop->to_ns - loop->from_ns);
+	emit_action(compiler, (struct op){ .action = ACTION_LOAD,
+					   .amount = (uint32_t)load,
+					   .skipped = loop->is_certain ? 0 : NOT_IN_LIKELY | NOT_IN_TIGHT });
 	compiler->skipped = loop->is_certain ? UINT8_MAX : NOT_IN_LOOSE;
 }
 
@@ -207,9 +249,11 @@ static void compile_thread(struct compiler *compiler)
 	const struct thread *thread = compiler->thread;
 	const struct model *model = compiler->planner->model;
 	vec_sort(&compiler->notes->orders, compare_orders);
-	bool is_spawned = compiler->notes->orders.count && compiler->notes->orders.items[0].event == 0 && compiler->notes->orders.items[0].action == ACTION_AWAIT;
+	bool is_spawned = compiler->notes->orders.count && compiler->notes->orders.items[0].event == 0 &&
+			  compiler->notes->orders.items[0].action == ACTION_AWAIT;
 	if (!is_spawned && thread->from_ns > model->from_ns)
-		emit_action(compiler, (struct op){ .action = ACTION_SLEEP, .work_ns = (float)(thread->from_ns - model->from_ns) });
+		emit_action(compiler, (struct op){ .action = ACTION_SLEEP,
+						   .work_ns = (float)(thread->from_ns - model->from_ns) });
 	for (const struct event *event = thread->events.items; event <= vec_last(&thread->events);) {
 		const struct event *next = compiler->thinning > 1 ? hot_locks_thin(compiler, event) : event;
 		if (next == event)
@@ -230,8 +274,14 @@ void compile_threads(struct planner *planner)
 	struct map part_numbers = { 0 };
 	threads_each(thread, model) {
 		uint32_t number = thread_number(model, thread);
-		struct compiler compiler = { .planner = planner, .thread = thread, .notes = &planner->notes[number], .program = &planner->plan->programs[number],
-					     .part_numbers = &part_numbers, .span = thread->spans.items, .thinning = thinning, .random = number };
+		struct compiler compiler = { .planner = planner,
+					     .thread = thread,
+					     .notes = &planner->notes[number],
+					     .program = &planner->plan->programs[number],
+					     .part_numbers = &part_numbers,
+					     .span = thread->spans.items,
+					     .thinning = thinning,
+					     .random = number };
 		compile_thread(&compiler);
 		planner->plan->op_count += compiler.program->ops.count;
 	}

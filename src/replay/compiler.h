@@ -3,7 +3,9 @@
 
 #include "replay/planner.h"
 
-enum { MAX_HELD = 64 };
+enum {
+	MAX_HELD = 64
+};
 
 // One of many things, each chosen with a chance in proportion to its time, to stand for them all.
 struct pick {
@@ -25,12 +27,12 @@ struct compiler {
 	size_t next_order, next_block, next_sample, next_loop;
 
 	const struct poll_loop *loop; // The one that it is inside.
-	uint8_t skipped;	      // For what it emits there; UINT8_MAX when that is dropped altogether.
-	int64_t paced_ns;	      // When the last paced sleep was due to end.
+	uint8_t skipped;              // For what it emits there; UINT8_MAX when that is dropped altogether.
+	int64_t paced_ns;             // When the last paced sleep was due to end.
 	uint32_t held[MAX_HELD];      // The operations that took them.
 	size_t held_count;
 
-	size_t thinning; // How many plain critical sections become one.
+	size_t thinning;   // How many plain critical sections become one.
 	struct pick batch; // Time under locks that were only counted, still to be placed.
 	double batch_share;
 	uint64_t random;

@@ -2,7 +2,9 @@
 
 #include <math.h>
 
-enum { PROBES = 500 };
+enum {
+	PROBES = 500
+};
 
 static void doubt_thread(const struct model *model, const struct thread *thread, struct doubts *doubts, double ran_ns)
 {
@@ -24,7 +26,9 @@ static void doubt_thread(const struct model *model, const struct thread *thread,
 		doubts->spinning_stack = spinning_stack;
 	}
 	doubts->unexplained = fmax(doubts->unexplained, (double)thread->unexplained_ns / wall_ns);
-	doubts->unseen += thread->has_runtime || model->sampler == SAMPLER_NONE ? 0 : (double)thread->state_ns[STATE_RUNNING] / ran_ns;
+	doubts->unseen += thread->has_runtime || model->sampler == SAMPLER_NONE
+				  ? 0
+				  : (double)thread->state_ns[STATE_RUNNING] / ran_ns;
 	for (size_t i = 0; thread->details.count && i < thread->events.count; i++) {
 		const struct event *event = &thread->events.items[i];
 		if (event->kind == EVENT_BATCH && event_object(model, event)->is_shared)
@@ -38,10 +42,13 @@ static double stranded_share(const struct model *model)
 	double lost = 0;
 	double used = 0;
 	for (int probe = 0; probe < PROBES; probe++) {
-		int64_t time_ns = model->from_ns + (int64_t)((double)(model->to_ns - model->from_ns) * (probe + 0.5) / PROBES);
+		int64_t time_ns =
+			model->from_ns + (int64_t)((double)(model->to_ns - model->from_ns) * (probe + 0.5) / PROBES);
 		double counts[STATE_COUNT] = { 0 };
 		threads_each(thread, model) {
-			const struct span *span = thread->from_ns <= time_ns && time_ns < thread->to_ns ? thread_span_at(thread, time_ns) : NULL;
+			const struct span *span = thread->from_ns <= time_ns && time_ns < thread->to_ns
+							  ? thread_span_at(thread, time_ns)
+							  : NULL;
 			// Waking up takes a moment on any machine.
 			if (span && (span->state != STATE_RUNNABLE || time_ns - span->from_ns > 300000))
 				counts[span->state]++;

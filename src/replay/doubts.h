@@ -4,14 +4,14 @@
 #include "model/model.h"
 
 struct doubts {
-	double lost;	    // Records that were lost, or have no partner.
+	double lost;        // Records that were lost, or have no partner.
 	double unexplained; // The most that a thread among others was blocked where the runtime could not see why.
 	double spinning;    // The most that one spun.
-	double atomic;	    // Samples on atomic instructions outside the system's libraries.
-	double counted;	    // Time under locks that were only counted.
-	double unseen;	    // Time on a core in threads, among others, that the runtime never entered.
+	double atomic;      // Samples on atomic instructions outside the system's libraries.
+	double counted;     // Time under locks that were only counted.
+	double unseen;      // Time on a core in threads, among others, that the runtime never entered.
 	double stolen, crowded, throttled; // Cores taken by a hypervisor, by other programs, and by a quota.
-	double stranded; // Time runnable while one of the run's cores had nothing of the run to do.
+	double stranded;                   // Time runnable while one of the run's cores had nothing of the run to do.
 	uint32_t spinning_stack;
 };
 

@@ -23,7 +23,8 @@ static void count_process_ends(struct planner *planner, uint32_t *counters, uint
 			counters[thread->leader] = planner_add_counter(planner, COUNTER_THREAD_END);
 			vec_last(&planner->plan->counters)->thread = number;
 		}
-		planner_order(planner, end_of(planner, number), MOMENT_AFTER, (struct order){ .action = ACTION_ADD, .subject = counters[thread->leader] });
+		planner_order(planner, end_of(planner, number), MOMENT_AFTER,
+			      (struct order){ .action = ACTION_ADD, .subject = counters[thread->leader] });
 	}
 }
 
@@ -38,7 +39,8 @@ static void plan_families(struct planner *planner)
 			struct place place = { thread_number(model, thread), (uint32_t)(event - thread->events.items) };
 			if (event->kind == EVENT_SPAWN && event->value)
 				planner_add_edge(planner, place, (struct place){ event->value, 0 }, 0);
-			if (event->kind != EVENT_RESUME || event->status != STATUS_OK || !waits_for_thread(event) || !event->value)
+			if (event->kind != EVENT_RESUME || event->status != STATUS_OK || !waits_for_thread(event) ||
+			    !event->value)
 				continue;
 			// A child that only stopped is reported too.
 			if (awaited_thread(model, event)->to_ns > event->time_ns)
@@ -47,7 +49,10 @@ static void plan_families(struct planner *planner)
 			if (event->call == CALL_JOIN)
 				planner_add_edge(planner, end_of(planner, event->value), place, 0);
 			else if (event->call == CALL_CHILD && members[leader])
-				planner_order(planner, place, MOMENT_GATE, (struct order){ .action = ACTION_AWAIT, .subject = counters[leader], .amount = members[leader] });
+				planner_order(planner, place, MOMENT_GATE,
+					      (struct order){ .action = ACTION_AWAIT,
+							      .subject = counters[leader],
+							      .amount = members[leader] });
 		}
 	}
 	free(counters);
@@ -68,7 +73,8 @@ void plan_edges(struct planner *planner)
 {
 	plan_families(planner);
 	vec_each(edge, &planner->model->edges)
-		planner_add_edge(planner, source_at(planner, edge->from, edge->from_ns), destination_of(planner, edge), edge->is_guess ? NOT_IN_LIKELY | NOT_IN_LOOSE : 0);
+		planner_add_edge(planner, source_at(planner, edge->from, edge->from_ns), destination_of(planner, edge),
+				 edge->is_guess ? NOT_IN_LIKELY | NOT_IN_LOOSE : 0);
 
 	threads_each(thread, planner->model) {
 		vec_each(loop, &thread->poll_loops) {
@@ -76,11 +82,16 @@ void plan_edges(struct planner *planner)
 			while (last.event && event_at(planner, last)->kind != EVENT_RESUME)
 				last.event--;
 			// A wait that was woken in the end has its own edge or gate.
-			if (!loop->period_ns && event_at(planner, last)->call != CALL_YIELD && event_at(planner, last)->call != CALL_LOCK)
+			if (!loop->period_ns && event_at(planner, last)->call != CALL_YIELD &&
+			    event_at(planner, last)->call != CALL_LOCK)
 				continue;
-			planner_order(planner, last, MOMENT_GATE, (struct order){
-				.action = ACTION_POLL, .subject = planner_event_counter(planner, source_at(planner, loop->stopper, loop->stopper_ns)),
-				.amount = (uint32_t)MIN(loop->period_ns / 1000, INT32_MAX), .skipped = loop->is_certain ? 0 : NOT_IN_LIKELY | NOT_IN_TIGHT });
+			planner_order(
+				planner, last, MOMENT_GATE,
+				(struct order){ .action = ACTION_POLL,
+						.subject = planner_event_counter(
+							planner, source_at(planner, loop->stopper, loop->stopper_ns)),
+						.amount = (uint32_t)MIN(loop->period_ns / 1000, INT32_MAX),
+						.skipped = loop->is_certain ? 0 : NOT_IN_LIKELY | NOT_IN_TIGHT });
 		}
 	}
 }

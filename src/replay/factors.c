@@ -9,10 +9,10 @@
 
 struct estimate {
 	double mean, variance; // Of the factors of the class's samples.
-	double error;	       // Of the mean.
+	double error;          // Of the mean.
 	double least, most;
 	// Over its segments that have samples of their own:
-	double steps, step_sum;	    // Squared differences between one sample and the next.
+	double steps, step_sum; // Squared differences between one sample and the next.
 	double segments, spread_sum, inverse_count_sum;
 };
 
@@ -38,7 +38,9 @@ static void find_stack_factors(struct reckoning *reckoning)
 		for (size_t i = 0; i < change->speed_up_count; i++)
 			if (change->speed_ups[i].target->stacks && change->speed_ups[i].target->stacks[stack])
 				factor *= 1 - change->speed_ups[i].by;
-		reckoning->stacks[stack] = (float)(stack_frame(code, stack)->is_spinning && factor == 1 ? reckoning->hidden_factor : factor);
+		reckoning->stacks[stack] =
+			(float)(stack_frame(code, stack)->is_spinning && factor == 1 ? reckoning->hidden_factor
+										     : factor);
 	}
 }
 
@@ -83,7 +85,8 @@ static void shift_estimates(struct reckoning *reckoning)
 		squares += error_ns * error_ns;
 	}
 	for (size_t i = 1; i < model->classes.count; i++)
-		reckoning->estimates[i].error *= sum_ns > 0 ? -reckoning->options.sampling_errors * sqrt(squares) / sum_ns : 0;
+		reckoning->estimates[i].error *=
+			sum_ns > 0 ? -reckoning->options.sampling_errors * sqrt(squares) / sum_ns : 0;
 }
 
 // The mean factor of the part's own samples; adds them to the class's sums.
@@ -120,7 +123,9 @@ static double trust_in_own(const struct reckoning *reckoning, const struct estim
 	double mixing = fmin(step / (2 * estimate->variance), 1);
 	double noise = step * (1 + 2 * mixing * mixing) / 6;
 	double real = fmax((estimate->spread_sum - noise * estimate->inverse_count_sum) / estimate->segments, 0);
-	double count = fmax(part->sample_count, reckoning->model->threads.items[part->thread].samples.items[part->first_sample].weight_ns / (double)reckoning->model->period_ns);
+	double count = fmax(part->sample_count,
+			    reckoning->model->threads.items[part->thread].samples.items[part->first_sample].weight_ns /
+				    (double)reckoning->model->period_ns);
 	return real > 0 ? real / (real + noise / count) : 0;
 }
 
@@ -130,7 +135,9 @@ static double context_factor(const struct reckoning *reckoning, const struct par
 	for (size_t i = 0; i < reckoning->change->speed_up_count; i++) {
 		const struct speed_up *speed_up = &reckoning->change->speed_ups[i];
 		uint32_t family = speed_up->target->family;
-		if (family && (family == part->family || context_has(reckoning->model, reckoning->model->classes.items[part->class].context, family)))
+		if (family &&
+		    (family == part->family ||
+		     context_has(reckoning->model, reckoning->model->classes.items[part->class].context, family)))
 			factor *= 1 - speed_up->by;
 	}
 	return factor;
@@ -145,14 +152,21 @@ static double part_factor(const struct reckoning *reckoning, const struct part *
 	double sampled = estimate->mean + estimate->error;
 	if (part->sample_count)
 		sampled += trust_in_own(reckoning, estimate, part) * (own - estimate->mean);
-	double factor = class->sampled_share * CLAMP(sampled, estimate->least, estimate->most) + (1 - class->sampled_share) * reckoning->stacks[class->rest_stack];
-	return reckoning->options.keeps_overhead || class->ran_ns <= 0 ? factor : factor * (1 - class->overhead_ns / class->ran_ns);
+	double factor = class->sampled_share * CLAMP(sampled, estimate->least, estimate->most) +
+			(1 - class->sampled_share) * reckoning->stacks[class->rest_stack];
+	return reckoning->options.keeps_overhead || class->ran_ns <= 0
+		       ? factor
+		       : factor * (1 - class->overhead_ns / class->ran_ns);
 }
 
-void factors_init(struct factors *factors, const struct plan *plan, const struct change *change, struct factor_options options)
+void factors_init(struct factors *factors, const struct plan *plan, const struct change *change,
+		  struct factor_options options)
 {
 	const struct model *model = plan->model;
-	struct reckoning reckoning = { .plan = plan, .model = model, .change = change, .options = options,
+	struct reckoning reckoning = { .plan = plan,
+				       .model = model,
+				       .change = change,
+				       .options = options,
 				       .stacks = must_calloc(model->code.stacks.count, sizeof *reckoning.stacks),
 				       .estimates = must_calloc(model->classes.count, sizeof *reckoning.estimates) };
 	find_stack_factors(&reckoning);
@@ -166,7 +180,8 @@ void factors_init(struct factors *factors, const struct plan *plan, const struct
 			factors->parts[i] = (float)observe(&reckoning, &plan->parts.items[i]);
 	for (size_t i = 0; i < plan->parts.count; i++) {
 		const struct part *part = &plan->parts.items[i];
-		factors->parts[i] = (float)(part_factor(&reckoning, part, factors->parts[i]) * context_factor(&reckoning, part));
+		factors->parts[i] =
+			(float)(part_factor(&reckoning, part, factors->parts[i]) * context_factor(&reckoning, part));
 	}
 
 	factors->threads = must_calloc(model->threads.count, sizeof *factors->threads);

@@ -16,5 +16,6 @@ struct factor_options {
 	bool hidden_waits_follow;
 };
 
-void factors_init(struct factors *factors, const struct plan *plan, const struct change *change, struct factor_options options);
+void factors_init(struct factors *factors, const struct plan *plan, const struct change *change,
+		  struct factor_options options);
 void factors_deinit(struct factors *factors);

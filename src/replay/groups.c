@@ -16,7 +16,9 @@ struct role {
 
 static bool is_habit(const struct model *model, const struct event *event)
 {
-	return event_lock_taken(model, event) ? event->call != CALL_CONDITION : event->kind == EVENT_RESUME && (event->call == CALL_READ || event->call == CALL_WRITE);
+	return event_lock_taken(model, event)
+		       ? event->call != CALL_CONDITION
+		       : event->kind == EVENT_RESUME && (event->call == CALL_READ || event->call == CALL_WRITE);
 }
 
 static struct role role_of(const struct model *model, const struct thread *thread, const uint32_t *uses)
@@ -27,7 +29,8 @@ static struct role role_of(const struct model *model, const struct thread *threa
 		const struct event *event = &thread->events.items[i];
 		if (!is_habit(model, event))
 			continue;
-		uint32_t object = uses[event->object] >= COMMON_USES ? event->object : event_object(model, event)->family;
+		uint32_t object =
+			uses[event->object] >= COMMON_USES ? event->object : event_object(model, event)->family;
 		map_add(&role.habits, object, event_site(model, event), 1);
 		role.total++;
 	}
@@ -40,7 +43,8 @@ static bool is_same_role(const struct role *a, const struct role *b)
 		return a->entry == b->entry && a->total == b->total;
 	double overlap = 0;
 	map_each(habit, &a->habits)
-		overlap += MIN((double)habit->value / a->total, (double)map_get(&b->habits, habit->a, habit->b) / b->total);
+		overlap += MIN((double)habit->value / a->total,
+			       (double)map_get(&b->habits, habit->a, habit->b) / b->total);
 	return overlap >= SAME_ROLE_OVERLAP;
 }
 

@@ -1,5 +1,5 @@
-// Locks that are taken too often to replay one by one. Fewer and longer critical sections, on locks drawn by their time,
-// keep each lock as busy as it was, and so keep the waiting that it causes.
+// Locks that are taken too often to replay one by one. Fewer and longer critical sections, on locks drawn by their
+// time, keep each lock as busy as it was, and so keep the waiting that it causes.
 #include "replay/compiler.h"
 
 static void offer(struct compiler *compiler, struct pick *pick, double time_ns, struct pick candidate)
@@ -15,7 +15,8 @@ static void emit_section(struct compiler *compiler, const struct pick *held, dou
 {
 	bool is_contested = compiler->planner->model->objects.items[held->lock].is_shared;
 	if (is_contested)
-		emit_action(compiler, (struct op){ .action = ACTION_LOCK, .subject = held->lock, .amount = held->is_shared });
+		emit_action(compiler,
+			    (struct op){ .action = ACTION_LOCK, .subject = held->lock, .amount = held->is_shared });
 	emit_plain_work(compiler, held_ns, part);
 	if (is_contested)
 		emit_action(compiler, (struct op){ .action = ACTION_UNLOCK, .subject = held->lock });
@@ -37,7 +38,8 @@ void emit_work(struct compiler *compiler, double work_ns, uint32_t part)
 		return;
 	}
 	const struct plan *plan = compiler->planner->plan;
-	struct part holding = { .class = plan->parts.items[part].class, .family = plan->model->objects.items[compiler->batch.lock].family };
+	struct part holding = { .class = plan->parts.items[part].class,
+				.family = plan->model->objects.items[compiler->batch.lock].family };
 	emit_plain_work(compiler, work_ns - held_ns, part);
 	emit_section(compiler, &compiler->batch, held_ns, compiler_part(compiler, holding));
 	compiler->batch.total_ns -= held_ns;
@@ -49,13 +51,16 @@ static const struct event *plain_release(const struct compiler *compiler, const 
 	const struct planner *planner = compiler->planner;
 	const struct event *taken = event + (event->kind == EVENT_WAIT && event->call != CALL_CONDITION);
 	uint32_t lock = taken->call == CALL_CONDITION ? 0 : event_lock_taken(planner->model, taken);
-	if (!lock || (taken->kind == EVENT_RESUME && taken == event) || planner->is_monitor[lock] || taken[1].kind != EVENT_RELEASE || taken[1].object != lock)
+	if (!lock || (taken->kind == EVENT_RESUME && taken == event) || planner->is_monitor[lock] ||
+	    taken[1].kind != EVENT_RELEASE || taken[1].object != lock)
 		return NULL;
 	const struct thread *thread = compiler->thread;
 	const struct thread_notes *notes = compiler->notes;
-	if (compiler->next_order < notes->orders.count && notes->orders.items[compiler->next_order].event <= taken + 1 - thread->events.items)
+	if (compiler->next_order < notes->orders.count &&
+	    notes->orders.items[compiler->next_order].event <= taken + 1 - thread->events.items)
 		return NULL;
-	for (size_t i = compiler->next_block; i < thread->blocks.count && thread->blocks.items[i].to_ns <= taken[1].time_ns; i++)
+	for (size_t i = compiler->next_block;
+	     i < thread->blocks.count && thread->blocks.items[i].to_ns <= taken[1].time_ns; i++)
 		if (thread->blocks.items[i].cause != CAUSE_THREAD)
 			return NULL;
 	return taken + 1;
@@ -73,12 +78,17 @@ const struct event *hot_locks_thin(struct compiler *compiler, const struct event
 			break;
 		for (; event < release; event++) {
 			double ran_ns = (double)compiler_advance(compiler, event->time_ns);
-			if (event->kind != EVENT_RESUME || event_object(compiler->planner->model, event)->kind != OBJECT_SPINLOCK)
-				offer(compiler, &outside, ran_ns, (struct pick){ .part = classes[event - thread->events.items] });
+			if (event->kind != EVENT_RESUME ||
+			    event_object(compiler->planner->model, event)->kind != OBJECT_SPINLOCK)
+				offer(compiler, &outside, ran_ns,
+				      (struct pick){ .part = classes[event - thread->events.items] });
 		}
 		offer(compiler, &inside, (double)compiler_advance(compiler, release->time_ns),
-		      (struct pick){ .part = classes[release - thread->events.items], .lock = release->object, .is_shared = release[-1].flags & EVENT_SHARED });
-		while (compiler->next_block < thread->blocks.count && thread->blocks.items[compiler->next_block].to_ns <= release->time_ns)
+		      (struct pick){ .part = classes[release - thread->events.items],
+				     .lock = release->object,
+				     .is_shared = release[-1].flags & EVENT_SHARED });
+		while (compiler->next_block < thread->blocks.count &&
+		       thread->blocks.items[compiler->next_block].to_ns <= release->time_ns)
 			compiler->next_block++;
 		event++;
 	}

@@ -24,7 +24,8 @@ struct reading {
 
 static double situation_end_ns(const struct reading *reading, size_t index)
 {
-	return index + 1 < reading->journal->situations.count ? reading->journal->situations.items[index + 1].from_ns : reading->wall_ns;
+	return index + 1 < reading->journal->situations.count ? reading->journal->situations.items[index + 1].from_ns
+							      : reading->wall_ns;
 }
 
 static enum limit_kind kind_of_work(const struct reading *reading, const struct step *step, size_t index)
@@ -35,7 +36,8 @@ static enum limit_kind kind_of_work(const struct reading *reading, const struct 
 		return LIMIT_CORES;
 	if (situation->waits_at_barrier)
 		return LIMIT_IMBALANCE;
-	bool is_phase = situation->runnable == 1 && situation_end_ns(reading, index) - situation->from_ns > PHASE_SHARE * reading->wall_ns;
+	bool is_phase = situation->runnable == 1 &&
+			situation_end_ns(reading, index) - situation->from_ns > PHASE_SHARE * reading->wall_ns;
 	if (situation->waits_for_queue && !is_phase)
 		return LIMIT_STAGE;
 	if (situation->runnable > 1)
@@ -49,12 +51,14 @@ static void add_work(struct reading *reading, const struct step *step, uint32_t 
 {
 	const struct situation *situations = reading->journal->situations.items;
 	for (;; --*index) {
-		double time_ns = fmin(step->to_ns, situation_end_ns(reading, *index)) - fmax(step->from_ns, situations[*index].from_ns);
+		double time_ns = fmin(step->to_ns, situation_end_ns(reading, *index)) -
+				 fmax(step->from_ns, situations[*index].from_ns);
 		enum limit_kind kind = kind_of_work(reading, step, *index);
 		if (family && kind != LIMIT_CORES)
 			kind = LIMIT_LOCK;
 		if (time_ns > 0)
-			vec_push(&reading->pieces, (struct piece){ kind, kind == LIMIT_LOCK ? family : 0, step, time_ns, situations[*index].runnable });
+			vec_push(&reading->pieces, (struct piece){ kind, kind == LIMIT_LOCK ? family : 0, step, time_ns,
+								   situations[*index].runnable });
 		if (!*index || situations[*index].from_ns <= step->from_ns)
 			return;
 	}
@@ -79,7 +83,9 @@ static void walk_path(struct reading *reading)
 			continue;
 		}
 		if (!family)
-			piece.kind = step->kind == STEP_WAKE ? LIMIT_HAND_OVERS : plan->parts.items[step->part].is_unexplained ? LIMIT_UNEXPLAINED : LIMIT_OUTSIDE;
+			piece.kind = step->kind == STEP_WAKE                        ? LIMIT_HAND_OVERS
+				     : plan->parts.items[step->part].is_unexplained ? LIMIT_UNEXPLAINED
+										    : LIMIT_OUTSIDE;
 		vec_push(&reading->pieces, piece);
 	}
 }
@@ -113,7 +119,12 @@ static void describe(const struct reading *reading, struct limit *limit)
 		else if (!part->sample_count && part->class)
 			profile_add_class(&profile, part->class, piece->time_ns);
 		for (uint32_t i = 0; i < part->sample_count && i < 64; i++)
-			profile_add_stack(&profile, sampled->samples.items[part->first_sample + (size_t)i * part->sample_count / MIN(part->sample_count, 64)].stack, piece->time_ns / MIN(part->sample_count, 64));
+			profile_add_stack(&profile,
+					  sampled->samples
+						  .items[part->first_sample +
+							 (size_t)i * part->sample_count / MIN(part->sample_count, 64)]
+						  .stack,
+					  piece->time_ns / MIN(part->sample_count, 64));
 		map_add(&threads, piece->step->thread, 0, (uint64_t)piece->time_ns + 1);
 		map_add(&waits, map_pair(part->object, part->call), 0, (uint64_t)piece->time_ns + 1);
 		total_ns += piece->time_ns;
@@ -150,7 +161,9 @@ struct limit limit_find(const struct plan *plan, const struct journal *journal, 
 	struct limit limit = { .kind = LIMIT_SERIAL, .thread = 1 };
 	if (!journal->last_step || !journal->situations.count)
 		return limit;
-	struct reading reading = { .plan = plan, .journal = journal, .cores = change->cores > 0 ? change->cores : plan->model->cores,
+	struct reading reading = { .plan = plan,
+				   .journal = journal,
+				   .cores = change->cores > 0 ? change->cores : plan->model->cores,
 				   .wall_ns = fmax(journal->steps.items[journal->last_step - 1].to_ns, 1) };
 	walk_path(&reading);
 	struct map totals = { 0 };

@@ -5,7 +5,9 @@
 #include <string.h>
 
 // A monitor with more kinds of visit than this is no queue; it keeps its recorded wake-ups.
-enum { MAX_KINDS = 256 };
+enum {
+	MAX_KINDS = 256
+};
 
 struct casting {
 	struct planner *planner;
@@ -46,17 +48,24 @@ static void plan_if_barrier(struct casting *casting, uint32_t site)
 	VEC(struct arrival) arrivals = { 0 };
 	vec_each(visit, &casting->monitor->visits)
 		if (casting->kinds[visit->kind].site == site)
-			vec_push(&arrivals, (struct arrival){ visit_event(planner, visit, visit->start)->time_ns, visit });
+			vec_push(&arrivals,
+				 (struct arrival){ visit_event(planner, visit, visit->start)->time_ns, visit });
 	vec_sort(&arrivals, compare_times);
 	size_t parties = barrier_parties(arrivals.items, arrivals.count);
-	// Where every visit is made from one helper function, a future looks like a barrier of two; but it has one round.
+	// Where every visit is made from one helper function, a future looks like a barrier of two; but it has one
+	// round.
 	if (parties && (arrivals.count >= 3 * parties || parties > 2)) {
 		uint32_t counter = planner_add_counter(planner, COUNTER_BARRIER);
 		for (size_t i = 0; i < arrivals.count; i++) {
 			struct visit *visit = arrivals.items[i].visit;
-			planner_order(planner, (struct place){ visit->thread, visit->start }, MOMENT_BEFORE, (struct order){ .action = ACTION_ADD, .subject = counter });
+			planner_order(planner, (struct place){ visit->thread, visit->start }, MOMENT_BEFORE,
+				      (struct order){ .action = ACTION_ADD, .subject = counter });
 			if (visit->has_passed)
-				planner_order(planner, (struct place){ visit->thread, visit->pass }, MOMENT_GATE, (struct order){ .action = ACTION_AWAIT, .subject = counter, .amount = (uint32_t)MIN((i / parties + 1) * parties, arrivals.count) });
+				planner_order(planner, (struct place){ visit->thread, visit->pass }, MOMENT_GATE,
+					      (struct order){ .action = ACTION_AWAIT,
+							      .subject = counter,
+							      .amount = (uint32_t)MIN((i / parties + 1) * parties,
+										      arrivals.count) });
 			visit->is_planned = casting->is_barrier[visit->kind] = true;
 		}
 	}
@@ -93,8 +102,10 @@ static void add_takers(struct casting *casting, const bool *may_take)
 		for (size_t i = 0; i < casting->kind_count; i++) {
 			int64_t visits = casting->kinds[i].visits;
 			// The takes of a pool exceed its gives by one for each worker, so a small kind always fits.
-			bool fits = visits < 2 * wanted || (visits <= 64 && 16 * visits <= visits_with(casting, ROLE_TAKES) && wanted > -64);
-			if (may_take[i] && !casting->roles[i] && !casting->is_barrier[i] && fits && (best == MAX_KINDS || visits > casting->kinds[best].visits))
+			bool fits = visits < 2 * wanted ||
+				    (visits <= 64 && 16 * visits <= visits_with(casting, ROLE_TAKES) && wanted > -64);
+			if (may_take[i] && !casting->roles[i] && !casting->is_barrier[i] && fits &&
+			    (best == MAX_KINDS || visits > casting->kinds[best].visits))
 				best = i;
 		}
 		if (best == MAX_KINDS)
@@ -110,7 +121,8 @@ static bool resembles_taker(const struct casting *casting, size_t index)
 	const struct kind *kind = &casting->kinds[index];
 	for (size_t i = 0; i < casting->kind_count; i++) {
 		const struct kind *taker = &casting->kinds[i];
-		bool is_alike = taker->site == kind->site || (taker->signals == kind->signals && (kind->signals || taker->group == kind->group));
+		bool is_alike = taker->site == kind->site ||
+				(taker->signals == kind->signals && (kind->signals || taker->group == kind->group));
 		if ((casting->roles[i] & ROLE_TAKES) && is_alike && !kind->waits_on)
 			return true;
 	}
@@ -130,7 +142,9 @@ static void plan_roles(struct casting *casting, const bool *on_side)
 	bool has_waiters = visits_with(casting, ROLE_TAKES) > 0;
 	bool may_take[MAX_KINDS];
 	for (size_t i = 0; i < casting->kind_count; i++)
-		may_take[i] = (!on_side || on_side[i]) && (has_waiters ? resembles_taker(casting, i) : !gives_in_group(casting, casting->kinds[i].group));
+		may_take[i] =
+			(!on_side || on_side[i]) &&
+			(has_waiters ? resembles_taker(casting, i) : !gives_in_group(casting, casting->kinds[i].group));
 	add_takers(casting, may_take);
 	plan_quota(casting->planner, casting->monitor, casting->bit, casting->roles);
 }
@@ -167,8 +181,10 @@ static void keep_order(struct casting *casting)
 	vec_each(visit, &casting->monitor->visits) {
 		if (!casting->roles[visit->kind] || !visit->has_passed)
 			continue;
-		planner_order(planner, (struct place){ visit->thread, visit->pass }, MOMENT_GATE, (struct order){ .action = ACTION_AWAIT, .subject = counter, .amount = turn++ });
-		planner_order(planner, (struct place){ visit->thread, visit->end }, MOMENT_AFTER, (struct order){ .action = ACTION_ADD, .subject = counter });
+		planner_order(planner, (struct place){ visit->thread, visit->pass }, MOMENT_GATE,
+			      (struct order){ .action = ACTION_AWAIT, .subject = counter, .amount = turn++ });
+		planner_order(planner, (struct place){ visit->thread, visit->end }, MOMENT_AFTER,
+			      (struct order){ .action = ACTION_ADD, .subject = counter });
 	}
 }
 
@@ -184,7 +200,9 @@ static void plan_sides(struct casting *casting)
 			on_side[i] = casting->sides[i] == casting->sides[leader];
 			is_first &= !on_side[i] || i >= leader;
 			takes_part |= on_side[i] && ((kind->waits_on | kind->signals) & casting->bit);
-			casting->roles[i] = casting->is_barrier[i] ? 0 : on_side[i] ? (kind->waits_on & casting->bit ? ROLE_TAKES : 0) : (kind->signals & casting->bit ? ROLE_GIVES : 0);
+			casting->roles[i] = casting->is_barrier[i] ? 0
+					    : on_side[i]           ? (kind->waits_on & casting->bit ? ROLE_TAKES : 0)
+								   : (kind->signals & casting->bit ? ROLE_GIVES : 0);
 		}
 		if (is_first && takes_part)
 			plan_roles(casting, on_side);
@@ -218,7 +236,8 @@ static void keep_wake_ups(struct planner *planner, const struct monitor *monitor
 	vec_each(visit, &monitor->visits) {
 		const struct block *waking = visit->is_planned ? NULL : visit_waking(planner, visit);
 		if (waking)
-			planner_add_edge(planner, source_at(planner, waking->waker, waking->waker_ns), (struct place){ visit->thread, visit->pass }, 0);
+			planner_add_edge(planner, source_at(planner, waking->waker, waking->waker_ns),
+					 (struct place){ visit->thread, visit->pass }, 0);
 	}
 }
 
@@ -227,7 +246,10 @@ void plan_monitors(struct planner *planner)
 	monitor_vec monitors;
 	monitors_init(&monitors, planner);
 	vec_each(monitor, &monitors) {
-		struct casting casting = { .planner = planner, .monitor = monitor, .kinds = monitor->kinds.items, .kind_count = monitor->kinds.count };
+		struct casting casting = { .planner = planner,
+					   .monitor = monitor,
+					   .kinds = monitor->kinds.items,
+					   .kind_count = monitor->kinds.count };
 		if (casting.kind_count <= MAX_KINDS && planner->model->objects.items[monitor->mutex].is_shared) {
 			find_barriers(&casting);
 			for (size_t i = 0; i < monitor->conditions.count; i++) {

@@ -12,7 +12,8 @@ struct place place_at(const struct planner *planner, uint32_t thread, int64_t ti
 struct place source_at(const struct planner *planner, uint32_t thread, int64_t time_ns)
 {
 	struct place place = place_at(planner, thread, time_ns);
-	while (place.event && event_at(planner, place)->kind == EVENT_RESUME && event_at(planner, place)[-1].time_ns == time_ns)
+	while (place.event && event_at(planner, place)->kind == EVENT_RESUME &&
+	       event_at(planner, place)[-1].time_ns == time_ns)
 		place.event--;
 	return place;
 }
@@ -55,7 +56,11 @@ uint32_t planner_event_counter(struct planner *planner, struct place place)
 void planner_add_edge(struct planner *planner, struct place from, struct place to, uint8_t skipped)
 {
 	if (from.thread != to.thread)
-		planner_order(planner, to, MOMENT_GATE, (struct order){ .action = ACTION_AWAIT, .subject = planner_event_counter(planner, from), .amount = 1, .skipped = skipped });
+		planner_order(planner, to, MOMENT_GATE,
+			      (struct order){ .action = ACTION_AWAIT,
+					      .subject = planner_event_counter(planner, from),
+					      .amount = 1,
+					      .skipped = skipped });
 }
 
 void plan_init(struct plan *plan, const struct model *model)
@@ -63,10 +68,12 @@ void plan_init(struct plan *plan, const struct model *model)
 	*plan = (struct plan){ .model = model, .programs = must_calloc(model->threads.count, sizeof *plan->programs) };
 	vec_extend(&plan->counters, 1);
 	vec_extend(&plan->gates, 1);
-	for (uint32_t class = 0; class < model->classes.count; class++)
+	for (uint32_t class = 0; class < model->classes.count; class ++)
 		vec_push(&plan->parts, (struct part){ .class = class });
 
-	struct planner planner = { .plan = plan, .model = model, .notes = must_calloc(model->threads.count, sizeof *planner.notes),
+	struct planner planner = { .plan = plan,
+				   .model = model,
+				   .notes = must_calloc(model->threads.count, sizeof *planner.notes),
 				   .is_monitor = must_calloc(model->objects.count, sizeof *planner.is_monitor) };
 	measure_wake_ups(&planner);
 	group_threads(&planner);

@@ -5,8 +5,17 @@
 #include "model/model.h"
 
 // Where the trace leaves a choice, the likeliest reading gives the prediction and the other two give its range.
-enum rules { RULES_LIKELY, RULES_TIGHT, RULES_LOOSE, RULES_COUNT };
-enum { NOT_IN_LIKELY = 1 << RULES_LIKELY, NOT_IN_TIGHT = 1 << RULES_TIGHT, NOT_IN_LOOSE = 1 << RULES_LOOSE };
+enum rules {
+	RULES_LIKELY,
+	RULES_TIGHT,
+	RULES_LOOSE,
+	RULES_COUNT
+};
+enum {
+	NOT_IN_LIKELY = 1 << RULES_LIKELY,
+	NOT_IN_TIGHT = 1 << RULES_TIGHT,
+	NOT_IN_LOOSE = 1 << RULES_LOOSE
+};
 
 enum action {
 	ACTION_NONE,
@@ -20,10 +29,13 @@ enum action {
 	ACTION_STAMP, // Notes the time, in place `subject`.
 	// These two last for `work_ns` without a core, instead of working.
 	ACTION_SLEEP, // And for `amount` nanoseconds that nothing can shorten.
-	ACTION_PACE,  // Or, if `amount` is not 0, until that many microseconds after the last such sleep was due to end.
+	ACTION_PACE, // Or, if `amount` is not 0, until that many microseconds after the last such sleep was due to end.
 };
 
-enum { NEXT_TICKET = INT32_MAX, NO_TICKET = INT32_MAX - 1 };
+enum {
+	NEXT_TICKET = INT32_MAX,
+	NO_TICKET = INT32_MAX - 1
+};
 
 // An action, and then work on a core.
 struct op {
@@ -39,14 +51,19 @@ struct op {
 struct part {
 	uint32_t class;
 	uint32_t stack, object; // Of a wait, if `is_wait`.
-	uint32_t family; // A lock that is held though the class does not say so, or 0.
+	uint32_t family;        // A lock that is held though the class does not say so, or 0.
 	// One segment that has samples of its own.
 	uint32_t thread, first_sample, sample_count;
 	uint8_t call;
 	bool is_wait, is_unexplained;
 };
 
-enum counter_kind { COUNTER_EDGE, COUNTER_THREAD_END, COUNTER_QUEUE, COUNTER_BARRIER };
+enum counter_kind {
+	COUNTER_EDGE,
+	COUNTER_THREAD_END,
+	COUNTER_QUEUE,
+	COUNTER_BARRIER
+};
 
 // A number that only grows: things put in a queue, arrivals at a barrier, an event having happened.
 struct counter {
@@ -63,7 +80,9 @@ struct gate {
 	bool hands_out_work; // Each pass takes one thing that another thread supplied, as opposed to room for one.
 };
 
-enum { GATE_OPEN = INT32_MAX / 2 }; // As a slack.
+enum {
+	GATE_OPEN = INT32_MAX / 2
+}; // As a slack.
 
 struct task {
 	uint32_t thread, first_op, end_op;

@@ -9,7 +9,11 @@ struct place {
 };
 
 // Relative to the event's own action; a gate comes after whatever the same visit gives beforehand.
-enum moment { MOMENT_BEFORE, MOMENT_GATE, MOMENT_AFTER };
+enum moment {
+	MOMENT_BEFORE,
+	MOMENT_GATE,
+	MOMENT_AFTER
+};
 
 struct order {
 	uint32_t event, sequence;
@@ -35,7 +39,7 @@ struct planner {
 	struct plan *plan;
 	const struct model *model;
 	struct thread_notes *notes; // By thread.
-	bool *is_monitor;	    // By object: a mutex that goes with a condition.
+	bool *is_monitor;           // By object: a mutex that goes with a condition.
 	struct map event_counters;
 	double oversleep_ns; // How late a sleep usually ends.
 };
@@ -76,10 +80,10 @@ bool uses_are_shared(const use_vec *uses);
 
 // The rules, in their order.
 void measure_wake_ups(struct planner *planner); // wake_ups.c
-void group_threads(struct planner *planner);	// groups.c
-void plan_edges(struct planner *planner);	// edges.c: starts, joins, children, and the model's own.
-void plan_tokens(struct planner *planner);	// tokens.c: semaphores and barriers.
-void plan_streams(struct planner *planner);	// streams.c
-void plan_monitors(struct planner *planner);	// monitors.c
-void compile_threads(struct planner *planner);	// compile.c
-void find_pools(struct planner *planner);	// pools.c
+void group_threads(struct planner *planner);    // groups.c
+void plan_edges(struct planner *planner);       // edges.c: starts, joins, children, and the model's own.
+void plan_tokens(struct planner *planner);      // tokens.c: semaphores and barriers.
+void plan_streams(struct planner *planner);     // streams.c
+void plan_monitors(struct planner *planner);    // monitors.c
+void compile_threads(struct planner *planner);  // compile.c
+void find_pools(struct planner *planner);       // pools.c

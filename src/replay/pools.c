@@ -5,7 +5,10 @@
 #include "replay/planner.h"
 
 // A queue says more than a lock does: a lock is preferred only if it is taken this many times as often.
-enum { QUEUE_WEIGHT = 4, MIN_LONE_TASKS = 8 };
+enum {
+	QUEUE_WEIGHT = 4,
+	MIN_LONE_TASKS = 8
+};
 
 // One thread's takes from one source, up to where it met the others again.
 struct stint {
@@ -53,7 +56,9 @@ static void collect_sources(const struct planner *planner, source_vec *sources)
 			struct source *source = &sources->items[number - 1];
 			uint32_t epoch = take->is_gate ? barriers : meetings;
 			if (source->epoch != epoch)
-				vec_push(&source->stints, (struct stint){ .from_ns = take->time_ns, .thread = thread, .first = (uint32_t)source->takes.count });
+				vec_push(&source->stints, (struct stint){ .from_ns = take->time_ns,
+									  .thread = thread,
+									  .first = (uint32_t)source->takes.count });
 			source->epoch = epoch;
 			vec_last(&source->stints)->to_ns = take->time_ns;
 			vec_last(&source->stints)->count++;
@@ -72,7 +77,8 @@ static int compare_sources(const void *left, const void *right)
 {
 	const struct source *a = left;
 	const struct source *b = right;
-	return weight_of(a) != weight_of(b) ? COMPARE(weight_of(b), weight_of(a)) : COMPARE(a->takes.items[0]->time_ns, b->takes.items[0]->time_ns);
+	return weight_of(a) != weight_of(b) ? COMPARE(weight_of(b), weight_of(a))
+					    : COMPARE(a->takes.items[0]->time_ns, b->takes.items[0]->time_ns);
 }
 
 // Stints that overlap are one round. A worker that came too late for any task belongs to the round that it missed.
@@ -99,7 +105,8 @@ struct evidence {
 	bool counts_differ;
 };
 
-static void weigh_round(const struct source *source, const struct stint *stints, size_t count, struct evidence *evidence)
+static void weigh_round(const struct source *source, const struct stint *stints, size_t count,
+			struct evidence *evidence)
 {
 	int64_t dry_ns = INT64_MAX;
 	for (size_t i = 0; i < count; i++)
@@ -132,19 +139,27 @@ static bool is_free(const struct source *source, const claim_vec *claims)
 	return true;
 }
 
-static void add_round(struct planner *planner, const struct source *source, const struct stint *stints, size_t count, claim_vec *claims)
+static void add_round(struct planner *planner, const struct source *source, const struct stint *stints, size_t count,
+		      claim_vec *claims)
 {
 	struct plan *plan = planner->plan;
 	VEC(struct timed_task) tasks = { 0 };
 	for (size_t i = 0; i < count; i++) {
 		const struct take *const *takes = source->takes.items + stints[i].first;
 		for (uint32_t j = 0; j + 1 < stints[i].count; j++)
-			vec_push(&tasks, (struct timed_task){ takes[j]->time_ns, { stints[i].thread, takes[j]->op, takes[j + 1]->op } });
-		vec_push(&claims[stints[i].thread], (struct claim){ takes[0]->op, { (uint32_t)plan->rounds.count, takes[stints[i].count - 1]->op } });
+			vec_push(&tasks, (struct timed_task){ takes[j]->time_ns,
+							      { stints[i].thread, takes[j]->op, takes[j + 1]->op } });
+		vec_push(&claims[stints[i].thread],
+			 (struct claim){ takes[0]->op,
+					 { (uint32_t)plan->rounds.count, takes[stints[i].count - 1]->op } });
 	}
 	vec_sort(&tasks, compare_times);
-	vec_push(&plan->rounds, (struct round){ .pool = (uint32_t)plan->pools.count - 1, .first_task = (uint32_t)plan->tasks.count, .task_count = (uint32_t)tasks.count,
-						.members = (uint32_t)count, .all_taken = planner_add_counter(planner, COUNTER_EDGE), .extras_done = planner_add_counter(planner, COUNTER_EDGE) });
+	vec_push(&plan->rounds, (struct round){ .pool = (uint32_t)plan->pools.count - 1,
+						.first_task = (uint32_t)plan->tasks.count,
+						.task_count = (uint32_t)tasks.count,
+						.members = (uint32_t)count,
+						.all_taken = planner_add_counter(planner, COUNTER_EDGE),
+						.extras_done = planner_add_counter(planner, COUNTER_EDGE) });
 	vec_each(task, &tasks)
 		vec_push(&plan->tasks, task->task);
 	vec_deinit(&tasks);
@@ -161,11 +176,16 @@ static void try_source(struct planner *planner, struct source *source, claim_vec
 	bool is_gate = source->takes.items[0]->is_gate;
 	// Threads that each pass a lock a fixed number of times can end together by chance.
 	bool is_certain = evidence.workers > 1 && (is_gate || evidence.counts_differ);
-	if (evidence.tasks < (evidence.workers > 1 ? evidence.workers : MIN_LONE_TASKS) || 50 * evidence.late_tasks > evidence.tasks ||
-	    (!is_gate && (evidence.workers < 2 || 200 * evidence.late_tasks > evidence.tasks)) || is_certain != wants_certain || !is_free(source, claims))
+	if (evidence.tasks < (evidence.workers > 1 ? evidence.workers : MIN_LONE_TASKS) ||
+	    50 * evidence.late_tasks > evidence.tasks ||
+	    (!is_gate && (evidence.workers < 2 || 200 * evidence.late_tasks > evidence.tasks)) ||
+	    is_certain != wants_certain || !is_free(source, claims))
 		return;
-	vec_push(&planner->plan->pools, (struct pool){ .object = source->takes.items[0]->object, .thread = vec_last(&source->stints)->thread,
-						       .workers = evidence.workers, .tasks = (uint32_t)evidence.tasks, .is_certain = is_certain });
+	vec_push(&planner->plan->pools, (struct pool){ .object = source->takes.items[0]->object,
+						       .thread = vec_last(&source->stints)->thread,
+						       .workers = evidence.workers,
+						       .tasks = (uint32_t)evidence.tasks,
+						       .is_certain = is_certain });
 	for (size_t first = 0, end; first < source->stints.count; first = end) {
 		end = round_end(source, first);
 		add_round(planner, source, source->stints.items + first, end - first, claims);

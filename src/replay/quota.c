@@ -3,7 +3,10 @@
 #include <math.h>
 
 // A queue that was never full is likeliest to hold several times what it was seen to.
-enum { UNSEEN_ROOM_FACTOR = 4, UNSEEN_ROOM = 8 };
+enum {
+	UNSEEN_ROOM_FACTOR = 4,
+	UNSEEN_ROOM = 8
+};
 
 struct supply {
 	int64_t time_ns, begun_ns;
@@ -14,7 +17,7 @@ struct supply {
 struct demand {
 	int64_t time_ns;
 	struct visit *visit;
-	int32_t seen;	      // Supplies by the time that it passed.
+	int32_t seen;            // Supplies by the time that it passed.
 	int32_t too_few, enough; // For a real wait: when it began, and when it was woken. Else both are -1.
 };
 
@@ -37,8 +40,11 @@ static void collect_supplies(struct quota *quota, const struct monitor *monitor,
 		bool is_early = monitor->kinds.items[visit->kind].signals_early & bit;
 		if (!(roles[visit->kind] & ROLE_GIVES) || !(visit->has_passed || is_early || (visit->signals & bit)))
 			continue;
-		int64_t begun_ns = is_early ? visit_event(quota->planner, visit, visit->start)->time_ns : visit->pass_ns;
-		vec_push(&quota->supplies, (struct supply){ is_early ? begun_ns : visit_event(quota->planner, visit, visit->end)->time_ns, begun_ns, visit, is_early });
+		int64_t begun_ns =
+			is_early ? visit_event(quota->planner, visit, visit->start)->time_ns : visit->pass_ns;
+		vec_push(&quota->supplies,
+			 (struct supply){ is_early ? begun_ns : visit_event(quota->planner, visit, visit->end)->time_ns,
+					  begun_ns, visit, is_early });
 	}
 	vec_sort(&quota->supplies, compare_times);
 }
@@ -52,12 +58,16 @@ static void collect_demands(struct quota *quota, struct monitor *monitor, uint32
 		map_number(&threads, visit->thread, 0);
 		if (!visit->has_passed)
 			continue;
-		struct demand demand = { visit->pass_ns, visit, (int32_t)count_until(&quota->supplies, visit->pass_ns), -1, -1 };
+		struct demand demand = { visit->pass_ns, visit, (int32_t)count_until(&quota->supplies, visit->pass_ns),
+					 -1, -1 };
 		const struct block *waking = visit_waking(quota->planner, visit);
 		if (waking && monitor->conditions.items[__builtin_ctz(bit)] == waking->object) {
 			size_t enough = count_until(&quota->supplies, waking->waker_ns);
-			enough += enough < quota->supplies.count && quota->supplies.items[enough].begun_ns <= waking->waker_ns && quota->supplies.items[enough].visit->thread == waking->waker;
-			demand.too_few = (int32_t)count_until(&quota->supplies, visit_event(quota->planner, visit, visit->pass - 1)->time_ns);
+			enough += enough < quota->supplies.count &&
+				  quota->supplies.items[enough].begun_ns <= waking->waker_ns &&
+				  quota->supplies.items[enough].visit->thread == waking->waker;
+			demand.too_few = (int32_t)count_until(
+				&quota->supplies, visit_event(quota->planner, visit, visit->pass - 1)->time_ns);
 			demand.enough = (int32_t)enough;
 			quota->waits++;
 		}
@@ -69,7 +79,8 @@ static void collect_demands(struct quota *quota, struct monitor *monitor, uint32
 
 static int32_t need_of(const struct quota *quota, const struct rule *rule, size_t index)
 {
-	return (int32_t)fmin(quota->demands.items[index].seen, ceil(rule->slope * (double)(index + 1) + rule->offset - 1e-6));
+	return (int32_t)fmin(quota->demands.items[index].seen,
+			     ceil(rule->slope * (double)(index + 1) + rule->offset - 1e-6));
 }
 
 // With several takers, which signal woke which is itself a guess.
@@ -86,12 +97,14 @@ static struct rule fit(const struct quota *quota, double slope)
 	size_t count = quota->demands.count;
 	// Each taker's last visit may only have learnt that there is no more.
 	for (size_t i = 0; i < count; i++)
-		if (i + quota->takers < count || quota->demands.items[i].seen < (int32_t)quota->supplies.count || i == 0)
+		if (i + quota->takers < count || quota->demands.items[i].seen < (int32_t)quota->supplies.count ||
+		    i == 0)
 			rule.offset = fmin(rule.offset, quota->demands.items[i].seen - slope * (double)(i + 1));
 	for (size_t i = 0; i < count; i++)
 		rule.explained += explains(quota, &rule, i);
 	double spare = fabs((double)quota->supplies.count - slope * (double)count) / fmax(slope, 1);
-	rule.is_simple = (slope == round(slope) || fabs(1 / slope - round(1 / slope)) < 1e-9) && spare <= (double)quota->takers + 2 + 0.02 * (double)count;
+	rule.is_simple = (slope == round(slope) || fabs(1 / slope - round(1 / slope)) < 1e-9) &&
+			 spare <= (double)quota->takers + 2 + 0.02 * (double)count;
 	return rule;
 }
 
@@ -115,7 +128,8 @@ static bool takers_differ(const struct quota *quota)
 	vec_each(demand, &quota->demands) {
 		if (demand->enough < 0)
 			continue;
-		size_t next = count_until(&quota->demands, visit_event(quota->planner, demand->visit, demand->visit->pass - 1)->time_ns);
+		size_t next = count_until(&quota->demands,
+					  visit_event(quota->planner, demand->visit, demand->visit->pass - 1)->time_ns);
 		const struct demand *other = &quota->demands.items[MIN(next, quota->demands.count - 1)];
 		overtaken += other != demand && other->seen == demand->too_few;
 	}
@@ -133,7 +147,8 @@ static void set_slack(const struct quota *quota, const struct rule *rule, struct
 	if (!rule->is_simple) {
 		gate->slack[RULES_LIKELY] = GATE_OPEN;
 	} else if (is_room) {
-		gate->slack[RULES_LIKELY] = (int32_t)fmin(fmax(-UNSEEN_ROOM_FACTOR * rule->offset, UNSEEN_ROOM * rule->slope) + rule->offset, GATE_OPEN);
+		gate->slack[RULES_LIKELY] = (int32_t)fmin(
+			fmax(-UNSEEN_ROOM_FACTOR * rule->offset, UNSEEN_ROOM * rule->slope) + rule->offset, GATE_OPEN);
 		gate->slack[RULES_LOOSE] = GATE_OPEN;
 	}
 }
@@ -141,7 +156,9 @@ static void set_slack(const struct quota *quota, const struct rule *rule, struct
 static void place_orders(struct quota *quota, struct monitor *monitor, const struct rule *rule, const uint8_t *roles)
 {
 	struct planner *planner = quota->planner;
-	struct gate gate = { .counter = planner_add_counter(planner, COUNTER_QUEUE), .need_count = (uint32_t)quota->demands.count, .object = monitor->mutex };
+	struct gate gate = { .counter = planner_add_counter(planner, COUNTER_QUEUE),
+			     .need_count = (uint32_t)quota->demands.count,
+			     .object = monitor->mutex };
 	set_slack(quota, rule, &gate);
 	// What one signal gives to all takers, each of them needs for itself.
 	bool in_recorded_order = rule->slope < 1 || takers_differ(quota);
@@ -154,7 +171,10 @@ static void place_orders(struct quota *quota, struct monitor *monitor, const str
 		const struct visit *visit = supply->visit;
 		struct order add = { .action = ACTION_ADD, .subject = gate.counter };
 		if (supply->is_early)
-			planner_order(planner, (struct place){ visit->thread, visit->first_wait ? visit->first_wait : visit->start }, MOMENT_BEFORE, add);
+			planner_order(
+				planner,
+				(struct place){ visit->thread, visit->first_wait ? visit->first_wait : visit->start },
+				MOMENT_BEFORE, add);
 		else
 			planner_order(planner, (struct place){ visit->thread, visit->end }, MOMENT_AFTER, add);
 	}
@@ -162,12 +182,17 @@ static void place_orders(struct quota *quota, struct monitor *monitor, const str
 	bool is_trusted = 4 * rule->explained >= 3 * quota->waits;
 	for (size_t i = 0; i < quota->demands.count; i++) {
 		struct visit *visit = quota->demands.items[i].visit;
-		planner_order(planner, (struct place){ visit->thread, visit->pass }, MOMENT_GATE, (struct order){ .action = ACTION_TAKE, .subject = number, .amount = in_recorded_order ? (uint32_t)i : NEXT_TICKET });
+		planner_order(planner, (struct place){ visit->thread, visit->pass }, MOMENT_GATE,
+			      (struct order){ .action = ACTION_TAKE,
+					      .subject = number,
+					      .amount = in_recorded_order ? (uint32_t)i : NEXT_TICKET });
 		visit->is_planned |= is_trusted && rule->is_simple && explains(quota, rule, i);
 	}
 	vec_each(visit, &monitor->visits)
-		if ((roles[visit->kind] & ROLE_TAKES) && (visit_event(planner, visit, visit->pass)->flags & EVENT_UNFINISHED))
-			planner_order(planner, (struct place){ visit->thread, visit->pass }, MOMENT_GATE, (struct order){ .action = ACTION_TAKE, .subject = number, .amount = NO_TICKET });
+		if ((roles[visit->kind] & ROLE_TAKES) &&
+		    (visit_event(planner, visit, visit->pass)->flags & EVENT_UNFINISHED))
+			planner_order(planner, (struct place){ visit->thread, visit->pass }, MOMENT_GATE,
+				      (struct order){ .action = ACTION_TAKE, .subject = number, .amount = NO_TICKET });
 }
 
 void plan_quota(struct planner *planner, struct monitor *monitor, uint32_t condition_bit, const uint8_t *roles)

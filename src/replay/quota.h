@@ -5,7 +5,10 @@
 
 #include "replay/visits.h"
 
-enum role { ROLE_TAKES = 1, ROLE_GIVES = 2 };
+enum role {
+	ROLE_TAKES = 1,
+	ROLE_GIVES = 2
+};
 
 // Plans a gate between the monitor's kinds; `roles` has an entry for each. A wait that the gate does not explain
 // is left unplanned.

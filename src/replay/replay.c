@@ -20,11 +20,14 @@ struct trials {
 	struct trial *items;
 };
 
-static struct outcome run(const struct plan *plan, const struct change *change, const struct trial *trial, struct journal *journal)
+static struct outcome run(const struct plan *plan, const struct change *change, const struct trial *trial,
+			  struct journal *journal)
 {
 	struct factors factors;
 	factors_init(&factors, plan, change, trial->options);
-	struct outcome outcome = simulate(plan, (struct simulation_options){ .change = change, .factors = &factors, .rules = trial->rules, .journal = journal });
+	struct outcome outcome = simulate(
+		plan, (struct simulation_options){
+			      .change = change, .factors = &factors, .rules = trial->rules, .journal = journal });
 	factors_deinit(&factors);
 	outcome.wall_ns = fmax(outcome.wall_ns, 1);
 	return outcome;
@@ -42,7 +45,10 @@ void replay_init(struct replay *replay, const struct model *model)
 	plan_init(&replay->plan, model);
 	progress_announce("Preparing the replay", 0.7);
 	replay->doubts = doubts_find(model);
-	struct trial items[] = { { .rules = RULES_LIKELY }, { .rules = RULES_TIGHT }, { .rules = RULES_LOOSE }, { .options.keeps_overhead = true } };
+	struct trial items[] = { { .rules = RULES_LIKELY },
+				 { .rules = RULES_TIGHT },
+				 { .rules = RULES_LOOSE },
+				 { .options.keeps_overhead = true } };
 	parallel_for(RULES_COUNT + 1, run_job, &(struct trials){ &replay->plan, &(struct change){ 0 }, items });
 	for (int rules = 0; rules < RULES_COUNT; rules++)
 		replay->baselines_ns[rules] = items[rules].outcome.wall_ns;
@@ -70,7 +76,8 @@ static bool changes_nothing(const struct replay *replay, const struct change *ch
 }
 
 // For what no simulation tries: the scheduler's whims, the machine's noise, and whatever the trace is missing.
-static void widen(const struct replay *replay, const struct change *change, size_t stalls, struct prediction *prediction)
+static void widen(const struct replay *replay, const struct change *change, size_t stalls,
+		  struct prediction *prediction)
 {
 	const struct doubts *doubts = &replay->doubts;
 	double size = fabs(prediction->gain);
@@ -82,7 +89,8 @@ static void widen(const struct replay *replay, const struct change *change, size
 	margin += doubts->counted * (0.1 + size);
 	margin += fmin(0.002 * (double)stalls, 0.05);
 	// More threads at once share caches and memory, which the replay leaves out; fewer do so less.
-	double parallel_change = change->cores > 0 || change->workers ? 0.005 + 0.04 * fmin(size, 1) * (1 - prediction->gain) : 0;
+	double parallel_change =
+		change->cores > 0 || change->workers ? 0.005 + 0.04 * fmin(size, 1) * (1 - prediction->gain) : 0;
 	prediction->low -= margin + parallel_change;
 	prediction->high = fmin(prediction->high + margin + parallel_change, 1);
 	// A thread that spins or blocks unseen may spend whatever it saves on more of the same.
@@ -94,11 +102,17 @@ static void widen(const struct replay *replay, const struct change *change, size
 struct prediction replay_predict(const struct replay *replay, const struct change *change)
 {
 	const double *baselines_ns = replay->baselines_ns;
-	struct prediction prediction = { .baseline_ns = baselines_ns[RULES_LIKELY], .predicted_ns = baselines_ns[RULES_LIKELY] };
+	struct prediction prediction = { .baseline_ns = baselines_ns[RULES_LIKELY],
+					 .predicted_ns = baselines_ns[RULES_LIKELY] };
 	if (changes_nothing(replay, change))
 		return prediction;
-	struct trial items[] = { { .rules = RULES_LIKELY }, { .rules = RULES_TIGHT }, { .rules = RULES_LOOSE, .options.hidden_waits_follow = replay->plan.model->threads.count > 2 },
-				 { .options.sampling_errors = -RANGE_ERRORS }, { .options.sampling_errors = RANGE_ERRORS }, };
+	struct trial items[] = {
+		{ .rules = RULES_LIKELY },
+		{ .rules = RULES_TIGHT },
+		{ .rules = RULES_LOOSE, .options.hidden_waits_follow = replay->plan.model->threads.count > 2 },
+		{ .options.sampling_errors = -RANGE_ERRORS },
+		{ .options.sampling_errors = RANGE_ERRORS },
+	};
 	size_t count = change->speed_up_count ? RULES_COUNT + 2 : RULES_COUNT;
 	parallel_for(count, run_job, &(struct trials){ &replay->plan, change, items });
 
@@ -111,6 +125,7 @@ struct prediction replay_predict(const struct replay *replay, const struct chang
 		least[i >= RULES_COUNT] = fmin(least[i >= RULES_COUNT], departure);
 		most[i >= RULES_COUNT] = fmax(most[i >= RULES_COUNT], departure);
 	}
+	prediction.rules_width = most[0] - least[0];
 	prediction.low = prediction.gain + least[0] + least[1];
 	prediction.high = prediction.gain + most[0] + most[1];
 	widen(replay, change, items[RULES_LIKELY].outcome.stalls, &prediction);

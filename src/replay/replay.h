@@ -9,7 +9,7 @@ struct replay {
 	struct plan plan;
 	struct doubts doubts;
 	double baselines_ns[RULES_COUNT]; // With no change, and without taut's own cost.
-	double costly_ns;		  // The same with that cost left in.
+	double costly_ns;                 // The same with that cost left in.
 	// By how much that is longer than the recording, as a share of it. Agreement is necessary, but proves little.
 	double mismatch;
 	size_t stalls;
@@ -25,6 +25,7 @@ void replay_deinit(struct replay *replay);
 struct prediction {
 	double baseline_ns, predicted_ns;
 	double gain, low, high;
+	double rules_width; // How much of the range is due to rules that could have gone either way.
 };
 
 // The likeliest gain alone, from one simulation.

@@ -4,7 +4,9 @@
 
 #include <math.h>
 
-enum { MAX_CYCLE = 16 };
+enum {
+	MAX_CYCLE = 16
+};
 
 // A thread, or a worker that the question added.
 struct runner {
@@ -13,7 +15,7 @@ struct runner {
 	uint32_t shifts_done;
 	const struct round *round; // While it is on a shift.
 	bool is_extra, is_spare;   // In that round: added by the question, or left idle by it.
-	bool is_acting;		   // The action of `op` is done or under way, and its work is next.
+	bool is_acting;            // The action of `op` is done or under way, and its work is next.
 	bool has_ended;
 
 	// While it is blocked: on a lock or a counter, in whose line it stands.
@@ -58,7 +60,7 @@ struct simulation {
 	uint32_t *tickets;
 	struct round_state *rounds;
 	u32_vec ready, idle_extras;
-	alarm_heap working; // By `progress_ns`, the work that a thread runnable all along would have done.
+	alarm_heap working;  // By `progress_ns`, the work that a thread runnable all along would have done.
 	alarm_heap sleeping; // By the clock.
 	double now_ns, progress_ns, cores, load, wake_ns;
 	size_t essential, stalls;
@@ -105,12 +107,14 @@ static uint32_t number_of(const struct simulation *simulation, const struct runn
 }
 
 // Its end is filled in when the runner next moves.
-static void begin_step(struct simulation *simulation, struct runner *runner, enum step_kind kind, uint32_t part, uint32_t lock)
+static void begin_step(struct simulation *simulation, struct runner *runner, enum step_kind kind, uint32_t part,
+		       uint32_t lock)
 {
 	struct journal *journal = simulation->options.journal;
 	if (!journal)
 		return;
-	vec_push(&journal->steps, (struct step){ simulation->now_ns, -1, runner->last_step, runner->thread, number_of(simulation, runner), part, lock, (uint8_t)kind });
+	vec_push(&journal->steps, (struct step){ simulation->now_ns, -1, runner->last_step, runner->thread,
+						 number_of(simulation, runner), part, lock, (uint8_t)kind });
 	runner->last_step = (uint32_t)journal->steps.count;
 }
 
@@ -123,7 +127,8 @@ static void wake(struct simulation *simulation, struct runner *runner, const str
 {
 	const struct plan *plan = simulation->plan;
 	// Where no core is free, the wait for one is in the sharing of the cores.
-	bool is_instant = (double)simulation->working.count + 1 > simulation->cores || plan->model->objects.items[runner->lock].kind == OBJECT_SPINLOCK;
+	bool is_instant = (double)simulation->working.count + 1 > simulation->cores ||
+			  plan->model->objects.items[runner->lock].kind == OBJECT_SPINLOCK;
 	double at_ns = simulation->now_ns + (is_instant ? 0 : simulation->wake_ns);
 	if (runner->is_acting && runner->op->action == ACTION_POLL && runner->op->amount) {
 		double period_ns = 1000.0 * runner->op->amount;
@@ -141,7 +146,8 @@ static void wake(struct simulation *simulation, struct runner *runner, const str
 static void line_insert(struct simulation *simulation, struct line *line, struct runner *runner)
 {
 	struct runner *runners = simulation->runners.items;
-	uint32_t *link = line->first && runners[line->last].need <= runner->need ? &runners[line->last].next : &line->first;
+	uint32_t *link =
+		line->first && runners[line->last].need <= runner->need ? &runners[line->last].next : &line->first;
 	while (*link && runners[*link].need <= runner->need)
 		link = &runners[*link].next;
 	runner->next = *link;
@@ -165,7 +171,10 @@ static void line_remove(struct simulation *simulation, struct line *line, const 
 // Lets a waiter go on as if its wait were over. It does not own the lock that it wanted.
 static void let_through(struct simulation *simulation, struct runner *runner)
 {
-	line_remove(simulation, runner->lock ? &simulation->locks[runner->lock].waiters : &simulation->tallies[runner->counter].waiters, runner);
+	line_remove(simulation,
+		    runner->lock ? &simulation->locks[runner->lock].waiters
+				 : &simulation->tallies[runner->counter].waiters,
+		    runner);
 	runner->is_acting |= runner->lock != 0;
 	wake(simulation, runner, NULL);
 }
@@ -178,7 +187,9 @@ static void break_cycle(struct simulation *simulation, struct runner *start)
 	struct runner *runner = start;
 	for (int length = 0; length < MAX_CYCLE; length++) {
 		const struct counter *counter = &simulation->plan->counters.items[runner->counter];
-		uint32_t next = runner->lock ? simulation->locks[runner->lock].owner : counter->kind == COUNTER_THREAD_END ? counter->thread : 0;
+		uint32_t next = runner->lock                          ? simulation->locks[runner->lock].owner
+				: counter->kind == COUNTER_THREAD_END ? counter->thread
+								      : 0;
 		at_lock = runner->lock ? runner : at_lock;
 		runner = &simulation->runners.items[next];
 		if (runner == start && at_lock)
@@ -300,25 +311,31 @@ static bool spend(struct simulation *simulation, struct runner *runner, const st
 	const struct factors *factors = simulation->options.factors;
 	double time_ns = (double)op->work_ns * factors->parts[op->part] * factors->threads[runner->thread];
 	if (op->action == ACTION_PACE) {
-		runner->paced_ns = op->amount && runner->paced_ns > 0 ? runner->paced_ns + 1000.0 * op->amount : simulation->now_ns + time_ns;
+		runner->paced_ns = op->amount && runner->paced_ns > 0 ? runner->paced_ns + 1000.0 * op->amount
+								      : simulation->now_ns + time_ns;
 		time_ns = runner->paced_ns - simulation->now_ns;
 	}
 	if (time_ns <= 0)
 		return true;
 	if (op->action >= ACTION_SLEEP) {
 		begin_step(simulation, runner, STEP_SLEEP, op->part, runner->held_lock);
-		sleep_until(simulation, runner, simulation->now_ns + time_ns + (op->action == ACTION_SLEEP ? op->amount : 0));
+		sleep_until(simulation, runner,
+			    simulation->now_ns + time_ns + (op->action == ACTION_SLEEP ? op->amount : 0));
 	} else {
 		begin_step(simulation, runner, STEP_WORK, op->part, runner->held_lock);
-		heap_push(&simulation->working, (struct alarm){ simulation->progress_ns + time_ns, number_of(simulation, runner) });
+		heap_push(&simulation->working,
+			  (struct alarm){ simulation->progress_ns + time_ns, number_of(simulation, runner) });
 	}
 	return false;
 }
 
 static void add_extra(struct simulation *simulation, const struct runner *like)
 {
-	uint32_t number = simulation->idle_extras.count ? simulation->idle_extras.items[--simulation->idle_extras.count] : (uint32_t)simulation->runners.count++;
-	simulation->runners.items[number] = (struct runner){ .thread = like->thread, .round = like->round, .is_extra = true, .last_step = like->last_step };
+	uint32_t number = simulation->idle_extras.count ? simulation->idle_extras.items[--simulation->idle_extras.count]
+							: (uint32_t)simulation->runners.count++;
+	simulation->runners.items[number] = (struct runner){
+		.thread = like->thread, .round = like->round, .is_extra = true, .last_step = like->last_step
+	};
 	vec_push(&simulation->ready, number);
 }
 
@@ -326,7 +343,8 @@ static void start_shift(struct simulation *simulation, struct runner *runner)
 {
 	const struct plan *plan = simulation->plan;
 	const struct change *change = simulation->options.change;
-	const struct round *round = &plan->rounds.items[plan->programs[runner->thread].shifts.items[runner->shifts_done++].round];
+	const struct round *round =
+		&plan->rounds.items[plan->programs[runner->thread].shifts.items[runner->shifts_done++].round];
 	bool is_resized = change->workers && change->pool == round->pool;
 	if (!is_resized && !plan->pools.items[round->pool].is_certain)
 		return;
@@ -335,7 +353,9 @@ static void start_shift(struct simulation *simulation, struct runner *runner)
 	runner->end = runner->op;
 	runner->is_spare = is_resized && state->arrived >= change->workers;
 	if (!state->arrived++ && is_resized)
-		for (; round->members + state->extras < change->workers && (simulation->idle_extras.count || simulation->runners.count < simulation->runners.capacity); state->extras++)
+		for (; round->members + state->extras < change->workers &&
+		       (simulation->idle_extras.count || simulation->runners.count < simulation->runners.capacity);
+		     state->extras++)
 			add_extra(simulation, runner);
 }
 
@@ -391,7 +411,8 @@ static bool is_at_shift(const struct simulation *simulation, const struct runner
 	const struct program *program = &simulation->plan->programs[runner->thread];
 	// A shift without tasks ends at the operation at which it starts.
 	return runner->op->starts_shift && !runner->round && runner->shifts_done < program->shifts.count &&
-	       (!runner->shifts_done || runner->op > program->ops.items + program->shifts.items[runner->shifts_done - 1].end_op);
+	       (!runner->shifts_done ||
+		runner->op > program->ops.items + program->shifts.items[runner->shifts_done - 1].end_op);
 }
 
 // Runs its operations until one takes time or blocks.
@@ -434,7 +455,14 @@ static void end_stall(struct simulation *simulation)
 		int64_t lacking = runner->lock ? 0 : (int64_t)runner->need - simulation->tallies[runner->counter].value;
 		// The waits for a start or an end are the ones that are certain.
 		if (runner->counter && simulation->plan->counters.items[runner->counter].kind != COUNTER_QUEUE)
-			lacking += (int64_t)(simulation->plan->counters.items[runner->counter].kind == COUNTER_THREAD_END || runner->op == simulation->plan->programs[runner->thread].ops.items ? 2 : 1) << 32;
+			lacking +=
+				(int64_t)(simulation->plan->counters.items[runner->counter].kind ==
+								  COUNTER_THREAD_END ||
+							  runner->op ==
+								  simulation->plan->programs[runner->thread].ops.items
+						  ? 2
+						  : 1)
+				<< 32;
 		if ((runner->lock || runner->counter) && lacking < least) {
 			best = runner;
 			least = lacking;
@@ -450,10 +478,12 @@ static void end_stall(struct simulation *simulation)
 static void note_situation(struct simulation *simulation)
 {
 	struct journal *journal = simulation->options.journal;
-	struct situation now = { simulation->now_ns, (uint32_t)simulation->working.count, simulation->blocked_on[COUNTER_QUEUE] > 0,
-				 simulation->blocked_on[COUNTER_BARRIER] > 0, simulation->blocked_on[COUNTER_THREAD_END] > 0 };
+	struct situation now = { simulation->now_ns, (uint32_t)simulation->working.count,
+				 simulation->blocked_on[COUNTER_QUEUE] > 0, simulation->blocked_on[COUNTER_BARRIER] > 0,
+				 simulation->blocked_on[COUNTER_THREAD_END] > 0 };
 	const struct situation *last = journal->situations.count ? vec_last(&journal->situations) : NULL;
-	if (!last || last->runnable != now.runnable || last->waits_for_queue != now.waits_for_queue || last->waits_at_barrier != now.waits_at_barrier || last->waits_for_thread != now.waits_for_thread)
+	if (!last || last->runnable != now.runnable || last->waits_for_queue != now.waits_for_queue ||
+	    last->waits_at_barrier != now.waits_at_barrier || last->waits_for_thread != now.waits_for_thread)
 		vec_push(&journal->situations, now);
 }
 
@@ -462,7 +492,11 @@ static uint32_t pass_time(struct simulation *simulation)
 {
 	double demand = (double)simulation->working.count + simulation->load;
 	double slowness = demand > simulation->cores ? demand / simulation->cores : 1;
-	double work_ends_ns = simulation->working.count ? simulation->now_ns + fmax(simulation->working.items[0].at - simulation->progress_ns, 0) * slowness : INFINITY;
+	double work_ends_ns =
+		simulation->working.count
+			? simulation->now_ns +
+				  fmax(simulation->working.items[0].at - simulation->progress_ns, 0) * slowness
+			: INFINITY;
 	bool is_sleeper = simulation->sleeping.count && simulation->sleeping.items[0].at <= work_ends_ns;
 	double next_ns = is_sleeper ? simulation->sleeping.items[0].at : work_ends_ns;
 	if (simulation->options.journal && next_ns > simulation->now_ns)
@@ -477,7 +511,8 @@ static void simulation_init(struct simulation *simulation, const struct plan *pl
 	static const double wake_factors[RULES_COUNT] = { [RULES_LIKELY] = 1, [RULES_TIGHT] = 2, [RULES_LOOSE] = 0.5 };
 	const struct model *model = plan->model;
 	*simulation = (struct simulation){
-		.plan = plan, .options = options,
+		.plan = plan,
+		.options = options,
 		.locks = must_calloc(model->objects.count, sizeof *simulation->locks),
 		.tallies = must_calloc(plan->counters.count, sizeof *simulation->tallies),
 		.tickets = must_calloc(plan->gates.count, sizeof *simulation->tickets),
@@ -491,7 +526,11 @@ static void simulation_init(struct simulation *simulation, const struct plan *pl
 	vec_extend(&simulation->runners, model->threads.count);
 	for (uint32_t thread = (uint32_t)model->threads.count; --thread;) {
 		const struct program *program = &plan->programs[thread];
-		simulation->runners.items[thread] = (struct runner){ .op = program->ops.items, .end = program->ops.count ? program->ops.items + program->ops.count : program->ops.items, .thread = thread };
+		simulation->runners.items[thread] =
+			(struct runner){ .op = program->ops.items,
+					 .end = program->ops.count ? program->ops.items + program->ops.count
+								   : program->ops.items,
+					 .thread = thread };
 		simulation->essential += program->is_essential;
 		vec_push(&simulation->ready, thread);
 	}
@@ -516,7 +555,8 @@ struct outcome simulate(const struct plan *plan, struct simulation_options optio
 	simulation_init(&simulation, plan, options);
 	while (simulation.essential) {
 		if (simulation.ready.count)
-			advance(&simulation, &simulation.runners.items[simulation.ready.items[--simulation.ready.count]]);
+			advance(&simulation,
+				&simulation.runners.items[simulation.ready.items[--simulation.ready.count]]);
 		else if (simulation.working.count || simulation.sleeping.count)
 			advance(&simulation, &simulation.runners.items[pass_time(&simulation)]);
 		else

@@ -3,7 +3,11 @@
 
 #include "replay/factors.h"
 
-enum step_kind { STEP_WORK, STEP_SLEEP, STEP_WAKE };
+enum step_kind {
+	STEP_WORK,
+	STEP_SLEEP,
+	STEP_WAKE
+};
 
 // Something that a thread did in the replay. Following `before` from the last step gives the critical path.
 struct step {
@@ -36,7 +40,7 @@ struct simulation_options {
 	const struct factors *factors;
 	enum rules rules;
 	struct journal *journal; // Filled in, unless NULL.
-	double *stamps_ns;	 // Likewise: room for the plan's stamps.
+	double *stamps_ns;       // Likewise: room for the plan's stamps.
 };
 
 struct outcome {

@@ -2,7 +2,9 @@
 // piece. Both sides count calls rather than bytes, so that with several writers or readers any of them will do.
 #include "replay/planner.h"
 
-enum { USUAL_PIPE_BYTES = 65536 };
+enum {
+	USUAL_PIPE_BYTES = 65536
+};
 
 struct stream {
 	struct planner *planner;
@@ -30,8 +32,8 @@ static bool is_write(const struct model *model, const struct event *event)
 
 static bool is_last_read(const struct model *model, const struct event *event)
 {
-	return event->kind == EVENT_RESUME && event->call == CALL_READ && !event->value && event_object(model, event)->peer &&
-	       (event->status == STATUS_OK || (event->flags & EVENT_UNFINISHED));
+	return event->kind == EVENT_RESUME && event->call == CALL_READ && !event->value &&
+	       event_object(model, event)->peer && (event->status == STATUS_OK || (event->flags & EVENT_UNFINISHED));
 }
 
 static int64_t bytes_of(const struct stream *stream, const struct use *use)
@@ -48,7 +50,8 @@ static void find_read_ends(struct stream *stream)
 	int64_t foreign_bytes = 0;
 	size_t next_write = 0;
 	vec_each(read, stream->reads) {
-		for (; next_write < stream->writes->count && stream->writes->items[next_write].time_ns <= read->time_ns; next_write++)
+		for (; next_write < stream->writes->count && stream->writes->items[next_write].time_ns <= read->time_ns;
+		     next_write++)
 			written_bytes += bytes_of(stream, &stream->writes->items[next_write]);
 		read_bytes += bytes_of(stream, read);
 		foreign_bytes = MAX(foreign_bytes, read_bytes - written_bytes);
@@ -60,7 +63,9 @@ static bool was_blocked(const struct stream *stream, const struct use *write)
 {
 	const struct thread *thread = &stream->planner->model->threads.items[write->place.thread];
 	size_t before = count_until(&thread->blocks, write->time_ns - 1);
-	return before < thread->blocks.count && thread->blocks.items[before].to_ns <= event_at(stream->planner, write->place)[1].time_ns && thread->blocks.items[before].waker;
+	return before < thread->blocks.count &&
+	       thread->blocks.items[before].to_ns <= event_at(stream->planner, write->place)[1].time_ns &&
+	       thread->blocks.items[before].waker;
 }
 
 // The kernel counts pages and packets, not bytes, so a stream that was seen full holds what it held then.
@@ -73,18 +78,24 @@ static void find_capacity(struct stream *stream)
 	bool was_full = false;
 	vec_each(write, stream->writes) {
 		size_t reads_before = count_until(stream->reads, write->time_ns);
-		fullest_before_bytes = MAX(fullest_before_bytes, written_bytes - (reads_before ? stream->read_ends.items[reads_before - 1] : 0));
+		fullest_before_bytes =
+			MAX(fullest_before_bytes,
+			    written_bytes - (reads_before ? stream->read_ends.items[reads_before - 1] : 0));
 		written_bytes += bytes_of(stream, write);
 		int64_t ended_ns = event_at(stream->planner, write->place)[1].time_ns;
 		size_t reads = count_until(stream->reads, ended_ns);
-		reads += reads < stream->reads->count && event_at(stream->planner, stream->reads->items[reads].place)[-1].time_ns <= ended_ns;
+		reads += reads < stream->reads->count &&
+			 event_at(stream->planner, stream->reads->items[reads].place)[-1].time_ns <= ended_ns;
 		fullest_bytes = MAX(fullest_bytes, written_bytes - (reads ? stream->read_ends.items[reads - 1] : 0));
 		was_full |= was_blocked(stream, write);
 	}
-	int64_t stated_bytes = object->capacity_bytes ? (int64_t)MIN(object->capacity_bytes, INT32_MAX) : object->kind == OBJECT_PIPE ? USUAL_PIPE_BYTES : INT32_MAX;
+	int64_t stated_bytes = object->capacity_bytes        ? (int64_t)MIN(object->capacity_bytes, INT32_MAX)
+			       : object->kind == OBJECT_PIPE ? USUAL_PIPE_BYTES
+							     : INT32_MAX;
 	if (was_full && (object->kind != OBJECT_PIPE || fullest_before_bytes > 0))
 		stated_bytes = MIN(stated_bytes, MAX(fullest_before_bytes, fullest_bytes));
-	stream->capacity_bytes = object->kind == OBJECT_EVENTFD ? INT64_MAX / 2 : MAX(MAX(stated_bytes, fullest_bytes), 1);
+	stream->capacity_bytes =
+		object->kind == OBJECT_EVENTFD ? INT64_MAX / 2 : MAX(MAX(stated_bytes, fullest_bytes), 1);
 }
 
 // How many reads must have ended for there to be room for the bytes between two offsets.
@@ -108,29 +119,44 @@ static void plan_writes(struct stream *stream, uint32_t written, uint32_t consum
 		bool in_pieces = was_blocked(stream, write) || end_bytes - offset_bytes > stream->capacity_bytes / 2;
 		while (offset_bytes < end_bytes) {
 			size_t next_read = count_until(&stream->read_ends, offset_bytes);
-			int64_t piece_end_bytes = in_pieces && next_read < stream->read_ends.count ? MIN(stream->read_ends.items[next_read], end_bytes) : end_bytes;
+			int64_t piece_end_bytes = in_pieces && next_read < stream->read_ends.count
+							  ? MIN(stream->read_ends.items[next_read], end_bytes)
+							  : end_bytes;
 			vec_push(&planner->plan->needs, reads_needed(stream, offset_bytes, piece_end_bytes));
 			vec_push(&stream->piece_ends, piece_end_bytes);
-			planner_order(planner, resume, MOMENT_GATE, (struct order){ .action = ACTION_TAKE, .subject = gate, .amount = NEXT_TICKET });
-			planner_order(planner, resume, MOMENT_GATE, (struct order){ .action = ACTION_ADD, .subject = written });
+			planner_order(planner, resume, MOMENT_GATE,
+				      (struct order){ .action = ACTION_TAKE, .subject = gate, .amount = NEXT_TICKET });
+			planner_order(planner, resume, MOMENT_GATE,
+				      (struct order){ .action = ACTION_ADD, .subject = written });
 			offset_bytes = piece_end_bytes;
 		}
 	}
-	planner_add_gate(planner, (struct gate){ .counter = consumed, .need_count = (uint32_t)stream->piece_ends.count, .object = stream->object });
+	planner_add_gate(planner, (struct gate){ .counter = consumed,
+						 .need_count = (uint32_t)stream->piece_ends.count,
+						 .object = stream->object });
 }
 
 static void plan_reads(struct stream *stream, uint32_t written, uint32_t consumed, const use_vec *last_reads)
 {
 	struct planner *planner = stream->planner;
 	vec_each(end_bytes, &stream->read_ends)
-		vec_push(&planner->plan->needs, *end_bytes > 0 ? (int32_t)MIN(count_until(&stream->piece_ends, *end_bytes - 1) + 1, stream->piece_ends.count) : 0);
-	uint32_t gate = planner_add_gate(planner, (struct gate){ .counter = written, .need_count = (uint32_t)stream->reads->count, .object = stream->object, .hands_out_work = true });
+		vec_push(&planner->plan->needs,
+			 *end_bytes > 0 ? (int32_t)MIN(count_until(&stream->piece_ends, *end_bytes - 1) + 1,
+						       stream->piece_ends.count)
+					: 0);
+	uint32_t gate = planner_add_gate(planner, (struct gate){ .counter = written,
+								 .need_count = (uint32_t)stream->reads->count,
+								 .object = stream->object,
+								 .hands_out_work = true });
 	vec_each(read, stream->reads) {
-		planner_order(planner, read->place, MOMENT_GATE, (struct order){ .action = ACTION_TAKE, .subject = gate, .amount = NEXT_TICKET });
-		planner_order(planner, read->place, MOMENT_AFTER, (struct order){ .action = ACTION_ADD, .subject = consumed });
+		planner_order(planner, read->place, MOMENT_GATE,
+			      (struct order){ .action = ACTION_TAKE, .subject = gate, .amount = NEXT_TICKET });
+		planner_order(planner, read->place, MOMENT_AFTER,
+			      (struct order){ .action = ACTION_ADD, .subject = consumed });
 	}
 	vec_each(read, last_reads)
-		planner_order(planner, read->place, MOMENT_BEFORE, (struct order){ .action = ACTION_TAKE, .subject = gate, .amount = NO_TICKET });
+		planner_order(planner, read->place, MOMENT_BEFORE,
+			      (struct order){ .action = ACTION_TAKE, .subject = gate, .amount = NO_TICKET });
 }
 
 void plan_streams(struct planner *planner)
@@ -140,7 +166,10 @@ void plan_streams(struct planner *planner)
 	use_vec *writes = uses_create(model, is_write);
 	use_vec *last_reads = uses_create(model, is_last_read);
 	for (uint32_t object = 1; object < model->objects.count; object++) {
-		struct stream stream = { .planner = planner, .object = object, .reads = &reads[object], .writes = &writes[model->objects.items[object].peer] };
+		struct stream stream = { .planner = planner,
+					 .object = object,
+					 .reads = &reads[object],
+					 .writes = &writes[model->objects.items[object].peer] };
 		if (!stream.reads->count || !stream.writes->count)
 			continue;
 		find_read_ends(&stream);

@@ -4,7 +4,8 @@
 static bool is_post_or_arrival(const struct model *model, const struct event *event)
 {
 	enum object_kind kind = event_object(model, event)->kind;
-	return (kind == OBJECT_SEMAPHORE && event->kind == EVENT_WAKE) || (event->kind == EVENT_WAIT && event->call == CALL_BARRIER);
+	return (kind == OBJECT_SEMAPHORE && event->kind == EVENT_WAKE) ||
+	       (event->kind == EVENT_WAIT && event->call == CALL_BARRIER);
 }
 
 static bool is_take(const struct model *model, const struct event *event)
@@ -28,20 +29,28 @@ static void plan_semaphore(struct planner *planner, uint32_t object, const use_v
 	vec_each(take, takes) {
 		const struct event *event = event_at(planner, take->place);
 		taken += took_token(event);
-		tokens = MAX(tokens, event->kind == EVENT_INIT ? event->value : taken - (int64_t)count_until(posts, take->time_ns));
+		tokens = MAX(tokens, event->kind == EVENT_INIT ? event->value
+							       : taken - (int64_t)count_until(posts, take->time_ns));
 	}
 	if (!taken)
 		return;
 	for (int64_t i = 1; i <= taken; i++)
 		vec_push(&planner->plan->needs, (int32_t)MAX(i - tokens, 0));
 	uint32_t counter = planner_add_counter(planner, COUNTER_QUEUE);
-	uint32_t gate = planner_add_gate(planner, (struct gate){ .counter = counter, .need_count = (uint32_t)taken, .object = object, .hands_out_work = !tokens });
+	uint32_t gate = planner_add_gate(planner, (struct gate){ .counter = counter,
+								 .need_count = (uint32_t)taken,
+								 .object = object,
+								 .hands_out_work = !tokens });
 	vec_each(post, posts)
-		planner_order(planner, post->place, MOMENT_AFTER, (struct order){ .action = ACTION_ADD, .subject = counter });
+		planner_order(planner, post->place, MOMENT_AFTER,
+			      (struct order){ .action = ACTION_ADD, .subject = counter });
 	vec_each(take, takes) {
 		const struct event *event = event_at(planner, take->place);
 		if (event->kind != EVENT_INIT)
-			planner_order(planner, take->place, MOMENT_GATE, (struct order){ .action = ACTION_TAKE, .subject = gate, .amount = took_token(event) ? NEXT_TICKET : NO_TICKET });
+			planner_order(planner, take->place, MOMENT_GATE,
+				      (struct order){ .action = ACTION_TAKE,
+						      .subject = gate,
+						      .amount = took_token(event) ? NEXT_TICKET : NO_TICKET });
 	}
 }
 
@@ -54,15 +63,20 @@ static void plan_barrier(struct planner *planner, const use_vec *arrivals)
 		for (end = first; end < arrivals->count && arrivals->items[end].time_ns <= opened_ns; end++) {
 			const struct event *wait = event_at(planner, arrivals->items[end].place);
 			// In a trace with round times, a thread can be back at the very moment that the barrier opened.
-			if (wait->time_ns == opened_ns && wait[-1].kind == EVENT_RESUME && wait[-1].object == wait->object && wait[-1].time_ns == opened_ns)
+			if (wait->time_ns == opened_ns && wait[-1].kind == EVENT_RESUME &&
+			    wait[-1].object == wait->object && wait[-1].time_ns == opened_ns)
 				break;
 			opened_ns = MIN(opened_ns, wait[1].time_ns);
 		}
 		for (size_t i = first; i < end; i++) {
 			struct place place = arrivals->items[i].place;
-			planner_order(planner, place, MOMENT_AFTER, (struct order){ .action = ACTION_ADD, .subject = counter });
+			planner_order(planner, place, MOMENT_AFTER,
+				      (struct order){ .action = ACTION_ADD, .subject = counter });
 			if (event_at(planner, place)->status == STATUS_OK)
-				planner_order(planner, (struct place){ place.thread, place.event + 1 }, MOMENT_GATE, (struct order){ .action = ACTION_AWAIT, .subject = counter, .amount = (uint32_t)end });
+				planner_order(planner, (struct place){ place.thread, place.event + 1 }, MOMENT_GATE,
+					      (struct order){ .action = ACTION_AWAIT,
+							      .subject = counter,
+							      .amount = (uint32_t)end });
 		}
 	}
 }

@@ -16,7 +16,10 @@ use_vec *uses_create(const struct model *model, bool (*is_wanted)(const struct m
 	threads_each(thread, model)
 		vec_each(event, &thread->events)
 			if (event->object && is_wanted(model, event))
-				vec_push(&uses[event->object], (struct use){ event->time_ns, { thread_number(model, thread), (uint32_t)(event - thread->events.items) } });
+				vec_push(&uses[event->object],
+					 (struct use){ event->time_ns,
+						       { thread_number(model, thread),
+							 (uint32_t)(event - thread->events.items) } });
 	for (size_t i = 1; i < model->objects.count; i++)
 		if (uses_are_shared(&uses[i]))
 			vec_sort(&uses[i], compare_uses);

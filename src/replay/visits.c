@@ -6,7 +6,9 @@
 // A thread that waits again this soon, having done nothing else, was woken for nothing.
 #define FUTILE_NS (50 * MICROSECOND_NS)
 // A signal this many events after an unlock belongs to that critical section.
-enum { LATE_SIGNAL_EVENTS = 4 };
+enum {
+	LATE_SIGNAL_EVENTS = 4
+};
 
 struct survey {
 	struct planner *planner;
@@ -30,7 +32,8 @@ static void find_mutexes(struct survey *survey)
 			} else if (event_lock_taken(model, event) || event_lock_given(model, event)) {
 				latest = event->kind == EVENT_RELEASE ? event->object : event_lock_taken(model, event);
 				released_at = event->kind == EVENT_RELEASE ? i : 0;
-			} else if (event->kind == EVENT_WAKE && event_object(model, event)->kind == OBJECT_CONDITION && !survey->mutex_of[event->object] &&
+			} else if (event->kind == EVENT_WAKE && event_object(model, event)->kind == OBJECT_CONDITION &&
+				   !survey->mutex_of[event->object] &&
 				   (!released_at || i - released_at <= LATE_SIGNAL_EVENTS)) {
 				survey->mutex_of[event->object] = latest;
 			}
@@ -67,13 +70,15 @@ static uint32_t condition_bit(const struct monitor *monitor, uint32_t condition)
 // The thread's latest visit, since each thread's are collected in one go.
 static struct visit *latest_visit(const struct monitor *monitor, uint32_t thread)
 {
-	return monitor->visits.count && vec_last(&monitor->visits)->thread == thread ? vec_last(&monitor->visits) : NULL;
+	return monitor->visits.count && vec_last(&monitor->visits)->thread == thread ? vec_last(&monitor->visits)
+										     : NULL;
 }
 
 static struct visit *begin_visit(struct survey *survey, struct monitor *monitor, struct place place)
 {
 	const struct event *event = event_at(survey->planner, place);
-	struct kind kind = { .group = survey->planner->notes[place.thread].group, .site = event_site(survey->planner->model, event) };
+	struct kind kind = { .group = survey->planner->notes[place.thread].group,
+			     .site = event_site(survey->planner->model, event) };
 	uint64_t key = map_pair(kind.group, kind.site);
 	if (!map_get(&survey->kind_numbers, monitor->mutex, key)) {
 		vec_push(&monitor->kinds, kind);
@@ -81,7 +86,12 @@ static struct visit *begin_visit(struct survey *survey, struct monitor *monitor,
 	}
 	uint32_t number = (uint32_t)map_get(&survey->kind_numbers, monitor->mutex, key) - 1;
 	monitor->kinds.items[number].visits++;
-	vec_push(&monitor->visits, (struct visit){ .pass_ns = event->time_ns, .thread = place.thread, .kind = number, .start = place.event, .pass = place.event, .has_passed = true });
+	vec_push(&monitor->visits, (struct visit){ .pass_ns = event->time_ns,
+						   .thread = place.thread,
+						   .kind = number,
+						   .start = place.event,
+						   .pass = place.event,
+						   .has_passed = true });
 	return vec_last(&monitor->visits);
 }
 
@@ -92,7 +102,8 @@ static void note_wait(struct survey *survey, struct monitor *monitor, struct pla
 	struct visit *visit = latest_visit(monitor, place.thread);
 	// A thread that keeps the mutex but for its waits makes a new visit each time that it has done something.
 	if (visit && !visit->end && visit->first_wait && visit->has_passed &&
-	    (visit->pass + 1 != place.event || thread_ran_ns(thread, wait->time_ns) - thread_ran_ns(thread, wait[-1].time_ns) > FUTILE_NS))
+	    (visit->pass + 1 != place.event ||
+	     thread_ran_ns(thread, wait->time_ns) - thread_ran_ns(thread, wait[-1].time_ns) > FUTILE_NS))
 		visit->end = place.event;
 	if (!visit || visit->end)
 		visit = begin_visit(survey, monitor, place);
@@ -110,7 +121,8 @@ static void note_wait(struct survey *survey, struct monitor *monitor, struct pla
 static void note_signal(struct survey *survey, struct monitor *monitor, struct place place)
 {
 	struct visit *visit = latest_visit(monitor, place.thread);
-	if (!visit || (visit->end && place.event - visit->end > LATE_SIGNAL_EVENTS) || (visit->end && visit->end == visit->start)) {
+	if (!visit || (visit->end && place.event - visit->end > LATE_SIGNAL_EVENTS) ||
+	    (visit->end && visit->end == visit->start)) {
 		visit = begin_visit(survey, monitor, place); // Without the mutex.
 		visit->end = place.event;
 	}
@@ -155,7 +167,9 @@ void monitors_init(monitor_vec *monitors, struct planner *planner)
 {
 	const struct model *model = planner->model;
 	*monitors = (monitor_vec){ 0 };
-	struct survey survey = { .planner = planner, .monitors = monitors, .mutex_of = must_calloc(model->objects.count, sizeof *survey.mutex_of),
+	struct survey survey = { .planner = planner,
+				 .monitors = monitors,
+				 .mutex_of = must_calloc(model->objects.count, sizeof *survey.mutex_of),
 				 .monitor_of = must_calloc(model->objects.count, sizeof *survey.monitor_of) };
 	find_mutexes(&survey);
 	for (uint32_t thread = 1; thread < model->threads.count && monitors->count; thread++)
@@ -188,7 +202,8 @@ const struct block *visit_waking(const struct planner *planner, const struct vis
 		return NULL;
 	const struct thread *thread = &planner->model->threads.items[visit->thread];
 	size_t before = count_until(&thread->blocks, thread->events.items[visit->pass - 1].time_ns - 1);
-	if (before == thread->blocks.count || thread->blocks.items[before].to_ns > visit->pass_ns || !thread->blocks.items[before].waker)
+	if (before == thread->blocks.count || thread->blocks.items[before].to_ns > visit->pass_ns ||
+	    !thread->blocks.items[before].waker)
 		return NULL;
 	return &thread->blocks.items[before];
 }

@@ -4,15 +4,17 @@
 #include "replay/planner.h"
 
 // A monitor's conditions are numbered, so that a set of them fits in a word. Further ones keep their recorded wake-ups.
-enum { MAX_CONDITIONS = 32 };
+enum {
+	MAX_CONDITIONS = 32
+};
 
 struct visit {
 	int64_t pass_ns; // When it stopped waiting, or took the mutex if it never waited.
 	uint32_t thread, kind;
 	uint32_t start, first_wait, pass, end; // Events; `first_wait` is 0 if there was none.
-	uint32_t signals;		       // The conditions that it signalled.
-	bool has_passed;		       // It did not give up, or get cut off.
-	bool is_planned;		       // Something stands for its wait.
+	uint32_t signals;                      // The conditions that it signalled.
+	bool has_passed;                       // It did not give up, or get cut off.
+	bool is_planned;                       // Something stands for its wait.
 };
 
 // The visits that one group of threads makes from one site.

@@ -2,7 +2,10 @@
 #include "base/duration.h"
 #include "replay/planner.h"
 
-enum { MEASURED_BLOCKS = 1000, ENOUGH_BLOCKS = 5 };
+enum {
+	MEASURED_BLOCKS = 1000,
+	ENOUGH_BLOCKS = 5
+};
 // For a run that never woke a thread on to a free core. Measured values lie between 20 and 120 microseconds.
 #define USUAL_WAKE_NS (30 * MICROSECOND_NS)
 
@@ -10,7 +13,8 @@ static bool had_free_core(const struct model *model, int64_t time_ns)
 {
 	double running = 0;
 	threads_each(thread, model)
-		if (thread->from_ns <= time_ns && time_ns < thread->to_ns && thread_span_at(thread, time_ns)->state == STATE_RUNNING && ++running >= model->cores)
+		if (thread->from_ns <= time_ns && time_ns < thread->to_ns &&
+		    thread_span_at(thread, time_ns)->state == STATE_RUNNING && ++running >= model->cores)
 			return false;
 	return true;
 }
@@ -37,12 +41,15 @@ void measure_wake_ups(struct planner *planner)
 				continue;
 			if (block->call == CALL_SLEEP && block->woken_ns < block->to_ns)
 				vec_push(&oversleeps, block->to_ns - block->woken_ns);
-			else if (block->waker && block->call != CALL_SLEEP && block->waker_ns == block->woken_ns && had_free_core(model, block->woken_ns))
+			else if (block->waker && block->call != CALL_SLEEP && block->waker_ns == block->woken_ns &&
+				 had_free_core(model, block->woken_ns))
 				vec_push(&wakes, block->to_ns - block->woken_ns);
 		}
 	}
 	bool is_measured = wakes.count >= ENOUGH_BLOCKS || (wakes.count && model->sampler == SAMPLER_NONE);
-	planner->plan->wake_ns = is_measured ? quantile(&wakes, 0.5) : model->sampler == SAMPLER_NONE ? 0 : (double)USUAL_WAKE_NS;
+	planner->plan->wake_ns = is_measured                      ? quantile(&wakes, 0.5)
+				 : model->sampler == SAMPLER_NONE ? 0
+								  : (double)USUAL_WAKE_NS;
 	// The later ones also waited for a core.
 	planner->oversleep_ns = oversleeps.count ? quantile(&oversleeps, 0.25) : 0;
 	vec_deinit(&wakes);

@@ -1,0 +1,1 @@
+taut_layer(analysis taut_replay taut_table)

@@ -1,0 +1,92 @@
+#include "analysis/warnings.h"
+
+#include "analysis/words.h"
+#include "base/duration.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+// Less than this share of a run is not worth a warning.
+#define NOTABLE 0.05
+
+void warn_of_model(struct answer *answer, const struct model *model)
+{
+	vec_each(warning, &model->warnings)
+		answer_warn(answer, "%s", *warning);
+	if (model->lost_records)
+		answer_warn(answer,
+			    "%" PRIu64 " records were lost because the recorder fell behind, so some waits may be "
+				       "misread; record on a quieter machine, or with a lower --rate",
+			    model->lost_records);
+	if (model->unmatched_events)
+		answer_warn(answer,
+			    "%" PRIu64 " events have no partner, such as an unlock without its lock; they are left out",
+			    model->unmatched_events);
+}
+
+static void warn_of_hidden_waits(struct answer *answer, const struct replay *replay)
+{
+	const struct doubts *doubts = &replay->doubts;
+	const char *remedy = "ranges are wider, and TAUT_SEND and TAUT_RECEIVE can show the hand-overs";
+	if (doubts->unseen > NOTABLE)
+		answer_warn(answer,
+			    "dependencies may be hidden: %.0f%% of the work ran without taut's runtime (a static or Go "
+			    "program, or --pid), so predictions cannot follow its waits",
+			    100 * doubts->unseen);
+	else if (doubts->unexplained > NOTABLE)
+		answer_warn(answer,
+			    "dependencies may be hidden: a thread was blocked for %.0f%% of the run outside any call "
+			    "that taut sees (page faults, raw system calls, locks inside libc); %s",
+			    100 * doubts->unexplained, remedy);
+	if (doubts->spinning > NOTABLE / 2)
+		answer_warn(answer,
+			    "dependencies may be hidden: a thread spins in %s for %.0f%% of the run, which looks like "
+			    "work; %s",
+			    function_label(&answer->texts, replay->plan.model,
+					   stack_owner(&replay->plan.model->code, doubts->spinning_stack)),
+			    100 * doubts->spinning, remedy);
+	if (doubts->atomic > NOTABLE)
+		answer_warn(answer,
+			    "dependencies may be hidden: %.0f%% of the samples are on atomic instructions, as in "
+			    "lock-free code; %s",
+			    100 * doubts->atomic, remedy);
+	if (doubts->counted > 2 * NOTABLE)
+		answer_warn(answer, "some locks were taken too often to record one by one, and are replayed from their "
+				    "counts; ranges are wider");
+}
+
+static void warn_of_machine(struct answer *answer, const struct doubts *doubts)
+{
+	if (doubts->stolen > NOTABLE)
+		answer_warn(answer,
+			    "the hypervisor took %.0f%% of the cores' time, which is counted as the program's own; "
+			    "record again",
+			    100 * doubts->stolen);
+	if (doubts->throttled > NOTABLE)
+		answer_warn(answer, "a CPU quota held the program back; the quota counts as its number of cores, and "
+				    "--cores shows it without");
+	else if (doubts->stranded > NOTABLE && doubts->crowded > NOTABLE)
+		answer_warn(answer,
+			    "other programs took %.0f%% of the cores while this one had threads ready to run; "
+			    "predictions are for a machine of its own",
+			    100 * doubts->crowded);
+	else if (doubts->stranded > NOTABLE)
+		answer_warn(answer,
+			    "threads were left waiting for a core while one was free, which cost %.0f%%; predictions "
+			    "assume that any thread can use any core",
+			    100 * doubts->stranded);
+}
+
+void warn_of_replay(struct answer *answer, const struct replay *replay)
+{
+	const struct model *model = replay->plan.model;
+	if (fabs(replay->mismatch) > MISMATCH_LIMIT)
+		answer_warn(answer,
+			    "the unchanged replay takes %s but the recording took %s, so predictions are uncertain and "
+			    "their ranges wider",
+			    duration_text((int64_t)replay->costly_ns).text,
+			    duration_text(model->to_ns - model->from_ns).text);
+	warn_of_model(answer, model);
+	warn_of_hidden_waits(answer, replay);
+	warn_of_machine(answer, &replay->doubts);
+}

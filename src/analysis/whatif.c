@@ -1,0 +1,101 @@
+#include "analysis/whatif.h"
+
+#include "analysis/pools.h"
+#include "analysis/warnings.h"
+#include "analysis/words.h"
+#include "base/memory.h"
+
+#include <math.h>
+#include <string.h>
+
+// A range wider than this is no prediction.
+#define USELESS_WIDTH 0.15
+#define SLOWEST_PERCENT (-1e6)
+
+static struct error *parse_speed_up(const struct model *model, const char *text, struct target *target, double *by)
+{
+	const char *equals = strrchr(text, '=');
+	char *end = NULL;
+	double percent = equals ? strtod(equals + 1, &end) : 0;
+	if (!equals || end == equals + 1 || (*end && strcmp(end + (*end == ' '), "%") != 0))
+		return error_as_usage(error_with_remedy(error_create("'%s' does not say how much faster", text),
+							"write TARGET=P%%, as in --faster parse=50%%"));
+	if (!(percent <= 100 && percent >= SLOWEST_PERCENT))
+		return error_as_usage(
+			error_with_remedy(error_create("'%s' is out of range", text),
+					  "100%% removes all of a target's time, 50%% half, and -100%% doubles it"));
+	*by = percent / 100;
+	char *name = must_format("%.*s", (int)(equals - text), text);
+	struct error *error = target_init(target, model, name);
+	free(name);
+	return error;
+}
+
+struct error *supposition_init(struct supposition *supposition, const struct replay *replay,
+			       const struct question *question)
+{
+	*supposition =
+		(struct supposition){ .change = { .cores = question->cores, .workers = question->workers },
+				      .targets = must_calloc(question->faster_count, sizeof *supposition->targets),
+				      .speed_ups =
+					      must_calloc(question->faster_count, sizeof *supposition->speed_ups) };
+	struct change *change = &supposition->change;
+	change->speed_ups = supposition->speed_ups;
+	struct error *error = NULL;
+	if (question->workers > MAX_WORKERS)
+		error = error_as_usage(error_create("a pool can be given at most %d workers", MAX_WORKERS));
+	else if (question->workers)
+		error = pool_choose(&replay->plan, question->pool, &change->pool);
+	for (size_t i = 0; !error && i < question->faster_count; i++) {
+		supposition->speed_ups[i].target = &supposition->targets[i];
+		error = parse_speed_up(replay->plan.model, question->faster[i], &supposition->targets[i],
+				       &supposition->speed_ups[i].by);
+		change->speed_up_count += !error;
+	}
+	if (error)
+		supposition_deinit(supposition);
+	return error;
+}
+
+void supposition_deinit(struct supposition *supposition)
+{
+	for (size_t i = 0; i < supposition->change.speed_up_count; i++)
+		target_deinit(&supposition->targets[i]);
+	free(supposition->targets);
+	free(supposition->speed_ups);
+}
+
+struct error *whatif_answer(const struct replay *replay, const struct question *question, struct answer *answer)
+{
+	const struct model *model = replay->plan.model;
+	struct supposition supposition;
+	struct error *error = supposition_init(&supposition, replay, question);
+	if (error)
+		return error;
+	const struct change *change = &supposition.change;
+	struct prediction prediction = replay_predict(replay, change);
+	struct limit limit = replay_limit(replay, change);
+
+	warn_of_replay(answer, replay);
+	if (prediction.high - prediction.low > USELESS_WIDTH * fmax(1, 1 - prediction.gain))
+		answer_warn(answer, "I cannot tell from this recording: the gain lies anywhere from %.0f%% to %.0f%%%s",
+			    100 * prediction.low, 100 * prediction.high,
+			    prediction.rules_width > USELESS_WIDTH / 2 ? ", depending on waits that never happened in "
+									 "it, such as for a queue that was never full"
+								       : "");
+	if (change->workers && !replay->plan.pools.items[change->pool].is_certain)
+		answer_warn(answer, "the recording does not show that these workers share their tasks; the prediction "
+				    "assumes that they could");
+	answer_set(answer, "recorded_ns", UNIT_NS, cell_integer(model->to_ns - model->from_ns));
+	answer_set(answer, "baseline_ns", UNIT_NS, cell_integer(llround(prediction.baseline_ns)));
+	answer_set(answer, "predicted_ns", UNIT_NS, cell_integer(llround(prediction.predicted_ns)));
+	answer_set(answer, "gain", UNIT_FRACTION, cell_real(prediction.gain));
+	answer_set(answer, "low", UNIT_FRACTION, cell_real(prediction.low));
+	answer_set(answer, "high", UNIT_FRACTION, cell_real(prediction.high));
+	answer_set(answer, "limit", UNIT_TEXT, cell_text(limit_label(&answer->texts, model, &limit)));
+	answer_set(answer, "limit_kind", UNIT_TEXT, cell_text(limit_kind_name(limit.kind)));
+	if (change->workers)
+		pools_add_table(&replay->plan, answer, change->pool);
+	supposition_deinit(&supposition);
+	return NULL;
+}

@@ -1,0 +1,35 @@
+// What would that change gain?
+#pragma once
+
+#include "base/error.h"
+#include "replay/replay.h"
+#include "table/answer.h"
+
+// A question as it is typed.
+struct question {
+	const char *const *faster; // Each "TARGET=P%".
+	size_t faster_count;
+	double cores;     // Or 0.
+	uint32_t workers; // Or 0.
+	const char *pool; // Its name or its number; NULL if there is only one to choose.
+};
+
+enum {
+	MAX_WORKERS = 65536
+};
+
+// A question with its names looked up.
+struct supposition {
+	struct change change;
+	struct target *targets;
+	struct speed_up *speed_ups;
+};
+
+// After an error there is nothing to deinit.
+struct error *supposition_init(struct supposition *supposition, const struct replay *replay,
+			       const struct question *question);
+void supposition_deinit(struct supposition *supposition);
+
+// Sets "recorded_ns", "baseline_ns", "predicted_ns", "gain", "low", "high", and "limit" with its "limit_kind". Adds
+// "pools".
+struct error *whatif_answer(const struct replay *replay, const struct question *question, struct answer *answer);

@@ -1,0 +1,169 @@
+#include "analysis/words.h"
+
+#include "model/names.h"
+
+#include <math.h>
+
+const char *thread_label(const struct model *model, const struct thread *thread)
+{
+	const struct thread *leader = &model->threads.items[thread->leader];
+	bool has_own_name = thread == leader || thread->name != leader->name;
+	if (!has_own_name && thread->entry && stack_function(&model->code, thread->entry)->is_named &&
+	    !stack_frame(&model->code, thread->entry)->is_standard)
+		return stack_function(&model->code, thread->entry)->name;
+	return *thread->name ? thread->name : thread == leader ? "main" : "thread";
+}
+
+const char *function_label(struct string_set *texts, const struct model *model, uint32_t stack)
+{
+	char *name = function_short_name(stack_function(&model->code, stack)->name);
+	const char *kept = string_set_intern(texts, name);
+	free(name);
+	return kept;
+}
+
+const char *place_label(struct string_set *texts, const struct model *model, uint32_t stack)
+{
+	const struct frame *frame = stack_frame(&model->code, stack);
+	return frame->line ? string_set_format(texts, "%s:%u", path_leaf(frame->file), frame->line) : NULL;
+}
+
+const char *wait_label(struct string_set *texts, const struct model *model, enum call call, uint32_t object)
+{
+	static const char *const phrases[CALL_COUNT] = {
+		[CALL_UNKNOWN] = "blocked, cause unknown",
+		[CALL_LOCK] = "lock",
+		[CALL_READ_LOCK] = "lock",
+		[CALL_CONDITION] = "condition",
+		[CALL_SEMAPHORE] = "semaphore",
+		[CALL_BARRIER] = "barrier",
+		[CALL_FUTEX] = "futex",
+		[CALL_JOIN] = "joining a thread",
+		[CALL_CHILD] = "waiting for a child",
+		[CALL_VFORK] = "starting a child",
+		[CALL_SIGNAL] = "waiting for a signal",
+		[CALL_SLEEP] = "sleeping",
+		[CALL_YIELD] = "yielding",
+		[CALL_READ] = "reading",
+		[CALL_WRITE] = "writing",
+		[CALL_POLL] = "polling",
+		[CALL_ACCEPT] = "accepting on",
+		[CALL_CONNECT] = "connecting",
+		[CALL_IO] = "I/O",
+	};
+	return object ? string_set_format(texts, "%s %s", phrases[call], model->objects.items[object].name)
+		      : phrases[call];
+}
+
+const char *limit_kind_name(enum limit_kind kind)
+{
+	static const char *const names[LIMIT_COUNT] = { "cores", "lock",      "outside",  "unexplained", "serial",
+							"stage", "imbalance", "wake-ups", "threads" };
+	return names[kind];
+}
+
+// " in reprice (cart.c:212)", or nothing when the code is unknown.
+static const char *in_function(struct string_set *texts, const struct model *model, uint32_t stack, bool with_place)
+{
+	if (!stack_frame(&model->code, stack)->function)
+		return "";
+	const char *place = with_place ? place_label(texts, model, stack) : NULL;
+	const char *name = function_label(texts, model, stack);
+	return place ? string_set_format(texts, " in %s (%s)", name, place) : string_set_format(texts, " in %s", name);
+}
+
+const char *limit_label(struct string_set *texts, const struct model *model, const struct limit *limit)
+{
+	const char *where = in_function(texts, model, limit->stack, false);
+	switch (limit->kind) {
+	case LIMIT_CORES:
+		return "too few cores";
+	case LIMIT_LOCK:
+		return wait_label(texts, model, CALL_LOCK, limit->object);
+	case LIMIT_OUTSIDE:
+		return string_set_format(texts, "%s%s", wait_label(texts, model, limit->call, limit->object), where);
+	case LIMIT_UNEXPLAINED:
+		return "unexplained waits";
+	case LIMIT_SERIAL:
+		return string_set_format(texts, "serial phase%s", where);
+	case LIMIT_STAGE:
+		return string_set_format(texts, "slowest stage%s", where);
+	case LIMIT_IMBALANCE:
+		return string_set_format(texts, "imbalance%s", where);
+	case LIMIT_HAND_OVERS:
+		return "waking threads up";
+	default:
+		return "too few threads";
+	}
+}
+
+static const char *computing_verdict(struct string_set *texts, const struct model *model, const struct limit *limit,
+				     const char *where)
+{
+	double percent = 100 * limit->share;
+	if (limit->kind == LIMIT_CORES)
+		return string_set_format(texts,
+					 "Held back by too few cores: for %.0f%% of the run, about %.1f threads could "
+					 "run on %g, mostly%s.",
+					 percent, limit->busy, model->cores, where);
+	if (limit->kind == LIMIT_IMBALANCE)
+		return string_set_format(texts,
+					 "Held back by imbalance: for %.0f%% of the run, threads that are done wait "
+					 "for one that is still%s.",
+					 percent, *where ? where : " working");
+	if (limit->kind == LIMIT_SERIAL && (model->threads.count == 2 || limit->share > 0.95))
+		return string_set_format(
+			texts,
+			"Held back by one thread computing, mostly%s; nothing runs beside it for %.0f%% of the run.",
+			where, percent);
+	if (limit->kind == LIMIT_SERIAL)
+		return string_set_format(
+			texts,
+			"Held back by a serial phase: for %.0f%% of the run one thread computes alone, mostly%s.",
+			percent, where);
+	if (limit->busy >= model->cores - 0.25 && model->cores > 1)
+		return string_set_format(texts,
+					 "Held back by computing, mostly%s: for %.0f%% of the run it keeps all %g "
+					 "cores busy, and other threads %s.",
+					 where, percent, model->cores,
+					 limit->kind == LIMIT_STAGE ? "wait for it" : "have nothing to add");
+	if (limit->kind == LIMIT_STAGE)
+		return string_set_format(texts,
+					 "Held back by its slowest stage: for %.0f%% of the run, other threads wait at "
+					 "a queue for the work%s.",
+					 percent, where);
+	return string_set_format(texts,
+				 "Held back by too few threads: for %.0f%% of the run about %.1f compute on %g cores, "
+				 "the longest mostly%s.",
+				 percent, limit->busy, model->cores, where);
+}
+
+const char *limit_verdict(struct string_set *texts, const struct model *model, const struct limit *limit)
+{
+	const char *where = in_function(texts, model, limit->stack, true);
+	double percent = 100 * limit->share;
+	switch (limit->kind) {
+	case LIMIT_LOCK:
+		return string_set_format(texts, "Held back by lock %s: it is held %.0f%% of the time, mostly%s.",
+					 model->objects.items[limit->object].name, 100 * limit->held,
+					 *where ? where : " in unknown code");
+	case LIMIT_OUTSIDE:
+		return string_set_format(
+			texts,
+			"Held back by waiting for the outside: %.0f%% of the run is spent that way, mostly %s%s.",
+			percent, wait_label(texts, model, limit->call, limit->object), where);
+	case LIMIT_UNEXPLAINED:
+		return string_set_format(texts,
+					 "I cannot tell what holds it back: for %.0f%% of the run it is blocked "
+					 "outside any call that taut sees.",
+					 percent);
+	case LIMIT_HAND_OVERS:
+		return string_set_format(texts,
+					 "Held back by hand-overs: %.0f%% of the run goes to waking one thread after "
+					 "another, each for very little work.",
+					 percent);
+	default:
+		return computing_verdict(texts, model, limit,
+					 *where || limit->kind == LIMIT_IMBALANCE ? where : " in unknown code");
+	}
+}

@@ -1,0 +1,13 @@
+// The trace that a command reads.
+#pragma once
+
+#include "cli/options.h"
+#include "cli/range.h"
+#include "replay/replay.h"
+
+// --symbols. A command that names it also names range_options and output_options.
+extern const struct option_group input_options;
+#define ANALYSIS_OPTIONS &range_options, &input_options, &output_options
+
+// Loads `path`, or the default trace if that is NULL. On success the caller calls model_deinit().
+struct error *input_load(const char *path, struct model *model);

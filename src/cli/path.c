@@ -1,0 +1,56 @@
+#include "analysis/path.h"
+
+#include "cli/command.h"
+#include "cli/figures.h"
+#include "cli/input.h"
+#include "cli/output.h"
+
+enum {
+	USUAL_STEPS = 20,
+	USUAL_TOTALS = 12,
+	USUAL_COMMANDS = 40
+};
+
+static void print_text(FILE *out, const struct answer *answer, void *context)
+{
+	(void)context;
+	const struct table *steps = answer_table(answer, "steps");
+	const struct table *commands = answer_table(answer, "commands");
+	fprintf(out, "The critical path takes %s, in %s step%s.\n\n", figure_text(answer, "length_ns").text,
+		number_text(UNIT_COUNT, cell_integer((int64_t)steps->row_count)).text,
+		steps->row_count == 1 ? "" : "s");
+	if (commands) {
+		output_table(out, commands, USUAL_COMMANDS);
+		fputc('\n', out);
+	}
+	output_table(out, answer_table(answer, "totals"), USUAL_TOTALS);
+	fputc('\n', out);
+	if (steps->row_count <= USUAL_STEPS)
+		output_table(out, steps, 0);
+	else
+		fputs("Every step, in order: --table steps, with --from and --to for a part.\n", out);
+}
+
+static struct error *run(char **operands, int *status)
+{
+	(void)status;
+	struct model model;
+	struct error *error = input_load(operands[0], &model);
+	if (error)
+		return error;
+	struct answer answer = { 0 };
+	path_answer(&model, &answer);
+	error = output_answer(stdout, &answer, print_text, NULL);
+	answer_deinit(&answer);
+	model_deinit(&model);
+	return error;
+}
+
+const struct command path_command = {
+	.name = "path",
+	.usage = "[options] [FILE]",
+	.summary = "Show the chain of work and waits that set the run time",
+	.groups = { ANALYSIS_OPTIONS },
+	.max_operands = 1,
+	.run = run,
+};

@@ -1,0 +1,41 @@
+#include "cli/report.h"
+
+#include "analysis/report.h"
+#include "cli/command.h"
+#include "cli/first_screen.h"
+#include "cli/input.h"
+#include "cli/output.h"
+
+struct error *report_print(FILE *out, const char *path)
+{
+	struct model model;
+	struct error *error = input_load(path, &model);
+	if (error)
+		return error;
+	struct replay replay;
+	replay_init(&replay, &model);
+	struct answer answer = { 0 };
+	report_answer(&replay, &answer);
+	error = output_answer(out, &answer, first_screen_print, (void *)path);
+	answer_deinit(&answer);
+	replay_deinit(&replay);
+	model_deinit(&model);
+	return error;
+}
+
+static struct error *run(char **operands, int *status)
+{
+	(void)status;
+	return report_print(stdout, operands[0]);
+}
+
+const struct command report_command = {
+	.name = "report",
+	.usage = "[options] [FILE]",
+	.summary = "Say what holds the program back, and what to fix first",
+	.description =
+		"FILE is " DEFAULT_TRACE " unless given. Other tables: --table threads, functions, waits or pools.",
+	.groups = { ANALYSIS_OPTIONS },
+	.max_operands = 1,
+	.run = run,
+};

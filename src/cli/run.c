@@ -1,0 +1,26 @@
+#include "cli/command.h"
+#include "cli/input.h"
+#include "cli/output.h"
+#include "cli/record.h"
+#include "cli/report.h"
+
+static struct error *run(char **operands, int *status)
+{
+	struct error *error = output_check();
+	if (!error)
+		error = record_begin(operands, status);
+	if (!error)
+		error = report_print(stderr, record_path());
+	return record_end(error, status);
+}
+
+const struct command run_command = {
+	.name = "run",
+	.usage = "[options] -- COMMAND [ARGUMENT...]",
+	.summary = "Record a program, then report on standard error",
+	.description = "The program keeps its standard streams, and taut ends as it does:\n\n"
+		       "  taut run -- pigz -p 2 -c big.txt > big.gz",
+	.groups = { &record_options, ANALYSIS_OPTIONS },
+	.runs_program = true,
+	.run = run,
+};

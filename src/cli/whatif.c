@@ -1,0 +1,84 @@
+#include "analysis/whatif.h"
+
+#include "base/memory.h"
+#include "cli/command.h"
+#include "cli/figures.h"
+#include "cli/input.h"
+#include "cli/output.h"
+#include "cli/terminal.h"
+
+static text_vec faster;
+static double cores;
+static int64_t workers;
+static const char *pool;
+
+// A CPU quota can be a fraction of a core.
+static struct error *option_cores(const char *text, void *value)
+{
+	char *end;
+	double number = strtod(text, &end);
+	if (end == text || *end || !(number >= 0.01 && number <= 1e6))
+		return error_create("'%s' is not a number of cores, such as 8 or 1.5", text);
+	*(double *)value = number;
+	return NULL;
+}
+
+static const struct option_group options = OPTION_GROUP(
+	"Changes, in any mix",
+	{ "faster", 'f', "TARGET=P%", "remove P% of the target's time, or add it if negative; may be repeated",
+	  option_texts, &faster },
+	{ "cores", 0, "N", "run on N cores", option_cores, &cores },
+	{ "workers", 0, "N", "give the pool N workers", option_count, &workers },
+	{ "pool", 0, "NAME", "which pool, where there are several", option_text, &pool });
+
+static void print_text(FILE *out, const struct answer *answer, void *context)
+{
+	(void)context;
+	double gain = cell_number(answer_get(answer, "gain"));
+	fprintf(out, "%sGain %s%s: %s becomes %s, %.2f times as fast.\n", style(out, STYLE_BOLD),
+		gain_text(gain, cell_number(answer_get(answer, "low")), cell_number(answer_get(answer, "high"))).text,
+		style(out, STYLE_PLAIN), figure_text(answer, "baseline_ns").text,
+		figure_text(answer, "predicted_ns").text, 1 / (1 - gain));
+	char *text = must_format("The limit then: %s. The recording itself took %s.", answer_get(answer, "limit").text,
+				 figure_text(answer, "recorded_ns").text);
+	terminal_write_wrapped(out, text, 0);
+	free(text);
+	if (answer_table(answer, "pools")) {
+		fputc('\n', out);
+		output_table(out, answer_table(answer, "pools"), 10);
+	}
+}
+
+static struct error *run(char **operands, int *status)
+{
+	(void)status;
+	if (pool && !workers)
+		return error_as_usage(error_with_remedy(error_create("--pool only chooses a pool"), "add --workers N"));
+	struct model model;
+	struct error *error = input_load(operands[0], &model);
+	if (error)
+		return error;
+	struct replay replay;
+	replay_init(&replay, &model);
+	struct question question = { faster.items, faster.count, cores, (uint32_t)MIN(workers, UINT32_MAX), pool };
+	struct answer answer = { 0 };
+	error = whatif_answer(&replay, &question, &answer);
+	if (!error)
+		error = output_answer(stdout, &answer, print_text, NULL);
+	answer_deinit(&answer);
+	replay_deinit(&replay);
+	model_deinit(&model);
+	return error;
+}
+
+const struct command whatif_command = {
+	.name = "whatif",
+	.usage = "[FILE] [--faster TARGET=P%]... [--cores N] [--workers N]",
+	.summary = "Predict what a change would gain",
+	.description = "A target is NAME or function:NAME, line:FILE:N, module:NAME, lock:ID, region:NAME,\n"
+		       "thread:NAME or process:NAME:\n\n"
+		       "  taut whatif --faster deflate=50% --cores 8 --workers 8",
+	.groups = { &options, ANALYSIS_OPTIONS },
+	.max_operands = 1,
+	.run = run,
+};
