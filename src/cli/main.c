@@ -61,7 +61,7 @@ static struct error *unknown_command(const char *name)
 	return error_with_remedy(error, "taut --help lists the commands");
 }
 
-static struct error *dispatch(const struct command *command, int argc, char **argv, int *status)
+static struct error *start_command(const struct command *command, int argc, char **argv, int *status)
 {
 	char **operands;
 	bool wants_help = false;
@@ -100,7 +100,7 @@ static struct error *dispatch(int argc, char **argv, int *status)
 		if (!command)
 			return unknown_command(name);
 		if (name == argv[1])
-			return dispatch(command, argc - 1, argv + 1, status);
+			return start_command(command, argc - 1, argv + 1, status);
 		write_help(stdout, command);
 	}
 	return NULL;
