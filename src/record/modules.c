@@ -205,7 +205,7 @@ uint32_t modules_id(struct modules *modules, struct module *module)
 	return module->id;
 }
 
-uint32_t modules_frame(struct modules *modules, struct module *module, uint64_t elf_address)
+uint32_t modules_frame(struct modules *modules, struct module *module, uint64_t elf_address, bool is_caller)
 {
 	uint32_t module_id = modules_id(modules, module);
 	uint32_t id = map_number(&modules->frame_ids, module_id, elf_address);
@@ -215,7 +215,7 @@ uint32_t modules_frame(struct modules *modules, struct module *module, uint64_t 
 	struct record_frame frame = { .id = id, .module = module_id, .address = elf_address };
 	struct unwind_range function = { .start = elf_address };
 	if (module && module->binary) {
-		frame.hint = binary_hint(module->binary, elf_address);
+		frame.hint = is_caller ? HINT_NONE : binary_hint(module->binary, elf_address);
 		if (!unwind_function_range(binary_unwind_tables(module->binary), elf_address, &function))
 			function.start = elf_address;
 		vec_push(&module->frames, (struct symbols_address){ id, elf_address });

@@ -46,9 +46,10 @@ struct module *modules_find(struct modules *modules, const struct lineage *linea
 // Marks the module as a program that was run, and notes what cannot be recorded in it.
 void modules_mark_program(struct modules *modules, struct module *module);
 
-// These define the module or the frame when it is new. A frame with no module has its live address.
+// These define the module or the frame when it is new. A frame with no module has its live address, and a caller has no
+// hint.
 uint32_t modules_id(struct modules *modules, struct module *module);
-uint32_t modules_frame(struct modules *modules, struct module *module, uint64_t elf_address);
+uint32_t modules_frame(struct modules *modules, struct module *module, uint64_t elf_address, bool is_caller);
 
 static inline uint32_t modules_function(const struct modules *modules, uint32_t frame)
 {

@@ -6,7 +6,7 @@ void space_deinit(struct space *space)
 {
 	vec_deinit(&space->code);
 	vec_deinit(&space->shared);
-	map_deinit(&space->callers);
+	stack_lessons_deinit(&space->lessons);
 }
 
 void space_inherit(struct space *space, const struct space *parent)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "record/modules.h"
+#include "record/stacks.h"
 
 struct region {
 	uint64_t start, end;   // Live addresses.
@@ -16,7 +17,7 @@ typedef VEC(struct region) region_vec;
 
 struct space {
 	region_vec code, shared;
-	struct map callers; // For completing stacks: see stacks.h.
+	struct stack_lessons lessons;
 	uint32_t cache_key; // For the unwinder.
 	struct lineage lineage;
 	uint32_t thread_count; // Those that still use it.

@@ -4,7 +4,7 @@ enum {
 	// Recursion can make new stacks for ever. Past these sizes a table starts afresh, so that memory stays bounded;
 	// a stack may then be defined twice.
 	MAX_REMEMBERED_STACKS = (1 << 18) - 1,
-	MAX_REMEMBERED_CALLERS = (1 << 16) - 1,
+	MAX_REMEMBERED_CALLERS = (1 << 16) - 2 * STACKS_MAX_FRAMES,
 	// Completing from completed stacks could otherwise reach any depth.
 	MAX_INFERRED_DEPTH = 2048,
 	PAGE_BYTES = 4096,
@@ -23,6 +23,18 @@ union callers {
 	};
 	uint64_t value;
 };
+
+struct known_frame {
+	uint32_t frame;
+	uint64_t cfa;
+	union callers chain; // With the frame itself.
+};
+
+void stack_lessons_deinit(struct stack_lessons *lessons)
+{
+	map_deinit(&lessons->callers);
+	vec_deinit(&lessons->last);
+}
 
 void stacks_deinit(struct stacks *stacks)
 {
@@ -59,8 +71,6 @@ static void learn(struct map *known, const struct stack_frame *frame, union call
 {
 	if (!frame->cfa || callers.depth > MAX_INFERRED_DEPTH)
 		return;
-	if (known->count >= MAX_REMEMBERED_CALLERS)
-		map_deinit(known);
 	learn_at(known, frame->function, frame->cfa, callers);
 	learn_at(known, frame->function, frame->cfa % PAGE_BYTES, callers);
 }
@@ -85,24 +95,42 @@ static bool recall(const struct map *known, const struct stack_frame *frames, si
 	return true;
 }
 
-uint32_t stacks_intern(struct stacks *stacks, struct map *callers, const struct stack_frame *frames, size_t count,
-		       bool is_whole)
+// Returns how many of the innermost frames are new, and sets `chain` to the rest.
+static size_t skip_known(struct stack_lessons *lessons, const struct stack_frame *frames, size_t count,
+			 union callers *chain)
 {
+	size_t same_count = 0;
+	vec_each(known, &lessons->last) {
+		if (!count || known->frame != frames[count - 1].frame || known->cfa != frames[count - 1].cfa)
+			break;
+		*chain = known->chain;
+		same_count++;
+		count--;
+	}
+	lessons->last.count = same_count;
+	return count;
+}
+
+uint32_t stacks_intern(struct stacks *stacks, struct stack_lessons *lessons, const struct stack_frame *frames,
+		       size_t count, bool is_whole)
+{
+	if (lessons && lessons->callers.count >= MAX_REMEMBERED_CALLERS)
+		stack_lessons_deinit(lessons);
 	union callers chain = { .is_set = true };
-	bool is_inferred = !is_whole && count && callers && recall(callers, frames, count, &chain);
+	bool is_inferred = !is_whole && count && lessons && recall(&lessons->callers, frames, count, &chain);
 	bool is_cut = !is_whole && !is_inferred;
-	for (size_t i = count; i-- > 0;) {
+	for (size_t i = lessons && is_whole ? skip_known(lessons, frames, count, &chain) : count; i-- > 0;) {
 		bool is_outermost = i == count - 1;
-		if (callers && !is_cut && !(is_outermost && is_inferred))
-			learn(callers, &frames[i], chain);
-		chain.stack = intern_entry(stacks, (struct record_stack){
-							   .caller = chain.stack,
-							   .frame = frames[i].frame,
-							   .cut = is_outermost && is_cut,
-							   .inferred = is_outermost && is_inferred && chain.stack,
-						   });
+		if (lessons && !is_cut && !(is_outermost && is_inferred))
+			learn(&lessons->callers, &frames[i], chain);
+		struct record_stack entry = { .caller = chain.stack, .frame = frames[i].frame };
+		entry.cut = is_outermost && is_cut;
+		entry.inferred = is_outermost && is_inferred && chain.stack;
+		chain.stack = intern_entry(stacks, entry);
 		chain.hash = map_hash(chain.hash, frames[i].frame);
 		chain.depth++;
+		if (lessons && is_whole)
+			vec_push(&lessons->last, (struct known_frame){ frames[i].frame, frames[i].cfa, chain });
 	}
 	return chain.stack;
 }

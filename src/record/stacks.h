@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "base/vec.h"
 #include "record/sink.h"
 
 #include <stdbool.h>
@@ -26,9 +27,16 @@ struct stacks {
 	uint32_t count;
 };
 
-void stacks_deinit(struct stacks *stacks);
+// What the stacks of one address space have taught. All zeros is nothing.
+struct stack_lessons {
+	struct map callers;
+	// The last whole stack, outermost first. The next mostly begins alike, and that part needs no look-ups.
+	VEC(struct known_frame) last;
+};
 
-// The number of a stack of up to STACKS_MAX_FRAMES, innermost first; 0 if there are none. `callers` holds what one
-// address space has taught, and may be NULL.
-uint32_t stacks_intern(struct stacks *stacks, struct map *callers, const struct stack_frame *frames, size_t count,
-		       bool is_whole);
+void stacks_deinit(struct stacks *stacks);
+void stack_lessons_deinit(struct stack_lessons *lessons);
+
+// The number of a stack of up to STACKS_MAX_FRAMES, innermost first; 0 if there are none. `lessons` may be NULL.
+uint32_t stacks_intern(struct stacks *stacks, struct stack_lessons *lessons, const struct stack_frame *frames,
+		       size_t count, bool is_whole);

@@ -27,7 +27,7 @@ void tracker_mapped(struct tracker *tracker, uint32_t space, const struct tracke
 		mapping->is_executable ? modules_find(&tracker->modules, &known->lineage, mapping) : NULL;
 	if (space_map(known, mapping, module)) {
 		known->cache_key = ++tracker->cache_key_count;
-		map_deinit(&known->callers);
+		stack_lessons_deinit(&known->lessons);
 		memset(tracker->recent_frames, 0, sizeof tracker->recent_frames);
 	}
 	// The kernel maps the program before its loader.
@@ -60,8 +60,8 @@ uint32_t tracker_frame(struct tracker *tracker, uint32_t space, uint64_t live_ad
 	const struct space *known = tracker_find_space(tracker, space);
 	const struct region *code = known ? region_at(&known->code, live_address) : NULL;
 	if (!code)
-		return modules_frame(&tracker->modules, NULL, live_address);
-	uint32_t frame = modules_frame(&tracker->modules, code->module, live_address - code->bias_bytes);
+		return modules_frame(&tracker->modules, NULL, live_address, false);
+	uint32_t frame = modules_frame(&tracker->modules, code->module, live_address - code->bias_bytes, false);
 	*recent = (struct recent_frame){ live_address, space, frame };
 	return frame;
 }
@@ -69,6 +69,7 @@ uint32_t tracker_frame(struct tracker *tracker, uint32_t space, uint64_t live_ad
 struct locator {
 	struct modules *modules;
 	const struct space *space;
+	uint64_t pc;
 };
 
 // The tag is the frame's number, or 0 in the runtime.
@@ -83,7 +84,7 @@ static bool locate(void *context, uint64_t live_address, struct unwind_code *cod
 	if (module && module->binary)
 		code->tables = binary_unwind_tables(module->binary);
 	if (!module || !module->is_runtime)
-		code->tag = modules_frame(locator->modules, module, code->elf_address);
+		code->tag = modules_frame(locator->modules, module, code->elf_address, live_address != locator->pc);
 	return true;
 }
 
@@ -107,7 +108,7 @@ uint32_t tracker_walk_stack(struct tracker *tracker, uint32_t space, const struc
 		struct unwind_world world = {
 			.machine = UNWIND_HOST,
 			.locate = locate,
-			.context = &(struct locator){ &tracker->modules, known },
+			.context = &(struct locator){ &tracker->modules, known, registers->pc },
 			.cache = tracker->unwind_cache,
 			.cache_key = known->cache_key,
 			.stack = stack,
@@ -129,7 +130,7 @@ uint32_t tracker_walk_stack(struct tracker *tracker, uint32_t space, const struc
 			frames[count++] =
 				(struct stack_frame){ frame->tag, modules_function(&tracker->modules, frame->tag),
 						      frame->cfa };
-	return stacks_intern(&tracker->stacks, &known->callers, frames, count, is_whole);
+	return stacks_intern(&tracker->stacks, &known->lessons, frames, count, is_whole);
 }
 
 uint32_t tracker_cut_stack(struct tracker *tracker, uint32_t frame)

@@ -14,7 +14,7 @@ enum {
 struct fixture {
 	struct text_sink text;
 	struct stacks stacks;
-	struct map callers;
+	struct stack_lessons lessons;
 };
 
 static int set_up(void **state)
@@ -28,7 +28,7 @@ static int tear_down(void **state)
 {
 	struct fixture *fixture = *state;
 	stacks_deinit(&fixture->stacks);
-	map_deinit(&fixture->callers);
+	stack_lessons_deinit(&fixture->lessons);
 	text_sink_deinit(&fixture->text);
 	free(fixture);
 	return 0;
@@ -43,7 +43,7 @@ static int tear_down(void **state)
 // Returns the definitions that the stack needed.
 static const char *intern(struct fixture *fixture, bool is_whole, const struct stack_frame *frames, size_t count)
 {
-	stacks_intern(&fixture->stacks, &fixture->callers, frames, count, is_whole);
+	stacks_intern(&fixture->stacks, &fixture->lessons, frames, count, is_whole);
 	return text_sink_take(&fixture->text);
 }
 
@@ -97,8 +97,8 @@ static void endless_new_stacks_take_bounded_memory(void **state)
 	struct fixture *fixture = *state;
 	fixture->stacks.sink = (struct sink){ .put = ignore };
 	for (uint32_t i = 1; i <= 600000; i++)
-		assert_int_equal(stacks_intern(&fixture->stacks, &fixture->callers, &AT(i, TOP), 1, true), i);
-	assert_true(fixture->stacks.ids.capacity + fixture->callers.capacity < 1000000);
+		assert_int_equal(stacks_intern(&fixture->stacks, &fixture->lessons, &AT(i, TOP), 1, true), i);
+	assert_true(fixture->stacks.ids.capacity + fixture->lessons.callers.capacity < 1000000);
 }
 
 int main(void)
