@@ -17,20 +17,20 @@ struct piece {
 
 struct reading {
 	const struct plan *plan;
-	const struct journal *journal;
+	const struct course *course;
 	double cores, wall_ns;
 	VEC(struct piece) pieces;
 };
 
 static double situation_end_ns(const struct reading *reading, size_t index)
 {
-	return index + 1 < reading->journal->situations.count ? reading->journal->situations.items[index + 1].from_ns
+	return index + 1 < reading->course->situations.count ? reading->course->situations.items[index + 1].from_ns
 							      : reading->wall_ns;
 }
 
 static enum limit_kind kind_of_work(const struct reading *reading, const struct step *step, size_t index)
 {
-	const struct situation *situation = &reading->journal->situations.items[index];
+	const struct situation *situation = &reading->course->situations.items[index];
 	const struct model *model = reading->plan->model;
 	if (situation->runnable > reading->cores)
 		return LIMIT_CORES;
@@ -49,7 +49,7 @@ static enum limit_kind kind_of_work(const struct reading *reading, const struct 
 // `*index` is a situation at or after the step, and moves back with the path.
 static void add_work(struct reading *reading, const struct step *step, uint32_t family, size_t *index)
 {
-	const struct situation *situations = reading->journal->situations.items;
+	const struct situation *situations = reading->course->situations.items;
 	for (;; --*index) {
 		double time_ns = fmin(step->to_ns, situation_end_ns(reading, *index)) -
 				 fmax(step->from_ns, situations[*index].from_ns);
@@ -66,12 +66,12 @@ static void add_work(struct reading *reading, const struct step *step, uint32_t 
 
 static void walk_path(struct reading *reading)
 {
-	const struct journal *journal = reading->journal;
+	const struct course *course = reading->course;
 	const struct plan *plan = reading->plan;
-	size_t situation = journal->situations.count - 1;
+	size_t situation = course->situations.count - 1;
 	uint32_t awaited = 0; // The lock whose holder the path is following.
-	for (uint32_t at = journal->last_step; at; at = journal->steps.items[at - 1].before) {
-		const struct step *step = &journal->steps.items[at - 1];
+	for (uint32_t at = course->last_step; at; at = course->steps.items[at - 1].before) {
+		const struct step *step = &course->steps.items[at - 1];
 		if (step->kind == STEP_WAKE)
 			awaited = step->lock;
 		else if (!step->lock)
@@ -147,7 +147,7 @@ static double held_share(const struct reading *reading, uint32_t family)
 {
 	double held_ns = 0;
 	double covered_ns = 0; // Steps come in the order of their beginnings.
-	vec_each(step, &reading->journal->steps) {
+	vec_each(step, &reading->course->steps) {
 		if (step->kind == STEP_WAKE || reading->plan->model->objects.items[step->lock].family != family)
 			continue;
 		held_ns += fmax(step->to_ns - fmax(step->from_ns, covered_ns), 0);
@@ -156,15 +156,15 @@ static double held_share(const struct reading *reading, uint32_t family)
 	return held_ns / reading->wall_ns;
 }
 
-struct limit limit_find(const struct plan *plan, const struct journal *journal, const struct change *change)
+struct limit limit_find(const struct plan *plan, const struct course *course, const struct change *change)
 {
 	struct limit limit = { .kind = LIMIT_SERIAL, .thread = 1 };
-	if (!journal->last_step || !journal->situations.count)
+	if (!course->last_step || !course->situations.count)
 		return limit;
 	struct reading reading = { .plan = plan,
-				   .journal = journal,
+				   .course = course,
 				   .cores = change->cores > 0 ? change->cores : plan->model->cores,
-				   .wall_ns = fmax(journal->steps.items[journal->last_step - 1].to_ns, 1) };
+				   .wall_ns = fmax(course->steps.items[course->last_step - 1].to_ns, 1) };
 	walk_path(&reading);
 	struct map totals = { 0 };
 	vec_each(piece, &reading.pieces)

@@ -27,4 +27,4 @@ struct limit {
 	double busy;     // The mean number of runnable threads in that time.
 };
 
-struct limit limit_find(const struct plan *plan, const struct journal *journal, const struct change *change);
+struct limit limit_find(const struct plan *plan, const struct course *course, const struct change *change);

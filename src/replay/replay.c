@@ -21,13 +21,13 @@ struct trials {
 };
 
 static struct outcome run(const struct plan *plan, const struct change *change, const struct trial *trial,
-			  struct journal *journal)
+			  struct course *course)
 {
 	struct factors factors;
 	factors_init(&factors, plan, change, trial->options);
 	struct outcome outcome = simulate(
 		plan, (struct simulation_options){
-			      .change = change, .factors = &factors, .rules = trial->rules, .journal = journal });
+			      .change = change, .factors = &factors, .rules = trial->rules, .course = course });
 	factors_deinit(&factors);
 	outcome.wall_ns = fmax(outcome.wall_ns, 1);
 	return outcome;
@@ -132,17 +132,17 @@ struct prediction replay_predict(const struct replay *replay, const struct chang
 	return prediction;
 }
 
-struct outcome replay_journal(const struct replay *replay, const struct change *change, struct journal *journal)
+struct outcome replay_course(const struct replay *replay, const struct change *change, struct course *course)
 {
-	*journal = (struct journal){ 0 };
-	return run(&replay->plan, change, &(struct trial){ 0 }, journal);
+	*course = (struct course){ 0 };
+	return run(&replay->plan, change, &(struct trial){ 0 }, course);
 }
 
 struct limit replay_limit(const struct replay *replay, const struct change *change)
 {
-	struct journal journal;
-	replay_journal(replay, change, &journal);
-	struct limit limit = limit_find(&replay->plan, &journal, change);
-	journal_deinit(&journal);
+	struct course course;
+	replay_course(replay, change, &course);
+	struct limit limit = limit_find(&replay->plan, &course, change);
+	course_deinit(&course);
 	return limit;
 }

@@ -34,7 +34,7 @@ double replay_gain(const struct replay *replay, const struct change *change);
 // With its range, from five.
 struct prediction replay_predict(const struct replay *replay, const struct change *change);
 
-// The likeliest course of the changed run. The caller calls journal_deinit().
-struct outcome replay_journal(const struct replay *replay, const struct change *change, struct journal *journal);
+// The likeliest course of the changed run. The caller calls course_deinit().
+struct outcome replay_course(const struct replay *replay, const struct change *change, struct course *course);
 
 struct limit replay_limit(const struct replay *replay, const struct change *change);

@@ -67,10 +67,10 @@ struct simulation {
 	size_t blocked_on[COUNTER_BARRIER + 1];
 };
 
-void journal_deinit(struct journal *journal)
+void course_deinit(struct course *course)
 {
-	vec_deinit(&journal->steps);
-	vec_deinit(&journal->situations);
+	vec_deinit(&course->steps);
+	vec_deinit(&course->situations);
 }
 
 static bool is_sooner(struct alarm a, struct alarm b)
@@ -110,12 +110,12 @@ static uint32_t number_of(const struct simulation *simulation, const struct runn
 static void begin_step(struct simulation *simulation, struct runner *runner, enum step_kind kind, uint32_t part,
 		       uint32_t lock)
 {
-	struct journal *journal = simulation->options.journal;
-	if (!journal)
+	struct course *course = simulation->options.course;
+	if (!course)
 		return;
-	vec_push(&journal->steps, (struct step){ simulation->now_ns, -1, runner->last_step, runner->thread,
+	vec_push(&course->steps, (struct step){ simulation->now_ns, -1, runner->last_step, runner->thread,
 						 number_of(simulation, runner), part, lock, (uint8_t)kind });
-	runner->last_step = (uint32_t)journal->steps.count;
+	runner->last_step = (uint32_t)course->steps.count;
 }
 
 static void sleep_until(struct simulation *simulation, const struct runner *runner, double time_ns)
@@ -402,8 +402,8 @@ static void end_thread(struct simulation *simulation, struct runner *runner)
 	if (!simulation->plan->programs[runner->thread].is_essential)
 		return;
 	simulation->essential--;
-	if (simulation->options.journal)
-		simulation->options.journal->last_step = runner->last_step;
+	if (simulation->options.course)
+		simulation->options.course->last_step = runner->last_step;
 }
 
 static bool is_at_shift(const struct simulation *simulation, const struct runner *runner)
@@ -418,9 +418,9 @@ static bool is_at_shift(const struct simulation *simulation, const struct runner
 // Runs its operations until one takes time or blocks.
 static void advance(struct simulation *simulation, struct runner *runner)
 {
-	struct journal *journal = simulation->options.journal;
-	if (journal && runner->last_step && journal->steps.items[runner->last_step - 1].to_ns < 0)
-		journal->steps.items[runner->last_step - 1].to_ns = simulation->now_ns;
+	struct course *course = simulation->options.course;
+	if (course && runner->last_step && course->steps.items[runner->last_step - 1].to_ns < 0)
+		course->steps.items[runner->last_step - 1].to_ns = simulation->now_ns;
 	uint8_t rules = (uint8_t)(1 << simulation->options.rules);
 	for (;;) {
 		const struct op *op = runner->op;
@@ -477,14 +477,14 @@ static void end_stall(struct simulation *simulation)
 
 static void note_situation(struct simulation *simulation)
 {
-	struct journal *journal = simulation->options.journal;
+	struct course *course = simulation->options.course;
 	struct situation now = { simulation->now_ns, (uint32_t)simulation->working.count,
 				 simulation->blocked_on[COUNTER_QUEUE] > 0, simulation->blocked_on[COUNTER_BARRIER] > 0,
 				 simulation->blocked_on[COUNTER_THREAD_END] > 0 };
-	const struct situation *last = journal->situations.count ? vec_last(&journal->situations) : NULL;
+	const struct situation *last = course->situations.count ? vec_last(&course->situations) : NULL;
 	if (!last || last->runnable != now.runnable || last->waits_for_queue != now.waits_for_queue ||
 	    last->waits_at_barrier != now.waits_at_barrier || last->waits_for_thread != now.waits_for_thread)
-		vec_push(&journal->situations, now);
+		vec_push(&course->situations, now);
 }
 
 // Moves the clock to the next end of some work or sleep, and returns whose it is.
@@ -499,7 +499,7 @@ static uint32_t pass_time(struct simulation *simulation)
 			: INFINITY;
 	bool is_sleeper = simulation->sleeping.count && simulation->sleeping.items[0].at <= work_ends_ns;
 	double next_ns = is_sleeper ? simulation->sleeping.items[0].at : work_ends_ns;
-	if (simulation->options.journal && next_ns > simulation->now_ns)
+	if (simulation->options.course && next_ns > simulation->now_ns)
 		note_situation(simulation);
 	simulation->progress_ns += (next_ns - simulation->now_ns) / slowness;
 	simulation->now_ns = next_ns;
@@ -563,8 +563,8 @@ struct outcome simulate(const struct plan *plan, struct simulation_options optio
 			end_stall(&simulation);
 	}
 	struct outcome outcome = { simulation.now_ns, simulation.stalls };
-	if (options.journal)
-		vec_each(step, &options.journal->steps)
+	if (options.course)
+		vec_each(step, &options.course->steps)
 			step->to_ns = step->to_ns < 0 ? outcome.wall_ns : step->to_ns;
 	simulation_deinit(&simulation);
 	return outcome;

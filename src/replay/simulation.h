@@ -27,19 +27,20 @@ struct situation {
 	bool waits_for_queue, waits_at_barrier, waits_for_thread;
 };
 
-struct journal {
+// How a replay went, step by step.
+struct course {
 	VEC(struct step) steps;
 	VEC(struct situation) situations;
 	uint32_t last_step;
 };
 
-void journal_deinit(struct journal *journal);
+void course_deinit(struct course *course);
 
 struct simulation_options {
 	const struct change *change;
 	const struct factors *factors;
 	enum rules rules;
-	struct journal *journal; // Filled in, unless NULL.
+	struct course *course; // Filled in, unless NULL.
 	double *stamps_ns;       // Likewise: room for the plan's stamps.
 };
 
