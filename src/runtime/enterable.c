@@ -55,6 +55,12 @@ static bool changes_identity(const struct stat *status)
 	       ((status->st_mode & S_ISGID) && status->st_gid != system_call(SYS_getgid));
 }
 
+// The shared memory counts against the program's limit, of which it may take a quarter at most.
+static bool has_address_space(void)
+{
+	return soft_limit(RLIMIT_AS) / 4 >= sizeof(struct shared_memory);
+}
+
 static const char *interpreter_of(char *line)
 {
 	while (*line == ' ' || *line == '\t')
@@ -83,7 +89,7 @@ static enum entrance entrance_of_file(const char *path)
 		bool is_open = is_elf && has_glibc_loader(fd, &head) && !changes_identity(&status);
 		system_call(SYS_close, fd);
 		if (is_elf)
-			return is_open ? ENTRANCE_OPEN : ENTRANCE_CLOSED;
+			return is_open && has_address_space() ? ENTRANCE_OPEN : ENTRANCE_CLOSED;
 		// What is neither a program nor a script, execvp gives to the shell.
 		path = text_after(head.text, "#!") ? interpreter_of(head.text + 2) : "/bin/sh";
 	}

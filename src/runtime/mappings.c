@@ -22,7 +22,7 @@ static _Atomic uint64_t known[KNOWN_SLOTS];
 
 static bool is_new(const struct link_map *library)
 {
-	uint64_t hash = bytes_hash(library->l_addr, library->l_name, text_length(library->l_name, PATH_BYTES));
+	uint64_t hash = bytes_hash(library->l_addr + 1, library->l_name, text_length(library->l_name, PATH_BYTES));
 	// Relaxed: at worst two threads both record it.
 	return atomic_exchange_explicit(&known[(hash >> 32) % KNOWN_SLOTS], hash, memory_order_relaxed) != hash;
 }

@@ -10,7 +10,6 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -18,8 +17,6 @@ enum {
 	MAX_PATH_BYTES = 4096,
 	// The kernel maps nothing else this close below the first stack, whatever its limit.
 	STACK_GAP_BYTES = 128 << 20,
-	// The shared memory may take no more than this part of a limited address space.
-	ADDRESS_SPACE_PARTS = 8,
 };
 
 static uint32_t idle_generation = GENERATION_IDLE;
@@ -61,17 +58,8 @@ void process_stop(void)
 	*process.generation = GENERATION_IDLE;
 }
 
-static uint64_t soft_limit(int resource)
-{
-	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
-	system_call(SYS_prlimit64, 0, resource, NULL, &limit);
-	return limit.rlim_cur;
-}
-
 static bool attach(const struct invitation *invitation)
 {
-	if (soft_limit(RLIMIT_AS) / ADDRESS_SPACE_PARTS < sizeof *process.shared)
-		return false;
 	long address = system_call(SYS_shmat, invitation->segment, 0, 0);
 	if (address < 0)
 		return false;

@@ -17,13 +17,13 @@
 
 // Every system call that the runtime makes for itself.
 static const int own_calls[] = {
-	SYS_clock_gettime, SYS_close,         SYS_faccessat,   SYS_fcntl,      SYS_fstat,        SYS_futex,
-	SYS_getcwd,        SYS_getegid,       SYS_geteuid,     SYS_getgid,     SYS_getpeername,  SYS_getpid,
-	SYS_getppid,       SYS_getrusage,     SYS_getsockname, SYS_getsockopt, SYS_gettid,       SYS_getuid,
-	SYS_ioctl,         SYS_madvise,       SYS_mmap,        SYS_mprotect,   SYS_munmap,       SYS_newfstatat,
-	SYS_openat,        SYS_pread64,       SYS_prlimit64,   SYS_readlinkat, SYS_rt_sigaction, SYS_rt_sigreturn,
-	SYS_sched_yield,   SYS_shmat,         SYS_shmctl,      SYS_shmdt,      SYS_sigaltstack,  SYS_timer_create,
-	SYS_timer_delete,  SYS_timer_settime,
+	SYS_clock_gettime, SYS_close,        SYS_faccessat,     SYS_fcntl,      SYS_fstat,        SYS_futex,
+	SYS_getcwd,        SYS_getegid,      SYS_geteuid,       SYS_getgid,     SYS_getpeername,  SYS_getpid,
+	SYS_getppid,       SYS_getrusage,    SYS_getsockname,   SYS_getsockopt, SYS_gettid,       SYS_getuid,
+	SYS_ioctl,         SYS_madvise,      SYS_mmap,          SYS_mprotect,   SYS_munmap,       SYS_newfstatat,
+	SYS_openat,        SYS_pread64,      SYS_prlimit64,     SYS_readlinkat, SYS_rt_sigaction, SYS_rt_sigprocmask,
+	SYS_rt_sigreturn,  SYS_sched_yield,  SYS_shmat,         SYS_shmctl,     SYS_shmdt,        SYS_sigaltstack,
+	SYS_timer_create,  SYS_timer_delete, SYS_timer_settime,
 };
 
 static bool holds(const struct sock_filter *step, uint32_t value)

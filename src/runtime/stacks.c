@@ -4,7 +4,6 @@
 #include "runtime/mappings.h"
 
 enum {
-	SMALLEST_PAGE_BYTES = 4096,
 	PIECE_BYTES = 1984, // Two fill a chunk.
 	// Copying and unwinding a stack may take about a thirtieth of a thread's time, until its shapes are known.
 	COPY_COST_US = 40,

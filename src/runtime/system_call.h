@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 // Returns the kernel's result: on failure, an error number negated.
@@ -27,6 +28,13 @@ static inline long system_call_6(long number, long a, long b, long c, long d, lo
 	system_call_6(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 // Whatever the runtime calls through this must be listed in sandbox.c.
 #define system_call(...) SYSTEM_CALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+
+static inline uint64_t soft_limit(int resource)
+{
+	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
+	system_call(SYS_prlimit64, 0, resource, NULL, &limit);
+	return limit.rlim_cur;
+}
 
 // Zeroed private memory, or NULL.
 static inline void *pages_create(size_t size_bytes)

@@ -8,6 +8,7 @@
 #include "runtime/text.h"
 #include "runtime/waits.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <pthread.h>
 
@@ -187,4 +188,28 @@ void thread_record_name(uint64_t id, const char *name)
 		return;
 	events_add(thread, (struct event){ .kind = EVENT_NAME, .object = id }, name, text_length(name, MAX_NAME_BYTES));
 	thread_leave(thread);
+}
+
+static bool is_page_readable(struct thread *thread, uintptr_t address)
+{
+	uintptr_t page = address / SMALLEST_PAGE_BYTES;
+	uintptr_t *known = &thread->readable_pages[page % (sizeof thread->readable_pages / sizeof page)];
+	if (!page || *known == page)
+		return page;
+	// The kernel reads the new mask before it finds that -1 is no way to apply one.
+	if (system_call(SYS_rt_sigprocmask, -1, page * SMALLEST_PAGE_BYTES, NULL, sizeof(uint64_t)) != -EINVAL)
+		return false;
+	*known = page;
+	return true;
+}
+
+bool thread_can_read(const void *start, size_t size_bytes)
+{
+	struct thread *thread = &this_thread;
+	uintptr_t first = (uintptr_t)start, last = first + size_bytes - 1;
+	if (!process.is_recording)
+		return false;
+	if (thread_owns_stack(thread, stack_pointer()) && first > stack_pointer() && last < thread->stack_top)
+		return true;
+	return is_page_readable(thread, first) && is_page_readable(thread, last);
 }

@@ -7,6 +7,10 @@
 
 #pragma GCC visibility push(hidden)
 
+enum {
+	SMALLEST_PAGE_BYTES = 4096
+};
+
 // An uncontended section of a busy thread, which is only counted unless something happens inside it.
 struct open_section {
 	uint64_t lock, site, ticks;
@@ -42,6 +46,7 @@ struct thread {
 	struct batches *batches;
 	struct repeat repeat;
 	uintptr_t stack_bottom, stack_top; // Equal if unknown.
+	uintptr_t readable_pages[4];       // Found so by thread_can_read().
 	uint64_t fork_ticks;
 	struct thread_timer timer;
 	void *left_room; // Memory that a vfork child took for its exec.
@@ -67,6 +72,9 @@ static inline bool thread_owns_stack(const struct thread *thread, uintptr_t addr
 {
 	return address >= thread->stack_bottom && address < thread->stack_top;
 }
+
+// Whether the runtime may read up to 16 bytes that the program hands to the kernel, which would only answer EFAULT.
+bool thread_can_read(const void *start, size_t size_bytes);
 
 struct thread *thread_enter_slowly(uintptr_t entered_at);
 

@@ -87,7 +87,8 @@ void waits_count_try(enum object_kind kind, const volatile void *object, uint64_
 
 int64_t timespec_ns(const struct timespec *time)
 {
-	if (!time || time->tv_sec < 0 || time->tv_sec >= INT64_MAX / 1000000000 - 4)
+	if (!time || !thread_can_read(time, sizeof *time) || time->tv_sec < 0 ||
+	    time->tv_sec >= INT64_MAX / 1000000000 - 4)
 		return 0;
 	return time->tv_sec * 1000000000 + (uint32_t)time->tv_nsec;
 }

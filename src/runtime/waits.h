@@ -44,7 +44,7 @@ static inline bool is_valid_deadline(clockid_t clock, const struct timespec *dea
 	       (!deadline || (unsigned long)deadline->tv_nsec < 1000000000);
 }
 
-// 0 for NULL, and for a time that is negative or absurdly far.
+// 0 for NULL, and for a time that is unreadable, negative or absurdly far.
 int64_t timespec_ns(const struct timespec *time);
 
 enum status status_of_error(int error);

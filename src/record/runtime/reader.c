@@ -41,10 +41,9 @@ void event_reader_destroy(struct event_reader *reader)
 void event_reader_note(struct event_reader *reader, struct tracker *tracker, enum event_note note, const char *name)
 {
 	static const char *const endings[NOTE_COUNT] = {
-		[NOTE_NOT_ENTERED] =
-			" ran without taut's runtime, so its locks, pipes and other waits are not recorded, nor "
-			"those of what it started: it is static, setuid, 32-bit or not built for glibc, or "
-			"cannot read libtaut-runtime.so",
+		[NOTE_NOT_ENTERED] = " ran without taut's runtime, so its locks, pipes and other waits are not "
+				     "recorded, nor those of what it started: it is static, setuid, 32-bit or not "
+				     "built for glibc, has too little address space, or cannot read libtaut-runtime.so",
 		[NOTE_SANDBOXED] =
 			" restricted its system calls, so its locks, pipes and other waits are not recorded from "
 			"then on; turn its sandbox off to see them",

@@ -33,18 +33,22 @@ static int end_poll(const struct wait *wait, int ready)
 // glibc declares the array write-only, which makes compilers take it for uninitialised.
 static __attribute__((noinline)) int first_polled(struct pollfd *fds, nfds_t count)
 {
-	for (nfds_t i = 0; fds && i < count; i++)
+	for (nfds_t i = 0; i < count && thread_can_read(&fds[i], sizeof *fds); i++)
 		if (fds[i].fd >= 0)
 			return fds[i].fd;
 	return -1;
+}
+
+static unsigned long word_of(const fd_set *set, int word)
+{
+	return set && thread_can_read(&set->fds_bits[word], sizeof(fd_mask)) ? (unsigned long)set->fds_bits[word] : 0;
 }
 
 // Sets may be shorter than an fd_set, or longer, and the kernel reads no further than the descriptors that are open.
 static int first_selected(int limit, const fd_set *reading, const fd_set *writing)
 {
 	for (int word = 0; word * NFDBITS < limit && word * NFDBITS < FD_SETSIZE; word++) {
-		unsigned long bits = (unsigned long)((reading ? reading->fds_bits[word] : 0) |
-						     (writing ? writing->fds_bits[word] : 0));
+		unsigned long bits = word_of(reading, word) | word_of(writing, word);
 		if (bits)
 			return word * NFDBITS + __builtin_ctzl(bits);
 	}
@@ -58,7 +62,9 @@ static int64_t ms_ns(int milliseconds)
 
 static int64_t timeval_ns(const struct timeval *time)
 {
-	return time ? timespec_ns(&(struct timespec){ time->tv_sec, time->tv_usec % 1000000 * 1000 }) : 0;
+	return time && thread_can_read(time, sizeof *time)
+		       ? timespec_ns(&(struct timespec){ time->tv_sec, time->tv_usec % 1000000 * 1000 })
+		       : 0;
 }
 
 #define WRAP_POLL(name, first_fd, timeout_ns, may_be_sleep, parameters, arguments)                                     \

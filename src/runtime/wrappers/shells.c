@@ -41,7 +41,7 @@ static void ignore_terminal(sigset_t *restored_in_child)
 	for (int i = 0; i < 2; i++) {
 		if (running_count == 0)
 			REAL(sigaction)
-			(ignored_signals[i], &(struct sigaction){ .sa_handler = SIG_IGN }, &saved_actions[i]);
+		(ignored_signals[i], &(struct sigaction){ .sa_handler = SIG_IGN }, &saved_actions[i]);
 		if (saved_actions[i].sa_handler != SIG_IGN)
 			sigaddset(restored_in_child, ignored_signals[i]);
 	}
