@@ -27,7 +27,7 @@ void events_close_chunk(struct thread *thread)
 // Always the lowest free one, so that a program that the recorder keeps up with touches few pages.
 static struct chunk *claim_chunk(void)
 {
-	for (size_t word = 0; word < CHUNK_WORDS; word++) {
+	for (size_t word = 0; word < process.chunk_words; word++) {
 		_Atomic uint64_t *bits = &process.shared->claimed[word];
 		for (uint64_t claimed = atomic_load_explicit(bits, memory_order_relaxed); ~claimed;) {
 			unsigned bit = (unsigned)__builtin_ctzll(~claimed);

@@ -10,6 +10,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sys/single_threaded.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -17,6 +18,8 @@ enum {
 	MAX_PATH_BYTES = 4096,
 	// The kernel maps nothing else this close below the first stack, whatever its limit.
 	STACK_GAP_BYTES = 128 << 20,
+	SHRUNK_CHUNK_WORDS = 8,
+	LARGEST_PAGE_BYTES = 65536,
 };
 
 static uint32_t idle_generation = GENERATION_IDLE;
@@ -58,6 +61,21 @@ void process_stop(void)
 	*process.generation = GENERATION_IDLE;
 }
 
+void process_shrink(void)
+{
+	struct thread *thread = __libc_single_threaded && process.chunk_words == CHUNK_WORDS ? thread_enter() : NULL;
+	if (!thread)
+		return;
+	if (!thread->is_vfork_child) {
+		events_close_chunk(thread);
+		process.chunk_words = SHRUNK_CHUNK_WORDS;
+		size_t kept_bytes = offsetof(struct shared_memory, chunks[SHRUNK_CHUNK_WORDS * 64]);
+		kept_bytes += -kept_bytes % LARGEST_PAGE_BYTES;
+		pages_destroy((char *)process.shared + kept_bytes, sizeof *process.shared - kept_bytes);
+	}
+	thread_leave(thread);
+}
+
 static bool attach(const struct invitation *invitation)
 {
 	long address = system_call(SYS_shmat, invitation->segment, 0, 0);
@@ -78,6 +96,7 @@ static bool attach(const struct invitation *invitation)
 	process.invitation = *invitation;
 	process.invitation.library_path = library_path;
 	process.shared = shared;
+	process.chunk_words = CHUNK_WORDS;
 	process.settings = shared->settings;
 	process.pid = (uint32_t)system_call(SYS_getpid);
 	process.namespace = (uint32_t)invitation->parent.namespace;

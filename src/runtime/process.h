@@ -18,6 +18,7 @@ struct process {
 	struct shared_memory *shared;
 	struct shared_settings settings; // A private copy.
 	struct invitation invitation;
+	uint32_t chunk_words; // Of the shared memory's CHUNK_WORDS, those whose chunks are mapped here.
 	uint32_t pid, namespace, image;
 };
 
@@ -46,6 +47,9 @@ void process_notice_fork(void);
 
 // Makes the state fit a forked child.
 void process_renew(void);
+
+// The program is limiting its address space: unmaps most of the shared memory, if no other thread can be using it.
+void process_shrink(void);
 
 // From here on every wrapper only passes its call on.
 void process_stop(void);

@@ -93,7 +93,7 @@ class Runtime(TautCase):
         self.assertEqual(dump.objects[pipe]["capacity"], str(1 << 19))
         self.assertEqual(sorted(close.thread for close in dump.all("close", object=pipe)), ["t1", "t2"])
         self.assertEqual([total(dump.waits(call=call, object=counter)) for call in ("write", "read")], [42, 42])
-        self.assertEqual(total(dump.waits(call="poll", object=dump.named("epoll"), timeout="5s")), 1)
+        self.assertEqual(total(dump.waits(call="poll", object=dump.named("epoll"), timeout="5000ms")), 1)
 
     def test_sockets_find_their_peers(self):
         dump = self.scene("sockets")
@@ -110,7 +110,8 @@ class Runtime(TautCase):
         for call in "vfork", "child":
             self.assertEqual([commands[resume["peer"]].replace(" -- ", " ") for _, resume in dump.waits(call=call)],
                              ["true 'by vfork'", "true 'by spawn'", "sh -c ': by system'", "sh -c 'echo by popen'"])
-        self.assertEqual([total(dump.waits(call=call, object=dump.named("pipe:["))) for call in ("write", "read")], [9, 9])
+        (write, written), = dump.waits(call="write")
+        self.assertEqual([written["value"], total(dump.waits(call="read", object=write["object"]))], ["9", 9])
         self.assertEqual(Counter(start["parent"] for start in dump.all("start")), {None: 1, "t1": 4})
 
     def test_only_shared_memory_has_one_object_in_two_processes(self):

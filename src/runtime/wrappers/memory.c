@@ -1,5 +1,5 @@
 // Memory shared between processes, in which a lock has a different address in each. Perf events report such mappings;
-// under the timer sampler they are seen here.
+// under the timer sampler they are seen here. And limits on the address space, which our own counts against.
 #include "runtime/mappings.h"
 #include "runtime/real.h"
 #include "runtime/sampler.h"
@@ -70,3 +70,25 @@ WRAPPER sem_t *sem_open(const char *name, int flags, ...)
 						   .device = SEMAPHORE_DEVICE,
 						   .inode = bytes_hash(0, name, text_length(name, NAME_MAX)) });
 }
+
+// It looks at the limit that has been set, so it need not trust the program's pointer.
+static int after_limit(int resource, int result)
+{
+	if (result == 0 && resource == RLIMIT_AS && process.is_recording && soft_limit(RLIMIT_AS) != RLIM_INFINITY)
+		process_shrink();
+	return result;
+}
+
+#define WRAP_LIMITS(suffix)                                                                                            \
+	WRAPPER int setrlimit##suffix(__rlimit_resource_t resource, const struct rlimit##suffix *limit)                \
+	{                                                                                                              \
+		return after_limit(resource, REAL(setrlimit##suffix)(resource, limit));                                \
+	}                                                                                                              \
+	WRAPPER int prlimit##suffix(pid_t pid, __rlimit_resource_t resource, const struct rlimit##suffix *limit,       \
+				    struct rlimit##suffix *old)                                                        \
+	{                                                                                                              \
+		return after_limit(resource, REAL(prlimit##suffix)(pid, resource, limit, old));                        \
+	}
+
+WRAP_LIMITS()
+WRAP_LIMITS(64)
