@@ -1,0 +1,2 @@
+pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
+taut_layer(sql taut_analysis PkgConfig::SQLITE)
