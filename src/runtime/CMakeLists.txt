@@ -10,9 +10,9 @@ set_target_properties(taut_runtime PROPERTIES OUTPUT_NAME taut-runtime C_VISIBIL
 
 # Always optimised, since wrappers rely on tail calls and small frames. Fortified headers would define the very
 # functions that it wraps. Cancellation and C++ exceptions unwind through it.
-target_compile_options(taut_runtime PRIVATE -O2 -U_FORTIFY_SOURCE -fno-stack-protector -ffreestanding
+target_compile_options(taut_runtime PRIVATE -O2 -U_FORTIFY_SOURCE -fno-stack-protector -fno-builtin
 	-fasynchronous-unwind-tables -ftls-model=initial-exec -fno-delete-null-pointer-checks
-	$<$<C_COMPILER_ID:GNU>:-Wno-nonnull-compare -fno-tree-loop-distribute-patterns>
+	$<$<C_COMPILER_ID:GNU>:-Wno-nonnull-compare>
 	$<$<C_COMPILER_ID:Clang>:-Wno-pointer-bool-conversion -Wno-tautological-pointer-compare>)
 
 # initfirst: other libraries' constructors start threads and read the environment. now: lazy binding needs kilobytes

@@ -7,14 +7,16 @@ enum {
 	SECTION_COST_US = 4, // The sustained rate above which sections are counted is one in this time.
 	BURST_US = 16000,
 	LONG_SECTION_US = 8, // Recording one this long costs under a hundredth of it.
-	BATCH_AGE_US = 2000,
+	BATCH_AGE_US = 4000,
+	TIMED_ONE_IN = 16, // Of a batch's sections, beginning with the first.
 	SLOT_BITS = 9,
 	MAX_BATCHES = 384,
 	KEPT_BITS = 15,
 };
 
 struct batch {
-	uint64_t lock, site, held_ticks;
+	uint64_t lock, site;
+	uint64_t held_ticks; // By those that were timed.
 	uint32_t count, kind;
 };
 
@@ -54,17 +56,21 @@ void sections_flush(struct thread *thread)
 		event.number = batch->count;
 		event.object = batch->lock;
 		event.site = batch->site;
-		payload.held_ticks = batch->held_ticks;
+		payload.held_ticks = batch->held_ticks * batch->count / ((batch->count - 1) / TIMED_ONE_IN + 1);
 		events_add(thread, event, &payload, sizeof payload);
 		batch->count = 0;
 	}
 }
 
+static inline bool is_due(const struct batches *batches, uint64_t now)
+{
+	return batches->count &&
+	       (batches->count == MAX_BATCHES || now - batches->first_ticks > ticks_of_us(BATCH_AGE_US));
+}
+
 void sections_flush_if_due(struct thread *thread, uint64_t now)
 {
-	const struct batches *batches = thread->batches;
-	if (batches && batches->count &&
-	    (batches->count == MAX_BATCHES || now - batches->first_ticks > ticks_of_us(BATCH_AGE_US)))
+	if (thread->batches && is_due(thread->batches, now))
 		sections_flush(thread);
 }
 
@@ -113,25 +119,35 @@ void section_begin(enum object_kind kind, const volatile void *lock, uint64_t si
 	thread_leave(thread);
 }
 
-static void count_section(struct thread *thread, uint64_t now)
+static inline struct batch *find_batch(struct batches *batches, const struct open_section *section)
 {
-	struct open_section *section = &thread->section;
-	struct batches *batches = thread->batches;
-	sections_flush_if_due(thread, section->ticks);
 	size_t slot = hash_bits(section->lock ^ section->site << 20, SLOT_BITS);
 	struct batch *batch = &batches->slots[slot];
 	while (batch->count && (batch->lock != section->lock || batch->site != section->site))
 		batch = &batches->slots[slot = (slot + 1) % (1 << SLOT_BITS)];
+	return batch;
+}
+
+// False for a section that turns out long enough to record singly.
+static inline bool count_section(struct thread *thread)
+{
+	struct open_section *section = &thread->section;
+	struct batches *batches = thread->batches;
+	struct batch *batch = find_batch(batches, section);
+	uint64_t end_ticks = batch->count % TIMED_ONE_IN ? section->ticks : now_ticks();
+	if (end_ticks - section->ticks >= ticks_of_us(LONG_SECTION_US) || batches->count == MAX_BATCHES)
+		return false;
 	if (!batch->count) {
 		*batch = (struct batch){ .lock = section->lock, .site = section->site, .kind = section->kind };
 		if (!batches->count)
 			batches->first_ticks = section->ticks;
-		batches->in_use[batches->count++] = (uint16_t)slot;
+		batches->in_use[batches->count++] = (uint16_t)(batch - batches->slots);
 	}
 	batch->count++;
-	batch->held_ticks += now - section->ticks;
-	batches->last_ticks = now;
+	batch->held_ticks += end_ticks - section->ticks;
+	batches->last_ticks = end_ticks;
 	section->lock = 0;
+	return true;
 }
 
 void section_end(enum object_kind kind, const volatile void *lock, uint64_t site, bool has_waiters)
@@ -139,16 +155,21 @@ void section_end(enum object_kind kind, const volatile void *lock, uint64_t site
 	struct thread *thread = thread_enter();
 	if (!thread)
 		return;
-	uint64_t now = now_ticks();
-	if (thread->section.lock == (uintptr_t)lock && !has_waiters && thread->batches &&
-	    now - thread->section.ticks < ticks_of_us(LONG_SECTION_US)) {
-		count_section(thread, now);
-	} else {
+	if (thread->section.lock != (uintptr_t)lock || has_waiters || !thread->batches || !count_section(thread)) {
 		thread_settle(thread);
-		struct event event = {
-			.kind = EVENT_RELEASE, .detail = kind, .ticks = now, .object = (uintptr_t)lock, .site = site
-		};
+		struct event event = { .kind = EVENT_RELEASE, .detail = kind, .object = (uintptr_t)lock, .site = site };
 		events_add(thread, event, NULL, 0);
 	}
 	thread_leave(thread);
+}
+
+int section_released(int result)
+{
+	const struct batches *batches = this_thread.batches;
+	struct thread *thread = batches && is_due(batches, batches->last_ticks) ? thread_enter() : NULL;
+	if (thread) {
+		sections_flush(thread);
+		thread_leave(thread);
+	}
+	return result;
 }

@@ -10,6 +10,9 @@ void section_begin(enum object_kind kind, const volatile void *lock, uint64_t si
 // Call before the lock is released.
 void section_end(enum object_kind kind, const volatile void *lock, uint64_t site, bool has_waiters);
 
+// Call after the lock is released, with the result, which it returns. Batches are recorded then, where nobody waits.
+int section_released(int result);
+
 // The mutex is used with a condition, so the order of its sections matters: none is merely counted from here on.
 void sections_keep_all_of(const void *mutex);
 

@@ -82,7 +82,7 @@ __attribute__((noinline)) uint32_t stack_record_here(struct thread *thread, uint
 {
 	struct event_registers registers;
 	uint64_t pc = save_registers(&registers);
-	uintptr_t start = registers.values[DWARF_STACK_POINTER];
+	uintptr_t start = registers.values[DWARF_STACK_POINTER]; // NOLINT(clang-analyzer-core.uninitialized.Assign)
 	size_t size_bytes = readable_bytes(thread, start);
 	uint64_t key = shape_key(process.image, site, start);
 	const struct shape *shapes = &process.shared->shapes[shape_index(key)];

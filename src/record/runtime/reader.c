@@ -68,10 +68,11 @@ static void put_batch(struct event_reader *reader, struct writer *writer, const 
 	const struct event_batch *batch = &reader->payload.batch;
 	int64_t end_ns = reader_time_ns(reader, batch->last_ticks);
 	int64_t length_ns = end_ns - reader_time_ns(reader, batch->first_ticks);
+	length_ns = length_ns > 0 ? length_ns : 0;
+	int64_t held_ns = ticks_length_ns(reader->ticks, batch->held_ticks); // An estimate, from some of the sections.
 	struct record record = { RECORD_BATCH, writer->thread, end_ns,
-				 .batch = { object, site, event->number,
-					    ticks_length_ns(reader->ticks, batch->held_ticks),
-					    length_ns > 0 ? length_ns : 0 } };
+				 .batch = { object, site, event->number, held_ns < length_ns ? held_ns : length_ns,
+					    length_ns } };
 	tracker_put(reader->tracker, &record);
 }
 

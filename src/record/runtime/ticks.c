@@ -77,7 +77,7 @@ void ticks_correct(struct ticks *ticks, int64_t from_ns)
 int64_t ticks_length_ns(const struct ticks *ticks, uint64_t length_ticks)
 {
 	double length_ns = (double)length_ticks * ticks->ns_per_tick;
-	return length_ns < (double)(MAX_TIME_NS / 2) ? (int64_t)length_ns : MAX_TIME_NS / 2;
+	return length_ns < (double)MAX_TIME_NS / 2 ? (int64_t)length_ns : MAX_TIME_NS / 2;
 }
 
 int64_t ticks_to_ns(const struct ticks *ticks, uint64_t stamp)

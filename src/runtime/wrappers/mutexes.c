@@ -124,7 +124,7 @@ WRAPPER int pthread_mutex_trylock(pthread_mutex_t *mutex)
 WRAPPER int pthread_mutex_unlock(pthread_mutex_t *mutex)
 {
 	note_release(mutex, SITE);
-	return REAL(pthread_mutex_unlock)(mutex);
+	return section_released(REAL(pthread_mutex_unlock)(mutex));
 }
 
 WRAPPER int pthread_mutex_init(pthread_mutex_t *mutex, const pthread_mutexattr_t *attributes)
@@ -173,7 +173,7 @@ WRAPPER int mtx_timedlock(mtx_t *mutex, const struct timespec *deadline)
 WRAPPER int mtx_unlock(mtx_t *mutex)
 {
 	note_release((pthread_mutex_t *)mutex, SITE);
-	return REAL(mtx_unlock)(mutex);
+	return section_released(REAL(mtx_unlock)(mutex));
 }
 
 WRAPPER int mtx_init(mtx_t *mutex, int type)

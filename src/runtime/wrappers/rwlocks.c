@@ -115,7 +115,7 @@ WRAPPER int pthread_spin_trylock(pthread_spinlock_t *lock)
 WRAPPER int pthread_spin_unlock(pthread_spinlock_t *lock)
 {
 	section_end(OBJECT_SPINLOCK, lock, SITE, atomic_load_explicit(spinners_of(lock), memory_order_relaxed) != 0);
-	return REAL(pthread_spin_unlock)(lock);
+	return section_released(REAL(pthread_spin_unlock)(lock));
 }
 
 WRAPPER int pthread_spin_init(pthread_spinlock_t *lock, int is_shared)
