@@ -4,8 +4,8 @@
 #include "runtime/system_call.h"
 
 enum {
-	SECTION_COST_US = 4, // The sustained rate above which sections are counted is one in this time.
-	BURST_US = 16000,
+	SECTION_COST_US = 16, // The sustained rate above which sections are counted is one in this time.
+	BURST_US = 64000,
 	LONG_SECTION_US = 8, // Recording one this long costs under a hundredth of it.
 	BATCH_AGE_US = 4000,
 	TIMED_ONE_IN = 16, // Of a batch's sections, beginning with the first.
@@ -82,15 +82,16 @@ void sections_deinit(struct thread *thread)
 
 void sections_record_open(struct thread *thread)
 {
-	struct open_section *section = &thread->section;
-	events_add(thread,
-		   (struct event){ .kind = EVENT_ACQUIRE,
-				   .detail = section->kind,
-				   .ticks = section->ticks,
-				   .object = section->lock,
-				   .site = section->site },
-		   NULL, 0);
-	section->lock = 0;
+	for (const struct open_section *section = thread->sections; section < thread->sections + thread->section_count;
+	     section++) {
+		struct event event = { .kind = EVENT_ACQUIRE,
+				       .detail = section->kind,
+				       .ticks = section->ticks,
+				       .object = section->lock,
+				       .site = section->site };
+		events_add(thread, event, NULL, 0);
+	}
+	thread->section_count = 0;
 }
 
 static bool is_busy(struct thread *thread, uint64_t now)
@@ -109,10 +110,11 @@ void section_begin(enum object_kind kind, const volatile void *lock, uint64_t si
 	struct thread *thread = thread_enter();
 	if (!thread)
 		return;
-	if (thread->section.lock || thread->repeat.count)
+	if (thread->section_count == MAX_OPEN_SECTIONS || thread->repeat.count)
 		thread_settle(thread);
 	uint64_t now = now_ticks();
-	thread->section = (struct open_section){ .lock = (uintptr_t)lock, .site = site, .ticks = now, .kind = kind };
+	thread->sections[thread->section_count++] =
+		(struct open_section){ .lock = (uintptr_t)lock, .site = site, .ticks = now, .kind = kind };
 	if (!may_count || !is_busy(thread, now) ||
 	    atomic_load_explicit(&is_kept[hash_bits((uintptr_t)lock, KEPT_BITS)], memory_order_relaxed))
 		thread_settle(thread);
@@ -128,11 +130,13 @@ static inline struct batch *find_batch(struct batches *batches, const struct ope
 	return batch;
 }
 
-// False for a section that turns out long enough to record singly.
-static inline bool count_section(struct thread *thread)
+// False for a section that is not the innermost open one, or turns out long enough to record singly.
+static inline bool count_section(struct thread *thread, uint64_t lock)
 {
-	struct open_section *section = &thread->section;
 	struct batches *batches = thread->batches;
+	if (!batches || !thread->section_count || thread->sections[thread->section_count - 1].lock != lock)
+		return false;
+	const struct open_section *section = &thread->sections[thread->section_count - 1];
 	struct batch *batch = find_batch(batches, section);
 	uint64_t end_ticks = batch->count % TIMED_ONE_IN ? section->ticks : now_ticks();
 	if (end_ticks - section->ticks >= ticks_of_us(LONG_SECTION_US) || batches->count == MAX_BATCHES)
@@ -140,13 +144,13 @@ static inline bool count_section(struct thread *thread)
 	if (!batch->count) {
 		*batch = (struct batch){ .lock = section->lock, .site = section->site, .kind = section->kind };
 		if (!batches->count)
-			batches->first_ticks = section->ticks;
+			batches->first_ticks = thread->sections[0].ticks;
 		batches->in_use[batches->count++] = (uint16_t)(batch - batches->slots);
 	}
 	batch->count++;
 	batch->held_ticks += end_ticks - section->ticks;
-	batches->last_ticks = end_ticks;
-	section->lock = 0;
+	batches->last_ticks = end_ticks > batches->last_ticks ? end_ticks : batches->last_ticks;
+	thread->section_count--;
 	return true;
 }
 
@@ -155,7 +159,7 @@ void section_end(enum object_kind kind, const volatile void *lock, uint64_t site
 	struct thread *thread = thread_enter();
 	if (!thread)
 		return;
-	if (thread->section.lock != (uintptr_t)lock || has_waiters || !thread->batches || !count_section(thread)) {
+	if (has_waiters || !count_section(thread, (uintptr_t)lock)) {
 		thread_settle(thread);
 		struct event event = { .kind = EVENT_RELEASE, .detail = kind, .object = (uintptr_t)lock, .site = site };
 		events_add(thread, event, NULL, 0);

@@ -1,5 +1,5 @@
 // Locks taken without waiting. A thread that takes them at a moderate rate has each one recorded. Above that rate,
-// short uncontended sections with nothing else inside them are only counted, and recorded as batches.
+// short uncontended sections with nothing inside them but more of the same are only counted, and recorded as batches.
 #pragma once
 
 #include "runtime/thread.h"

@@ -105,7 +105,7 @@ static void adopt(struct thread *thread)
 		parent.ticks = thread->fork_ticks ?: parent.ticks;
 		process_renew();
 		sections_deinit(thread);
-		thread->section.lock = 0;
+		thread->section_count = 0;
 		thread->repeat = (struct repeat){ 0 };
 		thread->timer.exists = thread->is_vfork_child = false;
 	}
@@ -136,7 +136,7 @@ void thread_settle(struct thread *thread)
 {
 	if (thread->repeat.count)
 		waits_record_repeat(thread);
-	if (thread->section.lock)
+	if (thread->section_count)
 		sections_record_open(thread);
 	if (coz_counter_count)
 		coz_record_progress(thread);

@@ -8,10 +8,11 @@
 #pragma GCC visibility push(hidden)
 
 enum {
-	SMALLEST_PAGE_BYTES = 4096
+	SMALLEST_PAGE_BYTES = 4096,
+	MAX_OPEN_SECTIONS = 4,
 };
 
-// An uncontended section of a busy thread, which is only counted unless something happens inside it.
+// An uncontended section of a busy thread, which is only counted unless something is recorded inside it.
 struct open_section {
 	uint64_t lock, site, ticks;
 	enum object_kind kind;
@@ -41,7 +42,8 @@ struct thread {
 	uint32_t last_wait_number;
 	volatile uintptr_t busy_at; // While the runtime is at work: its stack pointer on entering.
 	struct writer writer;
-	struct open_section section;
+	struct open_section sections[MAX_OPEN_SECTIONS]; // Outermost first.
+	uint32_t section_count;
 	uint64_t lock_budget_ticks, stack_budget_ticks;
 	struct batches *batches;
 	struct repeat repeat;

@@ -146,7 +146,7 @@ static void record_resume(struct thread *thread, const struct wait *wait, struct
 {
 	if (thread->repeat.wait_number == wait->number)
 		thread->repeat.count = 0;
-	if (thread->repeat.count || thread->section.lock) // Left by a signal handler.
+	if (thread->repeat.count || thread->section_count) // Left by a signal handler.
 		thread_settle(thread);
 	event.kind = EVENT_RESUME;
 	event.number = wait->number;

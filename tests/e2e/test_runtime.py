@@ -70,10 +70,12 @@ class Runtime(TautCase):
 
     def test_rapid_calls_are_counted_exactly(self):
         dump = self.scene("busy")
-        mutex = dump.named("plain_mutex")
-        taken = len(dump.all("acquire", object=mutex))
-        self.assertEqual(len(dump.all("release", object=mutex)), taken)
-        self.assertEqual(taken + sum(int(batch["count"]) for batch in dump.all("batch", object=mutex)), 300000)
+        for mutex in dump.named("plain_mutex"), dump.named("the_mutex"):
+            taken = len(dump.all("acquire", object=mutex))
+            self.assertEqual(len(dump.all("release", object=mutex)), taken)
+            self.assertEqual(taken + sum(int(batch["count"]) for batch in dump.all("batch", object=mutex)), 300000)
+        deeds = " ".join(record.kind for record in dump.records if record.kind in ("acquire", "wake", "release"))
+        self.assertEqual(deeds.count("acquire acquire wake release release"), 300)
         self.assertEqual(total(dump.waits(call="yield")), 20000)
         self.assertEqual(sum(int(busy["count"]) for busy in dump.all("busy")), 50000)
         self.assertLess(len(dump.records), 150000)

@@ -56,7 +56,7 @@ __attribute__((used)) struct two_words vfork_after(pid_t child)
 		pages_destroy(thread->left_room, thread->left_room_bytes);
 		thread->left_room = NULL;
 		thread->repeat.count = 0;
-		thread->section.lock = 0;
+		thread->section_count = 0;
 		thread->writer = state.writer;
 		thread->is_vfork_child = false;
 	}

@@ -88,8 +88,12 @@ static void callers(void)
 
 static void busy(void)
 {
-	for (int i = 0; i < 300000; i++)
-		CHECK(!pthread_mutex_lock(&plain_mutex) && !pthread_mutex_unlock(&plain_mutex));
+	for (int i = 0; i < 300000; i++) {
+		CHECK(!pthread_mutex_lock(&plain_mutex) && !pthread_mutex_lock(&the_mutex));
+		if (i % 1000 == 0)
+			pthread_cond_signal(&the_condition);
+		CHECK(!pthread_mutex_unlock(&the_mutex) && !pthread_mutex_unlock(&plain_mutex));
+	}
 	for (int i = 0; i < 20000; i++)
 		sched_yield();
 	sem_init(&the_semaphore, 0, 0);
