@@ -6,6 +6,7 @@
 enum {
 	SECTION_COST_US = 16, // The sustained rate above which sections are counted is one in this time.
 	BURST_US = 64000,
+	MAX_DEBT_US = 8000,
 	LONG_SECTION_US = 8, // Recording one this long costs under a hundredth of it.
 	BATCH_AGE_US = 4000,
 	TIMED_ONE_IN = 16, // Of a batch's sections, beginning with the first.
@@ -98,8 +99,9 @@ static bool is_busy(struct thread *thread, uint64_t now)
 {
 	if (budget_spend(&thread->lock_budget_ticks, now, ticks_of_us(SECTION_COST_US), ticks_of_us(BURST_US)))
 		return false;
-	// Counted sections use the budget up too, or one in every few would still be recorded.
-	thread->lock_budget_ticks = now;
+	// Counted sections run up a debt, or each short wait of a busy thread would buy it a few more records.
+	if (thread->lock_budget_ticks < now + ticks_of_us(MAX_DEBT_US))
+		thread->lock_budget_ticks += ticks_of_us(SECTION_COST_US);
 	if (!thread->batches && !thread->is_vfork_child && !thread->destructor_rounds)
 		thread->batches = pages_create(sizeof *thread->batches);
 	return thread->batches != NULL;
