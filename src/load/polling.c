@@ -108,10 +108,9 @@ static struct sighting news_during(const struct detector *detector, enum news ne
 	uint32_t lock = watched_lock(detector->model, wait);
 	int64_t awake_ns = MAX(nap->awake_ns, 0);
 	int64_t from_ns = news == NEWS_OF_LOCK ? wait[-1].time_ns : wait->time_ns - awake_ns;
-	int64_t to_ns = news == NEWS_OF_LOCK ? wait[2].time_ns
-					     : MIN(wait[2].time_ns, wait[1].time_ns + awake_ns + 20 * MICROSECOND_NS);
-	if (news == NEWS_OF_LOCK && wait->call == CALL_CONDITION)
-		to_ns = wait[1].time_ns;
+	int64_t to_ns = wait[1].time_ns + awake_ns + awake_ns / 8 + 20 * MICROSECOND_NS;
+	if (news == NEWS_OF_LOCK && wait->call != CALL_CONDITION && awake_ns < 100 * MICROSECOND_NS)
+		to_ns = wait[2].time_ns;
 	struct sighting last = { 0 };
 	for (size_t i = 0; i < detector->witness_count; i++) {
 		const struct thread *witness = &detector->model->threads.items[detector->witnesses[i]];
@@ -207,7 +206,7 @@ static void add_loop(struct detector *detector, const struct nap *first, const s
 	struct thread *thread = detector->thread;
 	struct poll_loop loop = { .from_ns = first->wait->time_ns,
 				  .to_ns = last->wait[1].time_ns,
-				  .stopper_ns = stopper.time_ns,
+				  .stopper_ns = MIN(stopper.time_ns, last->wait[1].time_ns),
 				  .stopper = stopper.thread,
 				  .is_certain = is_certain };
 	if (has_expired(last->wait) && last->wait->call != CALL_YIELD)

@@ -136,10 +136,23 @@ static bool takers_differ(const struct quota *quota)
 	return overtaken >= 2 && 20 * overtaken >= quota->waits;
 }
 
+// A signal may start a round for every thread, rather than offer several things to whoever comes.
+static bool takers_each_get_one(const struct quota *quota)
+{
+	struct map takes = { 0 };
+	size_t repeats = 0;
+	vec_each(demand, &quota->demands) {
+		repeats += map_get(&takes, demand->visit->thread, 0) == (uint64_t)demand->seen + 1;
+		map_set(&takes, demand->visit->thread, 0, (uint64_t)demand->seen + 1);
+	}
+	map_deinit(&takes);
+	return repeats <= quota->takers;
+}
+
 static void set_slack(const struct quota *quota, const struct rule *rule, struct gate *gate)
 {
 	bool is_room = rule->offset <= -rule->slope;
-	gate->hands_out_work = !is_room && rule->slope == 1;
+	gate->hands_out_work = !is_room && rule->slope <= 1.05;
 	if (!rule->is_simple)
 		gate->slack[RULES_LOOSE] = GATE_OPEN;
 	if (quota->waits)
@@ -160,11 +173,16 @@ static void place_orders(struct quota *quota, struct monitor *monitor, const str
 			     .need_count = (uint32_t)quota->demands.count,
 			     .object = monitor->mutex };
 	set_slack(quota, rule, &gate);
-	// What one signal gives to all takers, each of them needs for itself.
-	bool in_recorded_order = rule->slope < 1 || takers_differ(quota);
+	bool in_recorded_order = takers_differ(quota) || (rule->slope < 1 && takers_each_get_one(quota));
 	gate.hands_out_work &= !in_recorded_order;
-	for (size_t i = 0; i < quota->demands.count; i++)
-		vec_push(&planner->plan->needs, need_of(quota, rule, i));
+	// What one taker had to wait for, those that came after it needed too.
+	int32_t proven = INT32_MIN;
+	for (size_t i = 0; i < quota->demands.count; i++) {
+		const struct demand *demand = &quota->demands.items[i];
+		if (!in_recorded_order && demand->enough >= 0)
+			proven = MAX(proven, MIN(demand->too_few + 1, demand->seen));
+		vec_push(&planner->plan->needs, MAX(need_of(quota, rule, i), quota->takers > 1 ? proven : INT32_MIN));
+	}
 	uint32_t number = planner_add_gate(planner, gate);
 
 	vec_each(supply, &quota->supplies) {
