@@ -132,13 +132,15 @@ static inline struct batch *find_batch(struct batches *batches, const struct ope
 	return batch;
 }
 
-// False for a section that is not the innermost open one, or turns out long enough to record singly.
+// False for a section that has been recorded already, or turns out long enough to record singly.
 static inline bool count_section(struct thread *thread, uint64_t lock)
 {
 	struct batches *batches = thread->batches;
-	if (!batches || !thread->section_count || thread->sections[thread->section_count - 1].lock != lock)
+	struct open_section *section = thread->sections, *end = section + thread->section_count;
+	while (section < end && section->lock != lock)
+		section++;
+	if (!batches || section == end)
 		return false;
-	const struct open_section *section = &thread->sections[thread->section_count - 1];
 	struct batch *batch = find_batch(batches, section);
 	uint64_t end_ticks = batch->count % TIMED_ONE_IN ? section->ticks : now_ticks();
 	if (end_ticks - section->ticks >= ticks_of_us(LONG_SECTION_US) || batches->count == MAX_BATCHES)
@@ -152,6 +154,8 @@ static inline bool count_section(struct thread *thread, uint64_t lock)
 	batch->count++;
 	batch->held_ticks += end_ticks - section->ticks;
 	batches->last_ticks = end_ticks > batches->last_ticks ? end_ticks : batches->last_ticks;
+	for (; section + 1 < end; section++)
+		section[0] = section[1];
 	thread->section_count--;
 	return true;
 }
