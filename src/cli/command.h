@@ -44,6 +44,7 @@ struct command {
 	X(whatif) \
 	X(scale) \
 	X(path) \
+	X(sql) \
 	X(dump) \
 	X(doctor) \
 	/* The list ends here. */

@@ -65,13 +65,23 @@ static void write_row(yajl_gen json, const struct table *table, const struct cel
 	yajl_gen_map_close(json);
 }
 
+static void write_array_row(yajl_gen json, const struct table *table, const struct cell *cells)
+{
+	yajl_gen_array_open(json);
+	for (size_t i = 0; i < table->column_count; i++)
+		write_value(json, table->columns[i].unit, cells[i]);
+	yajl_gen_array_close(json);
+}
+
 static void write_table(yajl_gen json, const struct table *table)
 {
 	bool is_bare = table->column_count == 1 && !*table->columns[0].key;
 	yajl_gen_array_open(json);
 	for (size_t row = 0; table->column_count && row < table->row_count; row++) {
 		const struct cell *cells = &table->cells.items[row * table->column_count];
-		if (is_bare)
+		if (table->has_array_rows)
+			write_array_row(json, table, cells);
+		else if (is_bare)
 			write_value(json, table->columns[0].unit, cells[0]);
 		else
 			write_row(json, table, cells);

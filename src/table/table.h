@@ -50,6 +50,7 @@ struct table {
 	size_t column_count, row_count;
 	VEC(struct cell) cells; // Row by row.
 	struct string_set texts;
+	bool has_array_rows; // In JSON each row is an array of its values, with null for an absent one.
 };
 
 // Copies the name and the columns, with their text.
