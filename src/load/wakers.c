@@ -226,6 +226,36 @@ static void find_waker(struct search *search, const struct waking *waking)
 	}
 }
 
+// A long wait for the outside that ends just after another thread has begun to join this one was ended by that thread,
+// in some way that left no record.
+static void wake_by_joiners(struct search *search)
+{
+	struct model *model = search->model;
+	threads_each(joiner, model) {
+		vec_each(event, &joiner->events) {
+			if (event->kind != EVENT_WAIT || event->call != CALL_JOIN || !event->value)
+				continue;
+			struct thread *joined = &model->threads.items[event->value];
+			size_t count = count_until(&joined->blocks, event->time_ns - COINCIDENCE_NS);
+			struct block *block = count ? &joined->blocks.items[count - 1] : NULL;
+			if (!block || block->waker || block->call == CALL_SLEEP || block->call == CALL_UNKNOWN ||
+			    block->to_ns < event->time_ns - COINCIDENCE_NS)
+				continue;
+			const struct event *resume =
+				&joined->events.items[count_until(&joined->events, block->to_ns - 1)];
+			if (resume->kind != EVENT_RESUME || resume->status == STATUS_TIMEOUT ||
+			    50 * MAX(block->to_ns - event->time_ns, COINCIDENCE_NS) > block->to_ns - block->from_ns)
+				continue;
+			struct give give = { .time_ns = event->time_ns,
+					     .begun_ns = event->time_ns,
+					     .thread = thread_number(model, joiner) };
+			wake_by_edge(search,
+				     &(struct waking){ .block = block, .resume = resume, .thread = event->value },
+				     &give);
+		}
+	}
+}
+
 static void find_all_wakers(struct search *search)
 {
 	VEC(struct waking) wakings = { 0 };
@@ -310,6 +340,7 @@ void find_wakers(struct draft *draft)
 	struct search search = { .model = draft->model };
 	gives_init(&search.gives, search.model);
 	find_all_wakers(&search);
+	wake_by_joiners(&search);
 	add_standing_edges(&search);
 	gives_deinit(&search.gives);
 }

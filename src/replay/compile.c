@@ -53,24 +53,29 @@ static void note_take(struct compiler *compiler, struct take take)
 	vec_push(&compiler->notes->takes, take);
 }
 
-static void emit_orders(struct compiler *compiler, const struct event *event, enum moment until)
+static void note_if_take(struct compiler *compiler, const struct event *event, const struct order *order)
 {
 	const struct plan *plan = compiler->planner->plan;
+	const struct gate *gate = order->action == ACTION_TAKE ? &plan->gates.items[order->subject] : NULL;
+	if (gate && (gate->hands_out_work || gate->sole_giver))
+		note_take(compiler, (struct take){ .time_ns = event->time_ns,
+						   .source = order->subject,
+						   .object = gate->object,
+						   .sole_giver = gate->sole_giver,
+						   .is_gate = true });
+	else if (gate ? order->amount < NO_TICKET && plan->needs.items[gate->first_need] > 0
+		      : order->action == ACTION_AWAIT && plan->counters.items[order->subject].kind == COUNTER_BARRIER)
+		note_take(compiler, (struct take){ .time_ns = event->time_ns });
+}
+
+static void emit_orders(struct compiler *compiler, const struct event *event, enum moment until)
+{
 	uint32_t index = (uint32_t)(event - compiler->thread->events.items);
 	for (; compiler->next_order < compiler->notes->orders.count; compiler->next_order++) {
 		const struct order *order = &compiler->notes->orders.items[compiler->next_order];
 		if (order->event > index || order->moment > until)
 			break;
-		if (order->action == ACTION_TAKE && plan->gates.items[order->subject].hands_out_work)
-			note_take(compiler, (struct take){ .time_ns = event->time_ns,
-							   .source = order->subject,
-							   .object = plan->gates.items[order->subject].object,
-							   .is_gate = true });
-		else if ((order->action == ACTION_TAKE && order->amount < NO_TICKET &&
-			  plan->needs.items[plan->gates.items[order->subject].first_need] > 0) ||
-			 (order->action == ACTION_AWAIT &&
-			  plan->counters.items[order->subject].kind == COUNTER_BARRIER))
-			note_take(compiler, (struct take){ .time_ns = event->time_ns });
+		note_if_take(compiler, event, order);
 		vec_push(&compiler->program->ops, (struct op){ .action = order->action,
 							       .subject = order->subject,
 							       .amount = order->amount,

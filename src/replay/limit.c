@@ -25,7 +25,7 @@ struct reading {
 static double situation_end_ns(const struct reading *reading, size_t index)
 {
 	return index + 1 < reading->course->situations.count ? reading->course->situations.items[index + 1].from_ns
-							      : reading->wall_ns;
+							     : reading->wall_ns;
 }
 
 static enum limit_kind kind_of_work(const struct reading *reading, const struct step *step, size_t index)

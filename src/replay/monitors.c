@@ -2,13 +2,6 @@
 #include "base/memory.h"
 #include "replay/quota.h"
 
-#include <string.h>
-
-// A monitor with more kinds of visit than this is no queue; it keeps its recorded wake-ups.
-enum {
-	MAX_KINDS = 256
-};
-
 struct casting {
 	struct planner *planner;
 	struct monitor *monitor;
@@ -89,30 +82,8 @@ static int64_t visits_with(const struct casting *casting, enum role role)
 {
 	int64_t visits = 0;
 	for (size_t i = 0; i < casting->kind_count; i++)
-		visits += casting->roles[i] & role ? casting->kinds[i].visits : 0;
+		visits += casting->roles[i] == role ? casting->kinds[i].visits : 0;
 	return visits;
-}
-
-// Takes in kinds that never waited, the largest first, while that brings the takes closer to the gives.
-static void add_takers(struct casting *casting, const bool *may_take)
-{
-	int64_t wanted = visits_with(casting, ROLE_GIVES) - visits_with(casting, ROLE_TAKES);
-	for (;;) {
-		size_t best = MAX_KINDS;
-		for (size_t i = 0; i < casting->kind_count; i++) {
-			int64_t visits = casting->kinds[i].visits;
-			// The takes of a pool exceed its gives by one for each worker, so a small kind always fits.
-			bool fits = visits < 2 * wanted ||
-				    (visits <= 64 && 16 * visits <= visits_with(casting, ROLE_TAKES) && wanted > -64);
-			if (may_take[i] && !casting->roles[i] && !casting->is_barrier[i] && fits &&
-			    (best == MAX_KINDS || visits > casting->kinds[best].visits))
-				best = i;
-		}
-		if (best == MAX_KINDS)
-			return;
-		casting->roles[best] = ROLE_TAKES;
-		wanted -= casting->kinds[best].visits;
-	}
 }
 
 // Inlining gives one operation several sites, of which only some may ever have waited.
@@ -123,7 +94,7 @@ static bool resembles_taker(const struct casting *casting, size_t index)
 		const struct kind *taker = &casting->kinds[i];
 		bool is_alike = taker->site == kind->site ||
 				(taker->signals == kind->signals && (kind->signals || taker->group == kind->group));
-		if ((casting->roles[i] & ROLE_TAKES) && is_alike && !kind->waits_on)
+		if (casting->roles[i] == ROLE_TAKES && is_alike && !kind->waits_on)
 			return true;
 	}
 	return false;
@@ -132,7 +103,7 @@ static bool resembles_taker(const struct casting *casting, size_t index)
 static bool gives_in_group(const struct casting *casting, uint32_t group)
 {
 	for (size_t i = 0; i < casting->kind_count; i++)
-		if ((casting->roles[i] & ROLE_GIVES) && casting->kinds[i].group == group)
+		if (casting->roles[i] == ROLE_GIVES && casting->kinds[i].group == group)
 			return true;
 	return false;
 }
@@ -140,12 +111,12 @@ static bool gives_in_group(const struct casting *casting, uint32_t group)
 static void plan_roles(struct casting *casting, const bool *on_side)
 {
 	bool has_waiters = visits_with(casting, ROLE_TAKES) > 0;
-	bool may_take[MAX_KINDS];
-	for (size_t i = 0; i < casting->kind_count; i++)
-		may_take[i] =
-			(!on_side || on_side[i]) &&
-			(has_waiters ? resembles_taker(casting, i) : !gives_in_group(casting, casting->kinds[i].group));
-	add_takers(casting, may_take);
+	for (size_t i = 0; i < casting->kind_count; i++) {
+		if (casting->roles[i] || casting->is_barrier[i] || (on_side && !on_side[i]))
+			continue;
+		if (has_waiters ? resembles_taker(casting, i) : !gives_in_group(casting, casting->kinds[i].group))
+			casting->roles[i] = ROLE_MAY_TAKE;
+	}
 	plan_quota(casting->planner, casting->monitor, casting->bit, casting->roles);
 }
 

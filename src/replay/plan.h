@@ -77,6 +77,7 @@ struct gate {
 	uint32_t first_need, need_count;
 	int32_t slack[RULES_COUNT];
 	uint32_t object;
+	uint32_t sole_giver; // For a mailbox, which one thread waits at and one other fills: that other.
 	bool hands_out_work; // Each pass takes one thing that another thread supplied, as opposed to room for one.
 };
 

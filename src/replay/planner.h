@@ -26,6 +26,7 @@ struct take {
 	int64_t time_ns;
 	uint64_t source; // A gate, or a lock and a site; 0 for a barrier or a join.
 	uint32_t op, object;
+	uint32_t sole_giver; // See struct gate.
 	bool is_gate;
 };
 

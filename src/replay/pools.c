@@ -17,10 +17,18 @@ struct stint {
 	uint32_t round;
 };
 
+// Where a thread has got to in its takes.
+struct progress {
+	uint32_t barriers;
+	uint32_t meetings;          // Barriers, and takes from a shared queue, either of which ends a stint at a lock.
+	uint32_t deliveries, giver; // Takes from a mailbox, and who filled the latest.
+};
+
 struct source {
 	VEC(const struct take *) takes;
 	VEC(struct stint) stints;
-	uint32_t epoch; // Of the stint that is being added to.
+	struct progress latest; // At the last of its takes so far.
+	bool has_mailboxes;
 };
 
 typedef VEC(struct source) source_vec;
@@ -38,39 +46,70 @@ struct claim {
 
 typedef VEC(struct claim) claim_vec;
 
+// Workers with a mailbox each are a pool if they report back under a monitor that their dispatcher waits at.
+static bool continues_stint(const struct planner *planner, const struct map *waits_at, const struct source *source,
+			    const struct take *take, struct progress now)
+{
+	if (take->is_gate)
+		return source->latest.barriers == now.barriers;
+	if (source->latest.meetings != now.meetings)
+		return false;
+	return source->latest.deliveries == now.deliveries ||
+	       (planner->is_monitor[take->object] && map_get(waits_at, now.giver, take->object));
+}
+
 static void collect_sources(const struct planner *planner, source_vec *sources)
 {
+	const struct model *model = planner->model;
+	struct map waits_at = { 0 };
+	for (uint32_t thread = 1; thread < model->threads.count; thread++)
+		vec_each(op, &planner->plan->programs[thread].ops)
+			if (op->action == ACTION_TAKE)
+				map_set(&waits_at, thread, planner->plan->gates.items[op->subject].object, 1);
 	struct map numbers = { 0 };
-	uint32_t barriers = 0;
-	uint32_t meetings = 0; // Barriers, and takes from a queue, either of which ends a stint at a lock.
-	for (uint32_t thread = 1; thread < planner->model->threads.count; thread++) {
-		barriers++;
-		meetings++;
+	struct progress now = { 0 };
+	for (uint32_t thread = 1; thread < model->threads.count; thread++) {
+		now.barriers++;
+		now.meetings++;
 		vec_each(take, &planner->notes[thread].takes) {
-			barriers += !take->source;
-			meetings += !take->source || take->is_gate;
-			if (!take->source)
+			now.barriers += !take->source;
+			now.meetings += !take->source || (take->is_gate && !take->sole_giver);
+			now.deliveries += take->sole_giver != 0;
+			now.giver = take->sole_giver ? take->sole_giver : now.giver;
+			if (!take->source ||
+			    (take->is_gate && !planner->plan->gates.items[take->source].hands_out_work))
 				continue;
 			uint32_t number = map_number(&numbers, take->source, take->is_gate);
 			vec_extend(sources, number);
 			struct source *source = &sources->items[number - 1];
-			uint32_t epoch = take->is_gate ? barriers : meetings;
-			if (source->epoch != epoch)
+			if (!continues_stint(planner, &waits_at, source, take, now))
 				vec_push(&source->stints, (struct stint){ .from_ns = take->time_ns,
 									  .thread = thread,
 									  .first = (uint32_t)source->takes.count });
-			source->epoch = epoch;
+			else
+				source->has_mailboxes |= !take->is_gate && source->latest.deliveries != now.deliveries;
+			source->latest = now;
 			vec_last(&source->stints)->to_ns = take->time_ns;
 			vec_last(&source->stints)->count++;
 			vec_push(&source->takes, take);
 		}
 	}
 	map_deinit(&numbers);
+	map_deinit(&waits_at);
+}
+
+// A task in a mailbox was taken when it was delivered, not when its worker reported back from the one before.
+static int64_t taken_ns(const struct source *source, const struct take *const *task)
+{
+	for (const struct take *take = task[0]; source->has_mailboxes && take < task[1]; take++)
+		if (take->sole_giver)
+			return take->time_ns;
+	return task[0]->time_ns;
 }
 
 static size_t weight_of(const struct source *source)
 {
-	return source->takes.count * (source->takes.items[0]->is_gate ? QUEUE_WEIGHT : 1);
+	return source->takes.count * (source->takes.items[0]->is_gate || source->has_mailboxes ? QUEUE_WEIGHT : 1);
 }
 
 static int compare_sources(const void *left, const void *right)
@@ -147,7 +186,7 @@ static void add_round(struct planner *planner, const struct source *source, cons
 	for (size_t i = 0; i < count; i++) {
 		const struct take *const *takes = source->takes.items + stints[i].first;
 		for (uint32_t j = 0; j + 1 < stints[i].count; j++)
-			vec_push(&tasks, (struct timed_task){ takes[j]->time_ns,
+			vec_push(&tasks, (struct timed_task){ taken_ns(source, takes + j),
 							      { stints[i].thread, takes[j]->op, takes[j + 1]->op } });
 		vec_push(&claims[stints[i].thread],
 			 (struct claim){ takes[0]->op,

@@ -114,7 +114,7 @@ static void begin_step(struct simulation *simulation, struct runner *runner, enu
 	if (!course)
 		return;
 	vec_push(&course->steps, (struct step){ simulation->now_ns, -1, runner->last_step, runner->thread,
-						 number_of(simulation, runner), part, lock, (uint8_t)kind });
+						number_of(simulation, runner), part, lock, (uint8_t)kind });
 	runner->last_step = (uint32_t)course->steps.count;
 }
 

@@ -41,7 +41,7 @@ struct simulation_options {
 	const struct factors *factors;
 	enum rules rules;
 	struct course *course; // Filled in, unless NULL.
-	double *stamps_ns;       // Likewise: room for the plan's stamps.
+	double *stamps_ns;     // Likewise: room for the plan's stamps.
 };
 
 struct outcome {

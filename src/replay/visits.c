@@ -7,7 +7,8 @@
 #define FUTILE_NS (50 * MICROSECOND_NS)
 // A signal this many events after an unlock belongs to that critical section.
 enum {
-	LATE_SIGNAL_EVENTS = 4
+	LATE_SIGNAL_EVENTS = 4,
+	IDLE_EVENTS = 8
 };
 
 struct survey {
@@ -74,6 +75,21 @@ static struct visit *latest_visit(const struct monitor *monitor, uint32_t thread
 										     : NULL;
 }
 
+// Whether the thread did nothing between two events but take and give locks for a moment.
+static bool is_idle_between(const struct survey *survey, uint32_t number, uint32_t from, uint32_t to)
+{
+	const struct model *model = survey->planner->model;
+	const struct thread *thread = &model->threads.items[number];
+	if (to - from > IDLE_EVENTS)
+		return false;
+	for (uint32_t i = from + 1; i < to; i++)
+		if (!object_is_lock(event_object(model, &thread->events.items[i])))
+			return false;
+	return thread_ran_ns(thread, thread->events.items[to].time_ns) -
+		       thread_ran_ns(thread, thread->events.items[from].time_ns) <=
+	       FUTILE_NS;
+}
+
 static struct visit *begin_visit(struct survey *survey, struct monitor *monitor, struct place place)
 {
 	const struct event *event = event_at(survey->planner, place);
@@ -86,6 +102,9 @@ static struct visit *begin_visit(struct survey *survey, struct monitor *monitor,
 	}
 	uint32_t number = (uint32_t)map_get(&survey->kind_numbers, monitor->mutex, key) - 1;
 	monitor->kinds.items[number].visits++;
+	struct visit *before = latest_visit(monitor, place.thread);
+	if (before && before->first_wait && !before->signals && before->kind == number)
+		before->is_retried = is_idle_between(survey, place.thread, before->pass, place.event);
 	vec_push(&monitor->visits, (struct visit){ .pass_ns = event->time_ns,
 						   .thread = place.thread,
 						   .kind = number,
@@ -98,12 +117,10 @@ static struct visit *begin_visit(struct survey *survey, struct monitor *monitor,
 static void note_wait(struct survey *survey, struct monitor *monitor, struct place place)
 {
 	const struct event *wait = event_at(survey->planner, place);
-	const struct thread *thread = &survey->planner->model->threads.items[place.thread];
 	struct visit *visit = latest_visit(monitor, place.thread);
 	// A thread that keeps the mutex but for its waits makes a new visit each time that it has done something.
 	if (visit && !visit->end && visit->first_wait && visit->has_passed &&
-	    (visit->pass + 1 != place.event ||
-	     thread_ran_ns(thread, wait->time_ns) - thread_ran_ns(thread, wait[-1].time_ns) > FUTILE_NS))
+	    !is_idle_between(survey, place.thread, visit->pass, place.event))
 		visit->end = place.event;
 	if (!visit || visit->end)
 		visit = begin_visit(survey, monitor, place);

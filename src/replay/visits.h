@@ -14,6 +14,7 @@ struct visit {
 	uint32_t start, first_wait, pass, end; // Events; `first_wait` is 0 if there was none.
 	uint32_t signals;                      // The conditions that it signalled.
 	bool has_passed;                       // It did not give up, or get cut off.
+	bool is_retried;                       // It waited, and the same visit followed at once.
 	bool is_planned;                       // Something stands for its wait.
 };
 
