@@ -1,0 +1,204 @@
+#include "analysis/pictures/playback.h"
+
+#include "analysis/pictures/activity.h"
+#include "analysis/words.h"
+#include "base/memory.h"
+
+struct player {
+	int64_t ran_ns;
+	const struct thread *thread;
+};
+
+struct stage {
+	const struct model *model;
+	struct scope scope;
+	VEC(struct player) cast;
+	struct profile profile;
+	struct answer *answer;
+	struct table *spans, *holds, *locks, *threads;
+	struct map listed_locks;
+};
+
+static size_t changes_until(const struct stage *stage, int64_t time_ns)
+{
+	size_t count = 0;
+	vec_each(player, &stage->cast)
+		count += count_until(&player->thread->spans, time_ns) + count_until(&player->thread->events, time_ns);
+	return count;
+}
+
+// Ends the stretch as late as the limit allows, but always after its beginning.
+static void shorten(struct stage *stage, size_t max_changes)
+{
+	size_t allowed = changes_until(stage, stage->scope.from_ns) + max_changes;
+	int64_t fits_ns = stage->scope.from_ns + 1;
+	while (fits_ns < stage->scope.to_ns) {
+		int64_t middle_ns = fits_ns + (stage->scope.to_ns - fits_ns + 1) / 2;
+		if (changes_until(stage, middle_ns - 1) <= allowed)
+			fits_ns = middle_ns;
+		else
+			stage->scope.to_ns = middle_ns - 1;
+	}
+}
+
+static int compare_start(const void *a, const void *b)
+{
+	return COMPARE(((const struct player *)a)->thread, ((const struct player *)b)->thread);
+}
+
+static int compare_ran(const void *a, const void *b)
+{
+	int order = compare_times(b, a);
+	return order ? order : compare_start(a, b);
+}
+
+static void gather_cast(struct stage *stage)
+{
+	const struct scope *scope = &stage->scope;
+	stage->cast.count = 0;
+	threads_each(thread, stage->model) {
+		if (scope_has_thread(scope, stage->model, thread))
+			vec_push(&stage->cast,
+				 (struct player){ thread_ran_ns(thread, MIN(scope->to_ns, thread->to_ns)) -
+							  thread_ran_ns(thread, MAX(scope->from_ns, thread->from_ns)),
+						  thread });
+	}
+}
+
+static struct cell lock_cell(struct stage *stage, uint32_t lock)
+{
+	if (!map_get(&stage->listed_locks, lock, 0))
+		TABLE_ROW(stage->locks, cell_integer(lock), cell_text(stage->model->objects.items[lock].name));
+	map_set(&stage->listed_locks, lock, 0, 1);
+	return cell_integer(lock);
+}
+
+static struct cell function_cell(struct stage *stage, uint32_t stack)
+{
+	return cell_text(stack ? function_label(&stage->answer->texts, stage->model, stack) : NULL);
+}
+
+static void add_span(struct stage *stage, const struct thread *thread, const struct span *span)
+{
+	const struct model *model = stage->model;
+	int64_t to_ns = span_end_ns(thread, span);
+	const struct block *block = span->state == STATE_WAITING ? &thread->blocks.items[span->block] : NULL;
+	enum measure measure = block ? block_measure(block) : MEASURE_RUNNABLE;
+	uint32_t stack = block ? stack_owner(&model->code, block->stack) : 0;
+	if (span->state == STATE_RUNNING) {
+		measure = MEASURE_RUNNING;
+		profile_clear(&stage->profile);
+		profile_add_running(&stage->profile, thread, MAX(span->from_ns, stage->scope.from_ns),
+				    MIN(to_ns, stage->scope.to_ns));
+		profile_finish(&stage->profile);
+		stack = profile_top_owner(&stage->profile);
+	}
+	TABLE_ROW(stage->spans, cell_integer(thread_number(model, thread)), cell_integer(span->from_ns),
+		  cell_integer(to_ns), cell_text(measure_name(measure)),
+		  measure == MEASURE_RUNNING && span->cpu != CPU_UNKNOWN ? cell_integer(span->cpu) : cell_absent(),
+		  function_cell(stage, stack),
+		  cell_text(block ? wait_label(&stage->answer->texts, model, block->call, block->object) : NULL),
+		  measure == MEASURE_LOCK && block->object ? lock_cell(stage, block->object) : cell_absent(),
+		  block && block->waker ? cell_integer(block->waker) : cell_absent());
+}
+
+static bool segment_holds_lock(const struct model *model, const struct thread *thread, size_t segment)
+{
+	const struct context *contexts = model->contexts.items;
+	for (uint32_t at = model->classes.items[thread->classes[segment]].context; at; at = contexts[at].outer)
+		if (object_is_lock(&model->objects.items[contexts[at].object]))
+			return true;
+	return false;
+}
+
+// A lock that only one thread ever uses has no part in the story.
+static void add_hold(struct stage *stage, const struct thread *thread, const struct event *take, struct cell to_ns)
+{
+	uint32_t lock = event_lock_taken(stage->model, take);
+	if (stage->model->objects.items[lock].is_shared)
+		TABLE_ROW(stage->holds, cell_integer(thread_number(stage->model, thread)), lock_cell(stage, lock),
+			  cell_integer(take->time_ns), to_ns,
+			  cell_integer((take->flags & EVENT_SHARED) || take->call == CALL_READ_LOCK));
+}
+
+static void add_holds(struct stage *stage, const struct thread *thread)
+{
+	const struct model *model = stage->model;
+	size_t first = index_at(&thread->events, stage->scope.from_ns);
+	while (first && segment_holds_lock(model, thread, first))
+		first--;
+	VEC(const struct event *) takes = { 0 };
+	for (size_t i = first; i < thread->events.count && thread->events.items[i].time_ns < stage->scope.to_ns; i++) {
+		const struct event *event = &thread->events.items[i];
+		uint32_t given = event_lock_given(model, event);
+		if (event_lock_taken(model, event))
+			vec_push(&takes, event);
+		for (size_t k = takes.count; given && k-- > 0;) {
+			if (event_lock_taken(model, takes.items[k]) != given)
+				continue;
+			if (event->time_ns > stage->scope.from_ns)
+				add_hold(stage, thread, takes.items[k], cell_integer(event->time_ns));
+			takes.items[k] = takes.items[--takes.count];
+			break;
+		}
+	}
+	vec_each(take, &takes)
+		add_hold(stage, thread, *take,
+			 thread->to_ns < stage->scope.to_ns ? cell_integer(thread->to_ns) : cell_absent());
+	vec_deinit(&takes);
+}
+
+static void add_tables(struct stage *stage)
+{
+	static const struct column spans[] = {
+		{ "thread", "Thread", UNIT_ID }, { "from_ns", "From", UNIT_NS }, { "to_ns", "To", UNIT_NS },
+		{ "state", "State", UNIT_TEXT }, { "cpu", "CPU", UNIT_ID },      { "function", "In", UNIT_TEXT },
+		{ "reason", "Why", UNIT_TEXT },  { "lock", "Lock", UNIT_ID },    { "waker", "Waker", UNIT_ID },
+	};
+	static const struct column holds[] = {
+		{ "thread", "Thread", UNIT_ID }, { "lock", "Lock", UNIT_ID },          { "from_ns", "From", UNIT_NS },
+		{ "to_ns", "To", UNIT_NS },      { "is_shared", "Shared", UNIT_FLAG },
+	};
+	static const struct column locks[] = { { "id", "Lock", UNIT_ID }, { "name", "Name", UNIT_TEXT } };
+	static const struct column threads[] = { { "id", "Thread", UNIT_ID },
+						 { "parent", "Parent", UNIT_ID },
+						 { "from_ns", "From", UNIT_NS },
+						 { "to_ns", "To", UNIT_NS } };
+	stage->spans = answer_add_table(stage->answer, "spans", spans, COUNT_OF(spans));
+	stage->holds = answer_add_table(stage->answer, "holds", holds, COUNT_OF(holds));
+	stage->locks = answer_add_table(stage->answer, "locks", locks, COUNT_OF(locks));
+	stage->threads = answer_add_table(stage->answer, "threads", threads, COUNT_OF(threads));
+}
+
+void playback_answer(const struct model *model, const struct scope *scope, struct playback_limits limits,
+		     struct answer *answer)
+{
+	struct stage stage = { .model = model, .scope = *scope, .answer = answer };
+	gather_cast(&stage);
+	shorten(&stage, limits.changes);
+	gather_cast(&stage);
+	size_t kept = MIN(stage.cast.count, limits.threads);
+	answer_set(answer, "from_ns", UNIT_NS, cell_integer(stage.scope.from_ns));
+	answer_set(answer, "to_ns", UNIT_NS, cell_integer(stage.scope.to_ns));
+	answer_set(answer, "threads_left_out", UNIT_COUNT, cell_integer((int64_t)(stage.cast.count - kept)));
+	vec_sort(&stage.cast, compare_ran);
+	stage.cast.count = kept;
+	vec_sort(&stage.cast, compare_start);
+
+	add_tables(&stage);
+	profile_init(&stage.profile, model);
+	vec_each(player, &stage.cast) {
+		const struct thread *thread = player->thread;
+		TABLE_ROW(stage.threads, cell_integer(thread_number(model, thread)),
+			  thread->parent ? cell_integer(thread->parent) : cell_absent(), cell_integer(thread->from_ns),
+			  cell_integer(thread->to_ns));
+		// The span before the stretch tells what a change at its very beginning was.
+		const struct span *last = thread_span_at(thread, stage.scope.to_ns - 1);
+		for (const struct span *span = thread_span_at(thread, scope->from_ns - 1); span <= last; span++)
+			add_span(&stage, thread, span);
+		add_holds(&stage, thread);
+	}
+	profile_deinit(&stage.profile);
+	map_deinit(&stage.listed_locks);
+	vec_deinit(&stage.cast);
+}

@@ -1,0 +1,20 @@
+// A short stretch of the run, change by change, for playing it back.
+#pragma once
+
+#include "analysis/pictures/scope.h"
+#include "table/answer.h"
+
+struct playback_limits {
+	size_t threads; // Of more than this in the stretch, those that run longest in it are kept.
+	size_t changes; // The stretch ends before it has more events and changes of state than this.
+};
+
+// Covers the scope from its beginning, as far as the limits allow. Sets "from_ns", "to_ns" and "threads_left_out".
+// Times are not cut to the stretch. Adds:
+// - "spans", by thread and then time: thread, from_ns, to_ns, state (a name from activity.h), cpu, function; and for a
+//   wait its reason, its lock, and the waker.
+// - "holds": thread, lock, from_ns, to_ns, is_shared. One that outlasts the stretch has no end.
+// - "locks", those that the other tables name: id, name.
+// - "threads": id, parent, from_ns, to_ns.
+void playback_answer(const struct model *model, const struct scope *scope, struct playback_limits limits,
+		     struct answer *answer);
