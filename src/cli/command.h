@@ -45,6 +45,7 @@ struct command {
 	X(scale) \
 	X(path) \
 	X(sql) \
+	X(view) \
 	X(dump) \
 	X(doctor) \
 	/* The list ends here. */

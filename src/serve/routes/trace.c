@@ -1,0 +1,65 @@
+// What every view needs to know of the run: its extent, its threads and its warnings. It needs no replay.
+#include "analysis/warnings.h"
+#include "analysis/words.h"
+#include "serve/route.h"
+
+enum {
+	MAX_COMMAND_BYTES = 300
+};
+
+static void write_thread(struct request *request, const struct thread *thread)
+{
+	const struct model *model = request->model;
+	yajl_gen json = request->json;
+	json_object(json, NULL);
+	json_integer(json, "number", thread_number(model, thread));
+	json_integer(json, "pid", thread->pid);
+	json_integer(json, "tid", thread->tid);
+	json_integer(json, "leader", thread->leader);
+	json_integer(json, "parent", thread->parent);
+	json_text(json, "name", thread_label(model, thread));
+	if (thread->leader == thread_number(model, thread))
+		json_text(json, "command",
+			  string_set_format(&request->texts, "%.*s", MAX_COMMAND_BYTES,
+					    thread_command(model, thread, thread->to_ns)));
+	json_integer(json, "from_ns", thread->from_ns);
+	json_integer(json, "to_ns", thread->to_ns);
+	json_integer(json, "running_ns", thread->state_ns[STATE_RUNNING]);
+	json_end_object(json);
+}
+
+static struct error *answer(struct request *request)
+{
+	const struct model *model = request->model;
+	yajl_gen json = request->json;
+	json_text(json, "file", path_leaf(request->session->trace_path));
+	json_text(json, "command", model->command);
+	json_integer(json, "from_ns", model->from_ns);
+	json_integer(json, "to_ns", model->to_ns);
+	json_real(json, "cores", model->cores);
+	json_integer(json, "events", (int64_t)model_event_count(model));
+	json_array(json, "threads");
+	threads_each(thread, model)
+		write_thread(request, thread);
+	json_end_array(json);
+
+	json_array(json, "analyses");
+	for (const struct analysis *analysis = analyses; analysis->name; analysis++) {
+		json_object(json, NULL);
+		json_text(json, "name", analysis->name);
+		json_text(json, "summary", analysis->summary);
+		json_end_object(json);
+	}
+	json_end_array(json);
+
+	struct answer warned = { 0 };
+	warn_of_model(&warned, model);
+	json_array(json, "warnings");
+	vec_each(warning, &warned.warnings)
+		json_text(json, NULL, *warning);
+	json_end_array(json);
+	answer_deinit(&warned);
+	return NULL;
+}
+
+const struct route trace_route = { "trace", answer, embed_plainly };

@@ -1,0 +1,54 @@
+// Numbers as the command line writes them.
+import type { Cell, Thread, Unit } from './data';
+
+const TIME_UNITS = [[1e9, 's'], [1e6, 'ms'], [1e3, 'µs'], [1, 'ns']] as const;
+
+function timeUnit(ns: number) {
+	return TIME_UNITS.find(([size]) => Math.abs(ns) >= size * 0.9995) ?? TIME_UNITS[3];
+}
+
+export function count(value: number): string {
+	return value.toLocaleString('en-US');
+}
+
+/** Three significant digits. */
+export function number(value: number): string {
+	return Math.abs(value) >= 999.5 ? count(Math.round(value)) : String(+value.toPrecision(3));
+}
+
+/** "4.81 s". */
+export function duration(ns: number): string {
+	const [size, name] = timeUnit(ns);
+	const value = ns / size;
+	return ns ? `${size === 1 || Math.abs(value) >= 99.95 ? count(Math.round(value)) : value.toPrecision(3)} ${name}` : '0';
+}
+
+/** A moment, with enough digits to tell it from one that is `stepNs` away. */
+export function moment(ns: number, stepNs: number): string {
+	const [size, name] = timeUnit(Math.max(Math.abs(ns), stepNs));
+	const digits = Math.ceil(Math.log10(size / Math.max(stepNs, 1)) - 1e-9);
+	return ns ? `${(ns / size).toFixed(Math.max(digits, 0))} ${name}` : '0';
+}
+
+export function percent(fraction: number): string {
+	return `${Math.round(100 * fraction) || 0}%`;
+}
+
+/** "1 thread", "2 threads". */
+export function plural(amount: number, noun: string): string {
+	return `${count(amount)} ${noun}${amount === 1 ? '' : 's'}`;
+}
+
+export function threadName(thread: Thread): string {
+	return `${thread.name} ${thread.tid}`;
+}
+
+export function cell(value: Cell, unit: Unit): string {
+	if (typeof value === 'object') return plural(value.row_count ?? value.rows.length, 'row');
+	if (typeof value === 'boolean') return value ? 'yes' : 'no';
+	if (typeof value !== 'number') return value ?? '';
+	if (unit === 'ns') return duration(value);
+	if (unit === 'fraction') return percent(value);
+	if (unit === 'count') return count(value);
+	return unit === 'number' ? number(value) : String(value);
+}
