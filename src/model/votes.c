@@ -17,6 +17,7 @@ struct ballot {
 
 struct tally {
 	double segments;
+	double brief_ns; // In threads that ran for less than a few periods in all.
 	double variance; // Of the number of samples that the class should get, in periods squared.
 };
 
@@ -38,6 +39,7 @@ static void collect(struct count *count, const struct thread *thread)
 		int64_t ran_ns = thread_ran_next_ns(thread, &span, event->time_ns) - before_ns;
 		struct tally *tally = &count->tallies[thread->classes[i]];
 		tally->segments++;
+		tally->brief_ns += thread->state_ns[STATE_RUNNING] < 2 * model->period_ns ? (double)ran_ns : 0;
 		// Samples come like clockwork, so only the two ends of each stretch on a core add chance.
 		tally->variance +=
 			fmin((double)ran_ns / (double)model->period_ns, (1 + (double)(span - first_span) / 2) / 4);
@@ -91,10 +93,8 @@ static void weigh(struct count *count, uint32_t number, const struct ballot *bal
 	class->sampled_share = !ballot_count ? 0 : falls_short ? sampled_ns / class->ran_ns : 1;
 	class->overhead_ns = fmin(class->overhead_ns, class->ran_ns / 2);
 
-	// A thread shorter than the period is seldom sampled wherever it spends its time.
-	bool is_brief = class->ran_ns < tally->segments * period_ns && !class->call_stack;
-	if (model->sampler == SAMPLER_NONE && !class->call_stack)
-		is_brief = true;
+	// A thread shorter than the period is seldom sampled wherever it spends its time, and so is a small class.
+	bool is_brief = !class->call_stack && (!falls_short || 2 * tally->brief_ns > class->ran_ns || model->sampler != SAMPLER_PERF);
 	class->rest_stack = is_brief ? code_placeholder_stack(&model->code, class->entry, "[unsampled]")
 				     : code_placeholder_stack(&model->code, class->call_stack, "[kernel]");
 
