@@ -56,7 +56,7 @@ def start(command, **options):
     """Starts a command in a process group of its own, with its messages in stderr.log."""
     with open("stderr.log", "w") as log:
         try:
-            return subprocess.Popen(list(map(str, command)), start_new_session=True, stderr=log,
+            return subprocess.Popen(list(map(str, command)), process_group=0, stderr=log,
                                     **{"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, **options})
         except OSError as error:
             raise Failed(str(error)) from error

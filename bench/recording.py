@@ -201,16 +201,11 @@ def report(settings):
 
 @benchmark
 def memory(settings):
-    """the recorder's peak memory over the lock program, run once and ten times in a row"""
-    program = locks_program()
-
-    def peak_megabytes(times):
-        clear_output()
-        script = f"for i in $(seq {times}); do {program}; done; grep VmHWM /proc/$PPID/status > peak"
-        timed([*taut_record(settings), "sh", "-c", script])
-        return int(Path("peak").read_text().split()[1]) / 1024
-
-    results = interleave({"short": partial(peak_megabytes, 1), "taut": partial(peak_megabytes, 10)},
-                         min(settings.rounds, 3))
-    yield Row("recorder's memory", "{:.1f} MB", {"taut": results["taut"] and median(results["taut"])})
-    yield Row("  against a tenth of the run", SLOWDOWN, ratios(results, "short"), 1.1)
+    """the recorder's peak memory after 10 runs of the lock program in a row, and after 30"""
+    clear_output()
+    script = f"for i in $(seq 30); do {locks_program()}; grep VmHWM /proc/$PPID/status >> peaks; done"
+    timed([*taut_record(settings), "sh", "-c", script])
+    megabytes = [int(line.split()[1]) / 1024 for line in Path("peaks").read_text().splitlines()]
+    yield Row("recorder's memory", "{:.1f} MB", {"taut": megabytes[-1]}, remarks=[f"({megabytes[0]:.1f} after one run)"])
+    # Its buffers and caches take some seconds to fill.
+    yield Row("  against a third of the run", SLOWDOWN, {"taut": megabytes[-1] / megabytes[9]}, 1.1)
