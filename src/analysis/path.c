@@ -4,9 +4,15 @@
 #include "analysis/warnings.h"
 #include "analysis/words.h"
 #include "base/memory.h"
+#include "base/text.h"
 
-// In "commands", a process that only passes the path on to the next, as make does, is left out.
-#define BRIEF_SHARE 0.005
+#include <string.h>
+
+// In "commands", a process with less of the path than this is left out, unless there are very many.
+#define BRIEF_SHARE 0.02
+enum {
+	OUTLINE_WIDTH = 72
+};
 
 struct tracing {
 	const struct model *model;
@@ -76,19 +82,9 @@ static const char *reason_after(struct tracing *tracing, const struct path_step 
 	return wait_label(&tracing->answer->texts, tracing->model, ended->call, ended->object);
 }
 
-struct total {
-	int64_t time_ns;
-	const char *thread, *state, *function;
-};
-
-static int compare_totals(const void *a, const void *b)
-{
-	return compare_times(b, a);
-}
-
 static void add_steps(struct tracing *tracing)
 {
-	static const struct column step_columns[] = {
+	static const struct column columns[] = {
 		{ "from_ns", "From", UNIT_NS },
 		{ "to_ns", "To", UNIT_NS },
 		{ "pid", NULL, UNIT_ID },
@@ -100,86 +96,179 @@ static void add_steps(struct tracing *tracing)
 		{ "hand_over", "Hands over by", UNIT_TEXT },
 		{ "command", NULL, UNIT_TEXT },
 	};
-	static const struct column total_columns[] = {
+	const struct model *model = tracing->model;
+	struct table *table = answer_add_table(tracing->answer, "steps", columns, COUNT_OF(columns));
+	vec_each(step, &tracing->path) {
+		const struct thread *thread = &model->threads.items[step->thread];
+		uint32_t owner = owner_of_step(tracing, step);
+		TABLE_ROW(table, cell_integer(step->from_ns), cell_integer(step->to_ns), cell_integer(thread->pid),
+			  cell_integer(thread->tid), cell_text(thread_label(model, thread)),
+			  cell_text(state_name(step->state)),
+			  cell_text(owner ? stack_function(&model->code, owner)->name : NULL),
+			  cell_text(step->block ? wait_label(&tracing->answer->texts, model, step->block->call,
+							     step->block->object)
+						: NULL),
+			  cell_text(reason_after(tracing, step)),
+			  cell_text(thread_command(model, thread, step->to_ns)));
+	}
+}
+
+struct total {
+	int64_t time_ns;
+	const char *thread, *state, *function;
+};
+
+struct totals {
+	struct map numbers;
+	VEC(struct total) rows;
+};
+
+static void add_total(struct totals *totals, const struct model *model, struct total total, uint32_t stack)
+{
+	total.function = stack ? stack_function(&model->code, stack_owner(&model->code, stack))->name : NULL;
+	uint32_t number = map_number(&totals->numbers, map_hash((uintptr_t)total.thread, (uintptr_t)total.state),
+				     (uintptr_t)total.function);
+	if (number > totals->rows.count)
+		vec_push(&totals->rows, total);
+	else
+		totals->rows.items[number - 1].time_ns += total.time_ns;
+}
+
+static int compare_totals(const void *a, const void *b)
+{
+	return compare_times(b, a);
+}
+
+struct labelled_step {
+	int64_t label; // Its address, to sort by.
+	const struct path_step *step;
+};
+
+static void sum_steps(struct tracing *tracing, struct totals *totals)
+{
+	const struct model *model = tracing->model;
+	VEC(struct labelled_step) running = { 0 };
+	vec_each(step, &tracing->path) {
+		const struct block *block = step->block;
+		struct total total = { step->to_ns - step->from_ns,
+				       thread_label(model, &model->threads.items[step->thread]),
+				       state_name(step->state), NULL };
+		if (block)
+			total.state = wait_label(&tracing->answer->texts, model, block->call, block->object);
+		if (step->state == STATE_RUNNING)
+			vec_push(&running, (struct labelled_step){ (int64_t)(intptr_t)total.thread, step });
+		else
+			add_total(totals, model, total, block ? block->stack : 0);
+	}
+	vec_sort(&running, compare_times);
+	struct profile *profile = &tracing->profile;
+	profile_clear(profile);
+	vec_each(each, &running) {
+		const struct thread *thread = &model->threads.items[each->step->thread];
+		profile_add_running(profile, thread, each->step->from_ns, each->step->to_ns);
+		if (each != vec_last(&running) && each[1].label == each->label)
+			continue;
+		profile_finish(profile);
+		vec_each(stack, &profile->stacks)
+			add_total(totals, model,
+				  (struct total){ (int64_t)(profile->stack_ns[*stack] + 0.5),
+						  thread_label(model, thread), state_name(STATE_RUNNING), NULL },
+				  *stack);
+		profile_clear(profile);
+	}
+	vec_deinit(&running);
+}
+
+static void add_totals(struct tracing *tracing)
+{
+	static const struct column columns[] = {
 		{ "time_ns", "Time", UNIT_NS },        { "share", "Share", UNIT_FRACTION },
 		{ "thread", "Thread", UNIT_TEXT },     { "state", "State", UNIT_TEXT },
 		{ "function", "Function", UNIT_TEXT },
 	};
-	const struct model *model = tracing->model;
-	struct string_set *texts = &tracing->answer->texts;
-	struct table *steps = answer_add_table(tracing->answer, "steps", step_columns, COUNT_OF(step_columns));
-	struct map numbers = { 0 };
-	VEC(struct total) totals = { 0 };
-	vec_each(step, &tracing->path) {
-		const struct thread *thread = &model->threads.items[step->thread];
-		uint32_t owner = owner_of_step(tracing, step);
-		const char *wait =
-			step->block ? wait_label(texts, model, step->block->call, step->block->object) : NULL;
-		struct total total = { .thread = thread_label(model, thread),
-				       .state = wait ? wait : state_name(step->state),
-				       .function = owner ? stack_function(&model->code, owner)->name : NULL };
-		TABLE_ROW(steps, cell_integer(step->from_ns), cell_integer(step->to_ns), cell_integer(thread->pid),
-			  cell_integer(thread->tid), cell_text(total.thread), cell_text(state_name(step->state)),
-			  cell_text(total.function), cell_text(wait), cell_text(reason_after(tracing, step)),
-			  cell_text(thread_command(model, thread, step->to_ns)));
-		uint32_t number = map_number(&numbers, map_hash((uintptr_t)total.thread, (uintptr_t)total.state),
-					     (uintptr_t)total.function);
-		if (number > totals.count)
-			vec_push(&totals, total);
-		totals.items[number - 1].time_ns += step->to_ns - step->from_ns;
-	}
-	vec_sort(&totals, compare_totals);
-	struct table *table = answer_add_table(tracing->answer, "totals", total_columns, COUNT_OF(total_columns));
-	vec_each(total, &totals)
+	struct totals totals = { 0 };
+	sum_steps(tracing, &totals);
+	vec_sort(&totals.rows, compare_totals);
+	struct table *table = answer_add_table(tracing->answer, "totals", columns, COUNT_OF(columns));
+	vec_each(total, &totals.rows)
 		TABLE_ROW(table, cell_integer(total->time_ns),
-			  cell_real((double)total->time_ns / (double)(model->to_ns - model->from_ns)),
+			  cell_real((double)total->time_ns / (double)(tracing->model->to_ns - tracing->model->from_ns)),
 			  cell_text(total->thread), cell_text(total->state), cell_text(total->function));
-	vec_deinit(&totals);
-	map_deinit(&numbers);
+	vec_deinit(&totals.rows);
+	map_deinit(&totals.numbers);
 }
 
-// A process's visits to the path count as one until it ends or another notable one takes over for good.
+// All of one process's steps.
 struct stay {
-	int64_t from_ns, time_ns;
-	uint32_t leader;
-	const char *because; // What it had waited for before it could begin.
+	int64_t from_ns, own_ns, total_ns; // The total includes its descendants'.
+	uint32_t leader, depth;
+	uint32_t parent;     // The stay of its parent process, plus one; or 0.
+	const char *because; // What its start had waited for.
 };
+
+typedef VEC(struct stay) stay_vec;
+
+static void find_stays(struct tracing *tracing, stay_vec *stays)
+{
+	const struct thread *threads = tracing->model->threads.items;
+	struct map numbers = { 0 };
+	const char *because = NULL;
+	vec_each(step, &tracing->path) {
+		uint32_t leader = threads[step->thread].leader;
+		if (map_number(&numbers, leader, 0) > stays->count) {
+			uint32_t parent = (uint32_t)map_get(&numbers, threads[threads[leader].parent].leader, 0);
+			vec_push(stays, (struct stay){ .from_ns = step->from_ns,
+						       .leader = leader,
+						       .parent = parent,
+						       .depth = parent ? stays->items[parent - 1].depth + 1 : 0,
+						       .because = because });
+			because = NULL;
+		}
+		stays->items[map_get(&numbers, leader, 0) - 1].own_ns += step->to_ns - step->from_ns;
+		// The path comes to a command through those that start it; what counts is what the last of them waited
+		// for.
+		if (step->ended && step->ended->call != CALL_VFORK && step != vec_last(&tracing->path) &&
+		    threads[step[1].thread].leader != leader)
+			because = reason_after(tracing, step);
+	}
+	for (size_t i = stays->count; i--;) {
+		struct stay *stay = &stays->items[i];
+		stay->total_ns += stay->own_ns;
+		if (stay->parent)
+			stays->items[stay->parent - 1].total_ns += stay->total_ns;
+	}
+	map_deinit(&numbers);
+}
 
 static void add_commands(struct tracing *tracing)
 {
 	static const struct column columns[] = {
-		{ "from_ns", "From", UNIT_NS },           { "time_ns", "On the path", UNIT_NS },
-		{ "share", "Share", UNIT_FRACTION },      { "pid", NULL, UNIT_ID },
-		{ "after", "Had waited for", UNIT_TEXT }, { "command", "Command", UNIT_TEXT },
+		{ "from_ns", "From", UNIT_NS }, { "time_ns", "On the path", UNIT_NS },
+		{ "own_ns", NULL, UNIT_NS },    { "share", "Share", UNIT_FRACTION },
+		{ "pid", NULL, UNIT_ID },       { "after", "Had waited for", UNIT_TEXT },
+		{ "command", NULL, UNIT_TEXT }, { "outline", "Command, with its children", UNIT_TEXT },
 	};
 	const struct model *model = tracing->model;
-	struct map numbers = { 0 };
-	VEC(struct stay) stays = { 0 };
-	const char *because = NULL;
-	vec_each(step, &tracing->path) {
-		uint32_t leader = model->threads.items[step->thread].leader;
-		uint32_t number = map_number(&numbers, leader, 0);
-		if (number > stays.count)
-			vec_push(&stays,
-				 (struct stay){ .from_ns = step->from_ns, .leader = leader, .because = because });
-		stays.items[number - 1].time_ns += step->to_ns - step->from_ns;
-		// A command is started by a chain of others; what counts is what the first of them was waiting for.
-		if (step->ended && step->ended->call != CALL_VFORK && step != vec_last(&tracing->path) &&
-		    model->threads.items[step[1].thread].leader != leader)
-			because = reason_after(tracing, step);
-	}
+	stay_vec stays = { 0 };
+	find_stays(tracing, &stays);
 	struct table *table =
 		stays.count > 1 ? answer_add_table(tracing->answer, "commands", columns, COUNT_OF(columns)) : NULL;
 	vec_each(stay, &stays) {
 		const struct thread *leader = &model->threads.items[stay->leader];
-		double share = (double)stay->time_ns / (double)(model->to_ns - model->from_ns);
-		if (table && share >= BRIEF_SHARE / (1 + (double)stays.count / 100))
-			TABLE_ROW(table, cell_integer(stay->from_ns), cell_integer(stay->time_ns), cell_real(share),
-				  cell_integer(leader->pid), cell_text(stay->because),
-				  cell_text(thread_command(model, leader, leader->to_ns)));
+		double share = (double)stay->total_ns / (double)(model->to_ns - model->from_ns);
+		if (!table || share < BRIEF_SHARE / (1 + (double)stays.count / 50))
+			continue;
+		const char *command = thread_command(model, leader, leader->to_ns);
+		const char *program_end = command + strcspn(command, " ");
+		const char *slash = memrchr(command, '/', (size_t)(program_end - command));
+		char *brief = text_fitted(slash && *command == '/' ? slash + 1 : command, OUTLINE_WIDTH);
+		TABLE_ROW(table, cell_integer(stay->from_ns), cell_integer(stay->total_ns), cell_integer(stay->own_ns),
+			  cell_real(share), cell_integer(leader->pid), cell_text(stay->because), cell_text(command),
+			  cell_text(string_set_format(&tracing->answer->texts, "%*s%s", 2 * (int)MIN(stay->depth, 8),
+						      "", brief)));
+		free(brief);
 	}
 	vec_deinit(&stays);
-	map_deinit(&numbers);
 }
 
 void path_answer(const struct model *model, struct answer *answer)
@@ -207,6 +296,7 @@ void path_answer(const struct model *model, struct answer *answer)
 			    100 * (double)unexplained_ns / (double)length_ns);
 	answer_set(answer, "length_ns", UNIT_NS, cell_integer(length_ns));
 	add_steps(&tracing);
+	add_totals(&tracing);
 	add_commands(&tracing);
 
 	vec_deinit(&tracing.path);

@@ -16,7 +16,7 @@ void warn_of_model(struct answer *answer, const struct model *model)
 	if (model->lost_records)
 		answer_warn(answer,
 			    "%" PRIu64 " records were lost because the recorder fell behind, so some waits may be "
-				       "misread; record on a quieter machine, or with a lower --rate",
+			    "misread; record on a quieter machine, or with a lower --rate",
 			    model->lost_records);
 	if (model->unmatched_events)
 		answer_warn(answer,

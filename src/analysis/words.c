@@ -2,7 +2,7 @@
 
 #include "model/names.h"
 
-#include <math.h>
+#include <string.h>
 
 const char *thread_label(const struct model *model, const struct thread *thread)
 {
@@ -62,19 +62,23 @@ const char *limit_kind_name(enum limit_kind kind)
 	return names[kind];
 }
 
-// " in reprice (cart.c:212)", or nothing when the code is unknown.
-static const char *in_function(struct string_set *texts, const struct model *model, uint32_t stack, bool with_place)
+// " in reprice (cart.c:212)"; the program's name when no one function stands out; or nothing when that is unknown too.
+static const char *in_function(struct string_set *texts, const struct model *model, const struct limit *limit,
+			       bool with_place)
 {
-	if (!stack_frame(&model->code, stack)->function)
-		return "";
-	const char *place = with_place ? place_label(texts, model, stack) : NULL;
-	const char *name = function_label(texts, model, stack);
+	const struct function *function = stack_function(&model->code, limit->stack);
+	if (limit->stack_share < 0.25 || (function->is_placeholder && strcmp(function->name, "[kernel]") != 0)) {
+		const char *label = thread_label(model, &model->threads.items[limit->thread]);
+		return limit->stack && limit->kind != LIMIT_OUTSIDE ? string_set_format(texts, " in %s", label) : "";
+	}
+	const char *place = with_place ? place_label(texts, model, limit->stack) : NULL;
+	const char *name = function->is_placeholder ? "the kernel" : function_label(texts, model, limit->stack);
 	return place ? string_set_format(texts, " in %s (%s)", name, place) : string_set_format(texts, " in %s", name);
 }
 
 const char *limit_label(struct string_set *texts, const struct model *model, const struct limit *limit)
 {
-	const char *where = in_function(texts, model, limit->stack, false);
+	const char *where = in_function(texts, model, limit, false);
 	switch (limit->kind) {
 	case LIMIT_CORES:
 		return "too few cores";
@@ -140,7 +144,7 @@ static const char *computing_verdict(struct string_set *texts, const struct mode
 
 const char *limit_verdict(struct string_set *texts, const struct model *model, const struct limit *limit)
 {
-	const char *where = in_function(texts, model, limit->stack, true);
+	const char *where = in_function(texts, model, limit, true);
 	double percent = 100 * limit->share;
 	switch (limit->kind) {
 	case LIMIT_LOCK:

@@ -98,6 +98,20 @@ static struct give *closer_of(struct search *search, uint32_t stream, uint32_t r
 	return later_of(closer, gives_last(&gives->process_ends, reader, MAX(from_ns, to_ns - COINCIDENCE_NS), to_ns));
 }
 
+// A call that was still under way, and had blocked in its turn, gave before it did.
+static const struct give *as_given(const struct search *search, const struct give *give, int64_t by_ns,
+				   struct give *copy)
+{
+	if (!give || give->time_ns <= by_ns)
+		return give;
+	const struct thread *giver = &search->model->threads.items[give->thread];
+	size_t count = count_until(&giver->blocks, by_ns);
+	const struct block *block = count ? &giver->blocks.items[count - 1] : NULL;
+	*copy = *give;
+	copy->time_ns = block && block->to_ns >= by_ns && block->from_ns >= give->begun_ns ? block->from_ns : by_ns;
+	return copy;
+}
+
 // Who let the call go ahead, between the block's beginning and end; the call may be the block's own or a later one.
 static bool wake_from_stream(struct search *search, const struct waking *waking, const struct event *resume)
 {
@@ -115,7 +129,8 @@ static bool wake_from_stream(struct search *search, const struct waking *waking,
 		give = closer_of(search, resume->object, waking->thread, from_ns - EARLY_GIVE_NS, waking->to_ns);
 	if (give && resume->call == CALL_WRITE && event_object(search->model, resume)->kind == OBJECT_PIPE)
 		give = gives_claim_first(&gives->room[resume->object], waking->thread, from_ns, waking->to_ns);
-	return wake_by(waking, give, false);
+	struct give copy;
+	return wake_by(waking, as_given(search, give, waking->to_ns, &copy), false);
 }
 
 static bool wake_from_signal(struct search *search, const struct waking *waking)
@@ -256,6 +271,31 @@ static void wake_by_joiners(struct search *search)
 	}
 }
 
+// A thread that blocks outside any call just after starting a process has called vfork, where the runtime was not.
+static void find_vforks(struct search *search)
+{
+	struct model *model = search->model;
+	threads_each(child, model) {
+		struct thread *parent = &model->threads.items[child->parent];
+		size_t count = child->leader == thread_number(model, child)
+				       ? count_until(&parent->blocks, child->from_ns - 1)
+				       : SIZE_MAX;
+		struct block *block = count < parent->blocks.count ? &parent->blocks.items[count] : NULL;
+		if (!block || block->cause != CAUSE_UNEXPLAINED || block->from_ns - child->from_ns > COINCIDENCE_NS)
+			continue;
+		block->call = CALL_VFORK;
+		struct give give = { .time_ns = MIN(child->to_ns, block->to_ns),
+				     .thread = thread_number(model, child) };
+		if (child->commands.count)
+			give.time_ns = CLAMP(child->commands.items[0].time_ns, child->from_ns, give.time_ns);
+		wake_by(&(struct waking){ .block = block }, &give, false);
+		vec_push(&model->edges, (struct edge){ .from_ns = give.time_ns,
+						       .to_ns = block->to_ns,
+						       .from = give.thread,
+						       .to = child->parent });
+	}
+}
+
 static void find_all_wakers(struct search *search)
 {
 	VEC(struct waking) wakings = { 0 };
@@ -341,6 +381,7 @@ void find_wakers(struct draft *draft)
 	gives_init(&search.gives, search.model);
 	find_all_wakers(&search);
 	wake_by_joiners(&search);
+	find_vforks(&search);
 	add_standing_edges(&search);
 	gives_deinit(&search.gives);
 }

@@ -94,7 +94,8 @@ static void weigh(struct count *count, uint32_t number, const struct ballot *bal
 	class->overhead_ns = fmin(class->overhead_ns, class->ran_ns / 2);
 
 	// A thread shorter than the period is seldom sampled wherever it spends its time, and so is a small class.
-	bool is_brief = !class->call_stack && (!falls_short || 2 * tally->brief_ns > class->ran_ns || model->sampler != SAMPLER_PERF);
+	bool is_brief = !class->call_stack &&
+			(!falls_short || 2 * tally->brief_ns > class->ran_ns || model->sampler != SAMPLER_PERF);
 	class->rest_stack = is_brief ? code_placeholder_stack(&model->code, class->entry, "[unsampled]")
 				     : code_placeholder_stack(&model->code, class->call_stack, "[kernel]");
 

@@ -132,6 +132,10 @@ static void describe(const struct reading *reading, struct limit *limit)
 	}
 	profile_finish(&profile);
 	limit->stack = profile_top_owner(&profile);
+	uint32_t function = stack_frame(&model->code, limit->stack)->function;
+	vec_each(stack, &profile.stacks)
+		if (stack_frame(&model->code, stack_owner(&model->code, *stack))->function == function)
+			limit->stack_share += profile.stack_ns[*stack] / total_ns;
 	profile_deinit(&profile);
 	limit->thread = (uint32_t)take_heaviest(&threads);
 	uint64_t wait = take_heaviest(&waits);

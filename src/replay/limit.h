@@ -18,13 +18,14 @@ enum limit_kind {
 
 struct limit {
 	enum limit_kind kind;
-	double share;    // Of the run.
-	uint32_t stack;  // It ends in the function that owns most of that time; or 0.
-	uint32_t thread; // Who spent most of it.
-	uint32_t object; // The family of locks, or what was waited on outside; or 0.
-	enum call call;  // That wait's.
-	double held;     // For a lock: the share of the run in which someone held it.
-	double busy;     // The mean number of runnable threads in that time.
+	double share;       // Of the run.
+	uint32_t stack;     // It ends in the function that owns most of that time; or 0.
+	double stack_share; // That function's share of it.
+	uint32_t thread;    // Who spent most of it.
+	uint32_t object;    // The family of locks, or what was waited on outside; or 0.
+	enum call call;     // That wait's.
+	double held;        // For a lock: the share of the run in which someone held it.
+	double busy;        // The mean number of runnable threads in that time.
 };
 
 struct limit limit_find(const struct plan *plan, const struct course *course, const struct change *change);

@@ -83,7 +83,7 @@ static void widen(const struct replay *replay, const struct change *change, size
 	double size = fabs(prediction->gain);
 	double mismatch = fabs(replay->mismatch);
 	double margin = 0.004 + 0.03 * size;
-	margin += mismatch > MISMATCH_LIMIT ? mismatch : mismatch * (0.25 + size);
+	margin += mismatch * (mismatch > MISMATCH_LIMIT ? fmin(0.25 + 2 * size, 1) : 0.25 + size);
 	margin += (doubts->stolen + doubts->stranded) * size;
 	margin += doubts->lost > 0 ? 0.01 + sqrt(doubts->lost) * (0.25 + size) : 0;
 	margin += doubts->counted * (0.1 + size);
