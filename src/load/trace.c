@@ -242,7 +242,8 @@ static struct error *read_record(void *context, const struct record *record)
 		}
 		break;
 	case RECORD_LOST:
-		model->lost_records += saturated(record->lost.count);
+		// A loss is noticed after it happened, so any but those before the kept part may lie in it.
+		model->lost_records += record->time_ns >= draft->from_ns ? saturated(record->lost.count) : 0;
 		break;
 	case RECORD_MACHINE:
 		vec_push(&reading->machine,
@@ -278,19 +279,25 @@ static void translate_stacks(struct reading *reading)
 	}
 }
 
-// The difference between the readings that enclose the kept part.
+// The kept part's share of the difference between the readings that enclose it.
 static void settle_interference(struct reading *reading)
 {
+	const struct draft *draft = reading->draft;
 	if (!reading->machine.count)
 		return;
 	sort_by_time(&reading->machine);
-	size_t before = reading->draft->from_ns ? count_until(&reading->machine, reading->draft->from_ns) : 0;
-	size_t after = MIN(count_until(&reading->machine, reading->draft->to_ns), reading->machine.count - 1);
-	struct interference first = before ? reading->machine.items[before - 1].totals : (struct interference){ 0 };
-	struct interference last = reading->machine.items[after].totals;
-	reading->model->interference =
-		(struct interference){ last.stolen_ns - first.stolen_ns, last.others_ns - first.others_ns,
-				       last.throttled_ns - first.throttled_ns, last.recorder_ns - first.recorder_ns };
+	size_t before = draft->from_ns ? count_until(&reading->machine, draft->from_ns) : 0;
+	size_t after = MIN(count_until(&reading->machine, draft->to_ns - 1), reading->machine.count - 1);
+	struct machine_reading first = before ? reading->machine.items[before - 1] : (struct machine_reading){ 0 };
+	struct machine_reading last = reading->machine.items[after];
+	int64_t kept_ns = MIN(last.time_ns, draft->to_ns) - draft->from_ns;
+	double share = kept_ns > 0 ? (double)kept_ns / (double)(last.time_ns - first.time_ns) : 0;
+	reading->model->interference = (struct interference){
+		(int64_t)(share * (double)(last.totals.stolen_ns - first.totals.stolen_ns)),
+		(int64_t)(share * (double)(last.totals.others_ns - first.totals.others_ns)),
+		(int64_t)(share * (double)(last.totals.throttled_ns - first.totals.throttled_ns)),
+		(int64_t)(share * (double)(last.totals.recorder_ns - first.totals.recorder_ns)),
+	};
 }
 
 struct error *read_trace(struct draft *draft, FILE *file, const char *name, const struct load_options *options)

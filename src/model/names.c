@@ -7,36 +7,68 @@
 #include <ctype.h>
 #include <string.h>
 
+static bool starts_with(const char *text, const char *start)
+{
+	return strncmp(text, start, strlen(start)) == 0;
+}
+
+static bool is_in_word(char letter)
+{
+	return isalnum((unsigned char)letter) || letter == '_';
+}
+
+// The length of the name of a C++ operator at `at`, or 0.
+static size_t operator_length(const char *full, const char *at)
+{
+	if (!starts_with(at, "operator") || (at > full && is_in_word(at[-1])))
+		return 0;
+	const char *symbol = at + strlen("operator");
+	if (is_in_word(*symbol))
+		return 0;
+	size_t length = starts_with(symbol, "()") ? 2
+			: *symbol == ' '          ? strcspn(symbol, "(")
+						  : strspn(symbol, "<>=!+-*/%&|^~[],");
+	return (size_t)(symbol - at) + length;
+}
+
+// Just after the bracket that closes the one at `at`.
+static const char *after_brackets(const char *at)
+{
+	for (int depth = 0; *at; at++) {
+		depth += (*at == '<' || *at == '(') - (*at == ')' || (*at == '>' && at[-1] != '-'));
+		if (!depth)
+			return at + 1;
+	}
+	return at;
+}
+
 char *function_short_name(const char *full)
 {
 	static const char anonymous[] = "(anonymous namespace)::";
 	char *name = must_calloc(strlen(full) + 1, 1);
 	size_t length = 0;
-	int depth = 0;
-	for (const char *at = full; *at; at++) {
-		bool in_operator = depth == 0 && length >= 8 && strncmp(name + length - 8, "operator", 8) == 0;
-		if (depth == 0 && strncmp(at, anonymous, sizeof anonymous - 1) == 0) {
-			at += sizeof anonymous - 2;
-		} else if (in_operator && !isalnum((unsigned char)*at) && *at != '_') {
-			size_t symbol = strncmp(at, "()", 2) == 0 ? 2 : MAX(strcspn(at, "("), 1);
-			memcpy(name + length, at, symbol);
-			length += symbol;
-			at += symbol - 1;
-		} else if ((*at == '<' || *at == '(') &&
-			   (depth || (length && at[-1] != '.'))) { // Go has "pkg.(*Type).method".
-			depth++;
-		} else if (depth) {
-			depth -= *at == '>' || *at == ')';
+	bool may_have_return_type = *full != '<' && strchr(full, '<') && strchr(full, '(');
+	for (const char *at = full; *at;) {
+		size_t whole = *at == 'o' ? operator_length(full, at) : 0;
+		if (whole) {
+			memcpy(name + length, at, whole);
+			length += whole;
+			at += whole + starts_with(at + whole, " <");
+		} else if (starts_with(at, anonymous)) {
+			at += strlen(anonymous);
+		} else if (starts_with(at, "[abi:") && strchr(at, ']')) {
+			at = strchr(at, ']') + 1;
+		} else if (starts_with(at, "::<")) { // Rust's type arguments.
+			at = after_brackets(at + 2);
+		} else if ((*at == '<' || *at == '(') && length && at[-1] != '.') { // Go has "pkg.(*Type).method".
+			at = after_brackets(at);
 		} else if (*at == ' ' && at > full && at[-1] == ')') { // " const", " [clone]".
-			const char *scope = strstr(at, "::");
-			if (!scope)
-				break;
-			at = scope - 1;
-		} else if (*at == ' ' && *full != '<' && strchr(at, '(') &&
-			   strchr(full, '<')) { // A template's return type.
+			at = strstr(at, "::") ? strstr(at, "::") : "";
+		} else if (*at == ' ' && may_have_return_type) {
 			length = 0;
+			at++;
 		} else {
-			name[length++] = *at;
+			name[length++] = *at++;
 		}
 	}
 	name[length] = '\0';
