@@ -279,6 +279,26 @@ static void translate_stacks(struct reading *reading)
 	}
 }
 
+// The timer fires at the kernel's tick, so every sample had the same chance to be taken. Weighing each by the time since
+// the one before would favour whatever follows a long stretch without a tick.
+static void level_weights(struct model *model)
+{
+	double all_ns = 0;
+	double count = 0;
+	threads_each(thread, model) {
+		double total_ns = 0;
+		vec_each(sample, &thread->samples)
+			total_ns += sample->weight_ns;
+		vec_each(sample, &thread->samples)
+			sample->weight_ns = (float)(total_ns / (double)thread->samples.count);
+		all_ns += total_ns;
+		count += (double)thread->samples.count;
+	}
+	// The tick may be slower than the period that was asked for.
+	if (count > 0)
+		model->period_ns = MAX(model->period_ns, (int64_t)MIN(all_ns / count, (double)SECOND_NS));
+}
+
 // The kept part's share of the difference between the readings that enclose it.
 static void settle_interference(struct reading *reading)
 {
@@ -316,6 +336,8 @@ struct error *read_trace(struct draft *draft, FILE *file, const char *name, cons
 		trace_code_translate(&reading.code, options);
 		translate_stacks(&reading);
 		settle_interference(&reading);
+		if (draft->model->sampler == SAMPLER_TIMER)
+			level_weights(draft->model);
 	}
 	trace_code_deinit(&reading.code);
 	map_deinit(&reading.thread_numbers);
