@@ -8,6 +8,7 @@ enum {
 };
 // For a run that never woke a thread on to a free core. Measured values lie between 20 and 120 microseconds.
 #define USUAL_WAKE_NS (30 * MICROSECOND_NS)
+#define LONGEST_WAKE_NS (250 * MICROSECOND_NS)
 
 static bool had_free_core(const struct model *model, int64_t time_ns)
 {
@@ -50,6 +51,9 @@ void measure_wake_ups(struct planner *planner)
 	planner->plan->wake_ns = is_measured                      ? quantile(&wakes, 0.5)
 				 : model->sampler == SAMPLER_NONE ? 0
 								  : (double)USUAL_WAKE_NS;
+	// Any longer, and the core was not free: another program had it.
+	if (model->sampler != SAMPLER_NONE && planner->plan->wake_ns > (double)LONGEST_WAKE_NS)
+		planner->plan->wake_ns = (double)USUAL_WAKE_NS;
 	// The later ones also waited for a core.
 	planner->oversleep_ns = oversleeps.count ? quantile(&oversleeps, 0.25) : 0;
 	vec_deinit(&wakes);
