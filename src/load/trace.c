@@ -113,7 +113,7 @@ static struct event event_of(struct thread *thread, const struct record *record,
 	case RECORD_LEAVE:
 		return at_site(EVENT_LEAVE, record->leave.label, record->leave.site, 0);
 	case RECORD_PROGRESS:
-		return at_site(EVENT_PROGRESS, record->progress.label, record->progress.site, 0);
+		return at_site(EVENT_PROGRESS, record->progress.label, record->progress.site, saturated(record->progress.more));
 	case RECORD_SPAN_BEGIN:
 		return at_site(EVENT_SPAN_BEGIN, record->span_begin.label, record->span_begin.site,
 			       add_detail(thread, (union detail){ .id = record->span_begin.id }));

@@ -38,7 +38,7 @@ static void add_edge(struct search *search, const struct give *give, uint32_t to
 static bool wake_by(const struct waking *waking, const struct give *give, bool is_weak)
 {
 	struct block *block = waking->block;
-	if (!give)
+	if (!give || give->thread == waking->thread)
 		return false;
 	block->cause = CAUSE_THREAD;
 	block->waker = give->thread;

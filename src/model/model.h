@@ -27,7 +27,7 @@ enum event_kind {
 	EVENT_KILL, // `value` is the thread.
 	EVENT_ENTER,
 	EVENT_LEAVE,
-	EVENT_PROGRESS,
+	EVENT_PROGRESS,   // It stands for 1 + `value` units.
 	EVENT_SPAN_BEGIN, // From here on, `value` indexes the thread's details.
 	EVENT_SPAN_END,
 	EVENT_VALUE,

@@ -1,6 +1,7 @@
 #include "model/work.h"
 
 #include "base/memory.h"
+#include "base/parallel.h"
 #include "model/votes.h"
 
 #include <math.h>
@@ -10,6 +11,10 @@ enum {
 	OWN_CLASS_PERIODS = 8, // Less time than this, and a thread's segments join those of similar threads.
 	LENGTH_CLASS_PERIODS = 16,
 	MAX_CONTEXT_DEPTH = 64,
+	// Past any of these, objects are known only by their family.
+	BUSY_THREAD_EVENTS = 1 << 16,
+	BUSY_RUN_EVENTS = 1 << 20,
+	MANY_GROUPS = 1 << 12,
 };
 
 // Segments with one key and one length, to the nearest bin.
@@ -19,25 +24,56 @@ struct bin {
 	double ran_ns;
 };
 
-// Segments with one key. A narrow group has the wide one to fall back on.
+// Segments with one key. A narrow group is one thread's, and has a wide one to fall back on.
 struct group {
-	uint32_t wide, context, call_stack, entry;
+	uint32_t context, call_stack, entry;
+	uint32_t merged; // Its number among those of all threads.
 	double ran_ns;
+	uint64_t wide_key;
 };
 
+// Each thread's segments are sorted by a classifier of its own, with its own numbers; those are then merged into one.
 struct classifier {
 	struct model *model;
 	struct map context_numbers, group_numbers, bin_numbers;
+	VEC(struct context) contexts;
 	VEC(struct group) groups;
 	VEC(struct bin) bins;
 };
 
+struct classifiers {
+	struct classifier *items; // By thread; entry 0 is the merged one.
+	bool is_busy_run;
+};
+
+static void classifier_init(struct classifier *classifier, struct model *model)
+{
+	*classifier = (struct classifier){ .model = model };
+	vec_extend(&classifier->contexts, 1);
+	vec_extend(&classifier->groups, 1);
+	vec_extend(&classifier->bins, 1);
+}
+
+static void forget_keys(struct classifier *classifier)
+{
+	map_deinit(&classifier->context_numbers);
+	map_deinit(&classifier->group_numbers);
+	map_deinit(&classifier->bin_numbers);
+}
+
+static void classifier_deinit(struct classifier *classifier)
+{
+	forget_keys(classifier);
+	vec_deinit(&classifier->contexts);
+	vec_deinit(&classifier->groups);
+	vec_deinit(&classifier->bins);
+}
+
 static uint32_t context_with(struct classifier *classifier, uint32_t outer, uint32_t object)
 {
-	struct model *model = classifier->model;
 	uint32_t number = map_number(&classifier->context_numbers, outer, object);
-	if (number == model->contexts.count)
-		vec_push(&model->contexts, (struct context){ .outer = outer, .object = object });
+	if (number == classifier->contexts.count)
+		vec_push(&classifier->contexts, (struct context){ .outer = outer, .object = object });
 	return number;
 }
 
@@ -47,7 +83,7 @@ static uint32_t context_without(struct classifier *classifier, uint32_t context,
 	uint32_t inner[MAX_CONTEXT_DEPTH];
 	size_t count = 0;
 	for (uint32_t at = context; at && count < MAX_CONTEXT_DEPTH;) {
-		struct context entry = classifier->model->contexts.items[at];
+		struct context entry = classifier->contexts.items[at];
 		at = entry.outer;
 		if (entry.object == object) {
 			while (count)
@@ -77,14 +113,6 @@ static uint32_t length_bin(int64_t ran_ns)
 	return octave * BINS_PER_OCTAVE + (uint32_t)((length >> (octave - 2)) & 3);
 }
 
-static uint32_t group_of(struct classifier *classifier, uint64_t a, uint64_t b, struct group group)
-{
-	uint32_t number = map_number(&classifier->group_numbers, a, b);
-	if (number == classifier->groups.count)
-		vec_push(&classifier->groups, group);
-	return number;
-}
-
 static uint32_t bin_of(struct classifier *classifier, uint32_t group, uint32_t length)
 {
 	uint32_t number = map_number(&classifier->bin_numbers, group, length);
@@ -101,47 +129,82 @@ static uint64_t place_of(const struct model *model, const struct event *event)
 	return map_pair(event->stack, event->kind);
 }
 
+// A hot lock is as good as any other of its family, and there may be thousands.
+static bool is_about_lock(const struct event *event)
+{
+	return event->kind == EVENT_RELEASE || event->kind == EVENT_ACQUIRE || event->kind == EVENT_INIT ||
+	       event->kind == EVENT_DESTROY || event->call == CALL_LOCK;
+}
+
 static uint32_t narrow_group(struct classifier *classifier, const struct thread *thread, const struct event *to,
-			     uint32_t context)
+			     uint32_t context, bool is_busy)
 {
 	const struct model *model = classifier->model;
 	const struct event *from = to - 1;
-	uint64_t sites = map_hash(map_hash(place_of(model, from), place_of(model, to)),
-				  map_pair(context, from->kind == EVENT_WAIT));
-	// A hot lock is as good as any other of its family, and there may be thousands.
-	bool by_family = (from->kind == EVENT_RELEASE || from->kind == EVENT_ACQUIRE) && thread->events.count > 1 << 16;
+	uint64_t sites = map_hash(map_hash(place_of(model, from), from->kind == EVENT_WAIT), place_of(model, to));
+	bool by_family = (is_busy && is_about_lock(from)) || classifier->groups.count > MANY_GROUPS;
 	uint64_t families = map_pair(event_object(model, from)->family, event_object(model, to)->family);
-	uint64_t objects = by_family ? families : map_pair(from->object, to->object);
-	uint64_t narrow_key = map_hash(objects, thread_number(model, thread)) | 1;
-	uint32_t number = (uint32_t)map_get(&classifier->group_numbers, sites, narrow_key);
-	if (number)
-		return number;
-	struct group group = { .context = context,
-			       .entry = thread->entry,
-			       .call_stack = from->kind == EVENT_WAIT ? from->stack : 0 };
-	uint64_t program = thread->entry ? thread->entry : (uintptr_t)thread->name;
-	group.wide = group_of(classifier, sites, map_hash(families, program) & ~(uint64_t)1, group);
-	return group_of(classifier, sites, narrow_key, group);
+	uint32_t number = map_number(&classifier->group_numbers, sites + context,
+				     by_family ? families : map_pair(from->object, to->object));
+	if (number == classifier->groups.count) {
+		uint64_t program = thread->entry ? thread->entry : (uintptr_t)thread->name;
+		vec_push(&classifier->groups,
+			 (struct group){ .context = context,
+					 .entry = thread->entry,
+					 .call_stack = from->kind == EVENT_WAIT ? from->stack : 0,
+					 .wide_key = map_hash(map_hash(sites, families), program) });
+	}
+	return number;
 }
 
 // Leaves each segment's bin in the thread's `classes`.
-static void bin_segments(struct classifier *classifier, struct thread *thread)
+static void bin_segments_job(void *context, size_t index)
 {
+	const struct classifiers *classifiers = context;
+	struct classifier classifier;
+	classifier_init(&classifier, classifiers->items->model);
+	struct thread *thread = &classifier.model->threads.items[index + 1];
+	bool is_busy = classifiers->is_busy_run || thread->events.count > BUSY_THREAD_EVENTS;
 	thread->classes = must_calloc(thread->events.count, sizeof *thread->classes);
 	const struct span *span = thread->spans.items;
 	int64_t before_ns = 0;
-	uint32_t context = 0;
+	uint32_t held = 0;
 	for (size_t i = 1; i < thread->events.count; i++) {
 		const struct event *event = &thread->events.items[i];
-		context = context_after(classifier, context, event - 1);
+		held = context_after(&classifier, held, event - 1);
 		int64_t ran_ns = thread_ran_next_ns(thread, &span, event->time_ns) - before_ns;
 		before_ns += ran_ns;
-		uint32_t group = narrow_group(classifier, thread, event, context);
-		uint32_t bin = bin_of(classifier, group, length_bin(ran_ns));
-		classifier->groups.items[group].ran_ns += (double)ran_ns;
-		classifier->bins.items[bin].ran_ns += (double)ran_ns;
+		uint32_t group = narrow_group(&classifier, thread, event, held, is_busy);
+		uint32_t bin = bin_of(&classifier, group, length_bin(ran_ns));
+		classifier.groups.items[group].ran_ns += (double)ran_ns;
+		classifier.bins.items[bin].ran_ns += (double)ran_ns;
 		thread->classes[i] = bin;
 	}
+	forget_keys(&classifier);
+	classifiers->items[index + 1] = classifier;
+}
+
+// A narrow group with little time gives its bins to its wide one. Those of `own` are left with their merged numbers.
+static void merge(struct classifier *all, struct classifier *own)
+{
+	uint32_t *contexts = must_calloc(own->contexts.count, sizeof *contexts);
+	for (size_t i = 1; i < own->contexts.count; i++)
+		contexts[i] = context_with(all, contexts[own->contexts.items[i].outer], own->contexts.items[i].object);
+	for (size_t i = 1; i < own->groups.count; i++) {
+		struct group *group = &own->groups.items[i];
+		group->context = contexts[group->context];
+		bool stands_alone = group->ran_ns >= OWN_CLASS_PERIODS * (double)all->model->period_ns;
+		group->merged = stands_alone ? map_number(&all->group_numbers, all->groups.count, UINT64_MAX)
+					     : map_number(&all->group_numbers, group->wide_key, group->context);
+		if (group->merged == all->groups.count)
+			vec_push(&all->groups, *group);
+	}
+	for (size_t i = 1; i < own->bins.count; i++) {
+		struct bin *bin = &own->bins.items[i];
+		bin->class = bin_of(all, own->groups.items[bin->group].merged, bin->length);
+		all->bins.items[bin->class].ran_ns += bin->ran_ns;
+	}
+	free(contexts);
 }
 
 static int compare_bins(const void *left, const void *right)
@@ -160,7 +223,7 @@ static size_t class_end(struct bin *const *bins, size_t first, size_t end, doubl
 		uint32_t gap = bins[at + 1]->length - bins[at]->length;
 		// Lengths far apart are different work, which is worth telling apart with fewer samples.
 		double enough_ns = LENGTH_CLASS_PERIODS * period_ns / (gap > BINS_PER_OCTAVE ? 4 : 1);
-		if (gap && taken_ns >= enough_ns && left_ns - taken_ns >= enough_ns)
+		if (taken_ns >= enough_ns && left_ns - taken_ns >= enough_ns)
 			return at + 1;
 	}
 	return end;
@@ -189,13 +252,8 @@ static void make_classes_of_group(struct classifier *classifier, struct bin *con
 static void make_classes(struct classifier *classifier)
 {
 	VEC(struct bin *) sorted = { 0 };
-	for (size_t i = 1; i < classifier->bins.count; i++) {
-		struct bin *bin = &classifier->bins.items[i];
-		const struct group *group = &classifier->groups.items[bin->group];
-		if (group->ran_ns < OWN_CLASS_PERIODS * (double)classifier->model->period_ns)
-			bin->group = group->wide;
-		vec_push(&sorted, bin);
-	}
+	for (size_t i = 1; i < classifier->bins.count; i++)
+		vec_push(&sorted, &classifier->bins.items[i]);
 	vec_sort(&sorted, compare_bins);
 	for (size_t first = 0, end = 0; first < sorted.count; first = end) {
 		while (end < sorted.count && sorted.items[end]->group == sorted.items[first]->group)
@@ -205,21 +263,32 @@ static void make_classes(struct classifier *classifier)
 	vec_deinit(&sorted);
 }
 
+static void label_segments_job(void *context, size_t index)
+{
+	const struct classifiers *classifiers = context;
+	struct classifier *own = &classifiers->items[index + 1];
+	struct thread *thread = &own->model->threads.items[index + 1];
+	vec_each(bin, &own->bins)
+		bin->class = classifiers->items->bins.items[bin->class].class;
+	for (size_t i = 1; i < thread->events.count; i++)
+		thread->classes[i] = own->bins.items[thread->classes[i]].class;
+	classifier_deinit(own);
+}
+
 void work_classify(struct model *model)
 {
-	struct classifier classifier = { .model = model };
-	vec_extend(&classifier.groups, 1);
-	vec_extend(&classifier.bins, 1);
-	threads_each(thread, model)
-		bin_segments(&classifier, thread);
-	make_classes(&classifier);
-	threads_each(thread, model)
-		for (size_t i = 1; i < thread->events.count; i++)
-			thread->classes[i] = classifier.bins.items[thread->classes[i]].class;
-	map_deinit(&classifier.context_numbers);
-	map_deinit(&classifier.group_numbers);
-	map_deinit(&classifier.bin_numbers);
-	vec_deinit(&classifier.groups);
-	vec_deinit(&classifier.bins);
+	struct classifiers classifiers = { .items = must_calloc(model->threads.count, sizeof *classifiers.items),
+					   .is_busy_run = model_event_count(model) > BUSY_RUN_EVENTS };
+	struct classifier *all = classifiers.items;
+	classifier_init(all, model);
+	parallel_for(model->threads.count - 1, bin_segments_job, &classifiers);
+	for (size_t i = 1; i < model->threads.count; i++)
+		merge(all, &classifiers.items[i]);
+	for (size_t i = 1; i < all->contexts.count; i++)
+		vec_push(&model->contexts, all->contexts.items[i]);
+	make_classes(all);
+	parallel_for(model->threads.count - 1, label_segments_job, &classifiers);
+	classifier_deinit(all);
+	free(classifiers.items);
 	votes_count(model);
 }

@@ -45,10 +45,19 @@ void emit_work(struct compiler *compiler, double work_ns, uint32_t part)
 	compiler->batch.total_ns -= held_ns;
 }
 
-// The release of a section that starts at `event` and has nothing in it, or NULL.
+// One that makes no operation of its own.
+static bool is_inert(const struct event *event)
+{
+	return event->kind == EVENT_INIT || event->kind == EVENT_DESTROY ||
+	       (event->kind >= EVENT_ENTER && event->kind <= EVENT_VALUE);
+}
+
+// The release of a section that starts at `event`, or a few inert events later, and has nothing in it; or NULL.
 static const struct event *plain_release(const struct compiler *compiler, const struct event *event)
 {
 	const struct planner *planner = compiler->planner;
+	for (int passed = 0; passed < 8 && is_inert(event); passed++)
+		event++;
 	const struct event *taken = event + (event->kind == EVENT_WAIT && event->call != CALL_CONDITION);
 	uint32_t lock = taken->call == CALL_CONDITION ? 0 : event_lock_taken(planner->model, taken);
 	if (!lock || (taken->kind == EVENT_RESUME && taken == event) || planner->is_monitor[lock] ||

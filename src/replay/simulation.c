@@ -1,6 +1,7 @@
 #include "replay/simulation.h"
 
 #include "base/memory.h"
+#include "replay/alarms.h"
 
 #include <math.h>
 
@@ -11,7 +12,7 @@ enum {
 // A thread, or a worker that the question added.
 struct runner {
 	const struct op *op, *end; // What is left of its program, or of its task.
-	uint32_t thread;
+	uint32_t number, thread;
 	uint32_t shifts_done;
 	const struct round *round; // While it is on a shift.
 	bool is_extra, is_spare;   // In that round: added by the question, or left idle by it.
@@ -44,13 +45,6 @@ struct round_state {
 	uint32_t taken, arrived, left, extras;
 };
 
-struct alarm {
-	double at;
-	uint32_t runner;
-};
-
-typedef VEC(struct alarm) alarm_heap;
-
 struct simulation {
 	const struct plan *plan;
 	struct simulation_options options;
@@ -60,8 +54,8 @@ struct simulation {
 	uint32_t *tickets;
 	struct round_state *rounds;
 	u32_vec ready, idle_extras;
-	alarm_heap working;  // By `progress_ns`, the work that a thread runnable all along would have done.
-	alarm_heap sleeping; // By the clock.
+	struct alarms working;  // By `progress_ns`, the work that a thread runnable all along would have done.
+	struct alarms sleeping; // By the clock.
 	double now_ns, progress_ns, cores, load, wake_ns;
 	size_t essential, stalls;
 	size_t blocked_on[COUNTER_BARRIER + 1];
@@ -73,39 +67,6 @@ void course_deinit(struct course *course)
 	vec_deinit(&course->situations);
 }
 
-static bool is_sooner(struct alarm a, struct alarm b)
-{
-	return a.at < b.at || (a.at == b.at && a.runner < b.runner);
-}
-
-static void heap_push(alarm_heap *heap, struct alarm alarm)
-{
-	size_t at = heap->count++;
-	for (; at && is_sooner(alarm, heap->items[(at - 1) / 2]); at = (at - 1) / 2)
-		heap->items[at] = heap->items[(at - 1) / 2];
-	heap->items[at] = alarm;
-}
-
-static uint32_t heap_pop(alarm_heap *heap)
-{
-	uint32_t runner = heap->items[0].runner;
-	struct alarm moving = heap->items[--heap->count];
-	size_t at = 0;
-	for (size_t child; (child = 2 * at + 1) < heap->count; at = child) {
-		child += child + 1 < heap->count && is_sooner(heap->items[child + 1], heap->items[child]);
-		if (!is_sooner(heap->items[child], moving))
-			break;
-		heap->items[at] = heap->items[child];
-	}
-	heap->items[at] = moving;
-	return runner;
-}
-
-static uint32_t number_of(const struct simulation *simulation, const struct runner *runner)
-{
-	return (uint32_t)(runner - simulation->runners.items);
-}
-
 // Its end is filled in when the runner next moves.
 static void begin_step(struct simulation *simulation, struct runner *runner, enum step_kind kind, uint32_t part,
 		       uint32_t lock)
@@ -114,13 +75,13 @@ static void begin_step(struct simulation *simulation, struct runner *runner, enu
 	if (!course)
 		return;
 	vec_push(&course->steps, (struct step){ simulation->now_ns, -1, runner->last_step, runner->thread,
-						number_of(simulation, runner), part, lock, (uint8_t)kind });
+						runner->number, part, lock, (uint8_t)kind });
 	runner->last_step = (uint32_t)course->steps.count;
 }
 
 static void sleep_until(struct simulation *simulation, const struct runner *runner, double time_ns)
 {
-	heap_push(&simulation->sleeping, (struct alarm){ time_ns, number_of(simulation, runner) });
+	alarms_add(&simulation->sleeping, runner->number, time_ns);
 }
 
 static void wake(struct simulation *simulation, struct runner *runner, const struct runner *waker)
@@ -140,7 +101,7 @@ static void wake(struct simulation *simulation, struct runner *runner, const str
 		runner->last_step = waker->last_step;
 	begin_step(simulation, runner, STEP_WAKE, 0, runner->lock);
 	runner->lock = runner->counter = 0;
-	sleep_until(simulation, runner, fmax(at_ns, simulation->now_ns));
+	sleep_until(simulation, runner, MAX(at_ns, simulation->now_ns));
 }
 
 static void line_insert(struct simulation *simulation, struct line *line, struct runner *runner)
@@ -151,7 +112,7 @@ static void line_insert(struct simulation *simulation, struct line *line, struct
 	while (*link && runners[*link].need <= runner->need)
 		link = &runners[*link].next;
 	runner->next = *link;
-	*link = number_of(simulation, runner);
+	*link = runner->number;
 	if (!runner->next)
 		line->last = *link;
 }
@@ -161,7 +122,7 @@ static void line_remove(struct simulation *simulation, struct line *line, const 
 	struct runner *runners = simulation->runners.items;
 	uint32_t previous = 0;
 	uint32_t *link = &line->first;
-	for (; *link != number_of(simulation, runner); link = &runners[*link].next)
+	for (; *link != runner->number; link = &runners[*link].next)
 		previous = *link;
 	*link = runner->next;
 	if (!runner->next)
@@ -238,7 +199,7 @@ static bool take(struct simulation *simulation, struct runner *runner, const str
 static bool take_lock(struct simulation *simulation, struct runner *runner, const struct op *op)
 {
 	struct lock *lock = &simulation->locks[op->subject];
-	uint32_t number = number_of(simulation, runner);
+	uint32_t number = runner->number;
 	if (runner->need == UINT32_MAX)
 		lock->is_waking = false;
 	runner->need = 0;
@@ -261,10 +222,12 @@ static void give_lock(struct simulation *simulation, struct runner *runner, uint
 {
 	struct lock *lock = &simulation->locks[object];
 	runner->held_lock = 0;
-	if (lock->owner == number_of(simulation, runner))
+	if (lock->owner == runner->number)
 		lock->owner = --lock->depth ? lock->owner : 0;
 	else if (lock->readers)
 		lock->readers--;
+	if (!lock->waiters.first)
+		return;
 	bool wakes_all = simulation->plan->model->objects.items[object].kind == OBJECT_RWLOCK;
 	while (!lock->owner && !lock->readers && lock->waiters.first && (wakes_all || !lock->is_waking)) {
 		struct runner *waiter = &simulation->runners.items[lock->waiters.first];
@@ -323,8 +286,8 @@ static bool spend(struct simulation *simulation, struct runner *runner, const st
 			    simulation->now_ns + time_ns + (op->action == ACTION_SLEEP ? op->amount : 0));
 	} else {
 		begin_step(simulation, runner, STEP_WORK, op->part, runner->held_lock);
-		heap_push(&simulation->working,
-			  (struct alarm){ simulation->progress_ns + time_ns, number_of(simulation, runner) });
+		alarms_add(&simulation->working, runner->number, simulation->progress_ns + time_ns);
+		__builtin_prefetch(op + 4);
 	}
 	return false;
 }
@@ -333,9 +296,11 @@ static void add_extra(struct simulation *simulation, const struct runner *like)
 {
 	uint32_t number = simulation->idle_extras.count ? simulation->idle_extras.items[--simulation->idle_extras.count]
 							: (uint32_t)simulation->runners.count++;
-	simulation->runners.items[number] = (struct runner){
-		.thread = like->thread, .round = like->round, .is_extra = true, .last_step = like->last_step
-	};
+	simulation->runners.items[number] = (struct runner){ .number = number,
+							     .thread = like->thread,
+							     .round = like->round,
+							     .is_extra = true,
+							     .last_step = like->last_step };
 	vec_push(&simulation->ready, number);
 }
 
@@ -380,7 +345,7 @@ static bool next_task(struct simulation *simulation, struct runner *runner)
 	}
 	if (runner->is_extra) {
 		add(simulation, runner, round->extras_done);
-		vec_push(&simulation->idle_extras, number_of(simulation, runner));
+		vec_push(&simulation->idle_extras, runner->number);
 		runner->has_ended = true;
 		return false;
 	}
@@ -491,19 +456,22 @@ static void note_situation(struct simulation *simulation)
 static uint32_t pass_time(struct simulation *simulation)
 {
 	double demand = (double)simulation->working.count + simulation->load;
-	double slowness = demand > simulation->cores ? demand / simulation->cores : 1;
-	double work_ends_ns =
-		simulation->working.count
-			? simulation->now_ns +
-				  fmax(simulation->working.items[0].at - simulation->progress_ns, 0) * slowness
-			: INFINITY;
-	bool is_sleeper = simulation->sleeping.count && simulation->sleeping.items[0].at <= work_ends_ns;
-	double next_ns = is_sleeper ? simulation->sleeping.items[0].at : work_ends_ns;
-	if (simulation->options.course && next_ns > simulation->now_ns)
-		note_situation(simulation);
-	simulation->progress_ns += (next_ns - simulation->now_ns) / slowness;
-	simulation->now_ns = next_ns;
-	return heap_pop(is_sleeper ? &simulation->sleeping : &simulation->working);
+	bool is_crowded = demand > simulation->cores;
+	double work_ns = alarms_earliest(&simulation->working) - simulation->progress_ns;
+	double sleep_ns = alarms_earliest(&simulation->sleeping) - simulation->now_ns;
+	double step_ns = is_crowded ? work_ns * demand / simulation->cores : work_ns;
+	bool is_sleeper = sleep_ns <= step_ns;
+	if (is_sleeper) {
+		step_ns = sleep_ns;
+		work_ns = is_crowded ? sleep_ns * simulation->cores / demand : sleep_ns;
+	}
+	if (step_ns > 0) {
+		if (simulation->options.course)
+			note_situation(simulation);
+		simulation->progress_ns += work_ns;
+		simulation->now_ns += step_ns;
+	}
+	return alarms_take(is_sleeper ? &simulation->sleeping : &simulation->working);
 }
 
 static void simulation_init(struct simulation *simulation, const struct plan *plan, struct simulation_options options)
@@ -521,8 +489,8 @@ static void simulation_init(struct simulation *simulation, const struct plan *pl
 		.wake_ns = plan->wake_ns * wake_factors[options.rules],
 	};
 	vec_reserve(&simulation->runners, model->threads.count + 2 * (size_t)options.change->workers);
-	vec_reserve(&simulation->working, simulation->runners.capacity);
-	vec_reserve(&simulation->sleeping, simulation->runners.capacity);
+	alarms_init(&simulation->working, simulation->runners.capacity);
+	alarms_init(&simulation->sleeping, simulation->runners.capacity);
 	vec_extend(&simulation->runners, model->threads.count);
 	for (uint32_t thread = (uint32_t)model->threads.count; --thread;) {
 		const struct program *program = &plan->programs[thread];
@@ -530,6 +498,7 @@ static void simulation_init(struct simulation *simulation, const struct plan *pl
 			(struct runner){ .op = program->ops.items,
 					 .end = program->ops.count ? program->ops.items + program->ops.count
 								   : program->ops.items,
+					 .number = thread,
 					 .thread = thread };
 		simulation->essential += program->is_essential;
 		vec_push(&simulation->ready, thread);
@@ -545,8 +514,8 @@ static void simulation_deinit(struct simulation *simulation)
 	vec_deinit(&simulation->runners);
 	vec_deinit(&simulation->ready);
 	vec_deinit(&simulation->idle_extras);
-	vec_deinit(&simulation->working);
-	vec_deinit(&simulation->sleeping);
+	alarms_deinit(&simulation->working);
+	alarms_deinit(&simulation->sleeping);
 }
 
 struct outcome simulate(const struct plan *plan, struct simulation_options options)
@@ -554,13 +523,13 @@ struct outcome simulate(const struct plan *plan, struct simulation_options optio
 	struct simulation simulation;
 	simulation_init(&simulation, plan, options);
 	while (simulation.essential) {
-		if (simulation.ready.count)
-			advance(&simulation,
-				&simulation.runners.items[simulation.ready.items[--simulation.ready.count]]);
-		else if (simulation.working.count || simulation.sleeping.count)
-			advance(&simulation, &simulation.runners.items[pass_time(&simulation)]);
-		else
+		bool is_ready = simulation.ready.count > 0;
+		if (!is_ready && !simulation.working.count && !simulation.sleeping.count) {
 			end_stall(&simulation);
+			continue;
+		}
+		uint32_t next = is_ready ? simulation.ready.items[--simulation.ready.count] : pass_time(&simulation);
+		advance(&simulation, &simulation.runners.items[next]);
 	}
 	struct outcome outcome = { simulation.now_ns, simulation.stalls };
 	if (options.course)
