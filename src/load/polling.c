@@ -111,6 +111,11 @@ static struct sighting news_during(const struct detector *detector, enum news ne
 	int64_t to_ns = wait[1].time_ns + awake_ns + awake_ns / 8 + 20 * MICROSECOND_NS;
 	if (news == NEWS_OF_LOCK && wait->call != CALL_CONDITION && awake_ns < 100 * MICROSECOND_NS)
 		to_ns = wait[2].time_ns;
+	// What follows the thread's next deed, such as the end of its joiner, may be an effect and not a cause.
+	const struct event *deed = wait + 2;
+	while (deed->time_ns < to_ns && is_harmless(detector->model, deed))
+		deed++;
+	to_ns = MIN(to_ns, deed->time_ns);
 	struct sighting last = { 0 };
 	for (size_t i = 0; i < detector->witness_count; i++) {
 		const struct thread *witness = &detector->model->threads.items[detector->witnesses[i]];

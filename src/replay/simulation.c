@@ -531,7 +531,8 @@ struct outcome simulate(const struct plan *plan, struct simulation_options optio
 		uint32_t next = is_ready ? simulation.ready.items[--simulation.ready.count] : pass_time(&simulation);
 		advance(&simulation, &simulation.runners.items[next]);
 	}
-	struct outcome outcome = { simulation.now_ns, simulation.stalls };
+	// Callers round it to whole nanoseconds, which must fit however much slower the question makes the run.
+	struct outcome outcome = { MIN(simulation.now_ns, 0x1p62), simulation.stalls };
 	if (options.course)
 		vec_each(step, &options.course->steps)
 			step->to_ns = step->to_ns < 0 ? outcome.wall_ns : step->to_ns;
