@@ -80,6 +80,12 @@ static inline struct cell cell_real(double value)
 	return __builtin_isfinite(value) ? (struct cell){ .type = CELL_REAL, .real = value } : cell_absent();
 }
 
+// A sum of times, to the nearest nanosecond. It stops short of overflowing.
+static inline struct cell cell_time(double time_ns)
+{
+	return cell_integer((int64_t)MIN(time_ns + 0.5, 0x1p62));
+}
+
 // NULL is absent.
 static inline struct cell cell_text(const char *text)
 {

@@ -16,6 +16,10 @@ struct frames_term {
 struct error *frames_term_init(struct frames_term *term, const struct model *model, const char *text);
 void frames_term_deinit(struct frames_term *term);
 
+enum {
+	FRAMES_MAX_TERMS = 64
+};
+
 struct frames_condition {
 	const struct frames_term *terms;
 	size_t term_count;
@@ -25,7 +29,7 @@ struct frames_condition {
 };
 
 // Sets "total_ns", "matched_ns", "matched_share" and "is_estimate". Adds "states", the merged frames that meet the
-// condition, longest first: time_ns, share, running, runnable, waiting, frames, description. Without a condition all
-// match, and it adds "findings": kind, cost_ns, share, function, place, text. With one it adds "intervals", the
-// matching stretches in order: from_ns, to_ns. The only errors are those of the test.
+// condition, longest first. Without a condition all match, and it adds "findings". With one it sets "interval_count" and
+// adds "intervals": the matching stretches in order, or the longest 10,000 of them. docs/frames.md lists the columns.
+// The only errors are those of the test.
 struct error *frames_answer(const struct model *model, const struct frames_condition *condition, struct answer *answer);

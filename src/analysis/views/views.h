@@ -8,7 +8,7 @@ enum view {
 	VIEW_FUNCTION, // "functions": name, module, self_ns, self_share, total_ns, total_share.
 	VIEW_LINE,     // "lines": file, line, place, function, and the same four figures.
 	VIEW_MODULE,   // "modules": name, path, and the same four figures.
-	VIEW_THREAD,   // "threads": pid, tid, name, time_ns, share, function.
+	VIEW_THREAD,   // "threads": pid, tid, name, entry, time_ns, share.
 	VIEW_TREE,     // "tree", each caller before its callees: depth, name, module, and the same four figures.
 	VIEW_COUNT,
 };

@@ -1,0 +1,201 @@
+#include "analysis/frames/activities.h"
+
+#include "base/memory.h"
+#include "model/work.h"
+
+#include <math.h>
+
+#define GOLDEN_FRACTION 0.6180339887498949
+
+struct context_facts {
+	uint32_t region;
+	uint64_t terms;
+};
+
+struct follower {
+	struct activities *activities;
+	const struct model *model;
+	const struct frames_term *terms;
+	size_t term_count;
+	struct map posture_numbers, activity_numbers;
+	struct context_facts *contexts;
+	uint64_t state_terms[STATE_COUNT];
+	// Only if a term names code:
+	double *shares_until; // By vote: its share and those of the votes before it in its class.
+	double *draws;        // By class: the last draw.
+	// The thread being followed, and what its latest activity was made from.
+	const struct thread *thread;
+	const struct span *span, *known_span;
+	struct context_facts known;
+	uint64_t thread_terms;
+	uint32_t activity;
+};
+
+static void turn_to(struct follower *follower, int64_t time_ns, uint32_t activity)
+{
+	if (activity != follower->activity)
+		vec_push(&follower->activities->turns, (struct turn){ time_ns, follower->activity, activity });
+	follower->activity = activity;
+}
+
+static uint32_t activity_of(struct follower *follower, const struct span *span, struct context_facts facts)
+{
+	struct activities *activities = follower->activities;
+	struct posture posture = { .state = span->state, .region = facts.region };
+	if (span->state == STATE_WAITING) {
+		const struct block *block = &follower->thread->blocks.items[span->block];
+		posture.call = block->call;
+		posture.family = block->call <= CALL_FUTEX ? follower->model->objects.items[block->object].family : 0;
+	}
+	struct activity activity = {
+		.posture = map_number(&follower->posture_numbers, map_pair(posture.state, posture.call),
+				      map_pair(posture.family, posture.region)),
+		.terms = facts.terms | follower->thread_terms | follower->state_terms[span->state],
+	};
+	if (activity.posture == activities->postures.count)
+		vec_push(&activities->postures, posture);
+	uint32_t number = map_number(&follower->activity_numbers, activity.posture, activity.terms);
+	if (number == activities->items.count)
+		vec_push(&activities->items, activity);
+	return number;
+}
+
+// Follows the thread's states through a stretch with one context and one stack.
+static void cover(struct follower *follower, int64_t from_ns, int64_t to_ns, uint32_t context, uint32_t stack)
+{
+	struct context_facts facts = follower->contexts[context];
+	for (size_t i = 0; stack && i < follower->term_count; i++)
+		if (follower->terms[i].target.stacks && follower->terms[i].target.stacks[stack])
+			facts.terms |= UINT64_C(1) << i;
+	const struct span *last = vec_last(&follower->thread->spans);
+	while (from_ns < to_ns) {
+		while (follower->span != last && follower->span[1].from_ns <= from_ns)
+			follower->span++;
+		if (follower->span != follower->known_span || facts.region != follower->known.region ||
+		    facts.terms != follower->known.terms)
+			turn_to(follower, from_ns, activity_of(follower, follower->span, facts));
+		follower->known_span = follower->span;
+		follower->known = facts;
+		from_ns = follower->span == last ? to_ns : follower->span[1].from_ns;
+	}
+}
+
+// A segment without samples of its own takes one stack from its class. The draws are spread evenly, so that each stack
+// gets its share of the class's segments.
+static uint32_t draw_stack(struct follower *follower, uint32_t number)
+{
+	const struct work_class *class = &follower->model->classes.items[number];
+	if (!class->vote_count)
+		return class->rest_stack;
+	double draw = follower->draws[number] = fmod(follower->draws[number] + GOLDEN_FRACTION, 1);
+	uint32_t low = class->first_vote;
+	for (uint32_t high = low + class->vote_count - 1; low < high;) {
+		uint32_t middle = low + (high - low) / 2;
+		if (follower->shares_until[middle] < draw)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return follower->model->votes.items[low].stack;
+}
+
+static void cover_with_stacks(struct follower *follower, size_t index, uint32_t context)
+{
+	const struct thread *thread = follower->thread;
+	const struct event *event = &thread->events.items[index];
+	int64_t from_ns = event[-1].time_ns;
+	int64_t ran_ns = thread_ran_ns(thread, event->time_ns) - thread_ran_ns(thread, from_ns);
+	if (event->kind == EVENT_RESUME && 2 * ran_ns < event->time_ns - from_ns) {
+		cover(follower, from_ns, event->time_ns, context, event->stack);
+		return;
+	}
+	size_t at = count_until(&thread->samples, from_ns);
+	size_t end = ran_ns < work_long_ns(follower->model) ? at : count_until(&thread->samples, event->time_ns);
+	if (at == end)
+		cover(follower, from_ns, event->time_ns, context, draw_stack(follower, thread->classes[index]));
+	for (const struct sample *samples = thread->samples.items; at < end; at++) {
+		int64_t until_ns = at + 1 < end ? (samples[at].time_ns + samples[at + 1].time_ns) / 2 : event->time_ns;
+		cover(follower, from_ns, until_ns, context, samples[at].stack);
+		from_ns = until_ns;
+	}
+}
+
+static void follow(struct follower *follower, const struct thread *thread)
+{
+	const struct model *model = follower->model;
+	follower->thread = thread;
+	follower->span = thread->spans.items;
+	follower->thread_terms = 0;
+	for (size_t i = 0; i < follower->term_count; i++)
+		if (follower->terms[i].target.threads && follower->terms[i].target.threads[thread_number(model, thread)])
+			follower->thread_terms |= UINT64_C(1) << i;
+	for (size_t i = 1; i < thread->events.count; i++) {
+		const struct event *event = &thread->events.items[i];
+		uint32_t context = model->classes.items[thread->classes[i]].context;
+		if (follower->draws && event->time_ns > event[-1].time_ns)
+			cover_with_stacks(follower, i, context);
+		else
+			cover(follower, event[-1].time_ns, event->time_ns, context, 0);
+	}
+	turn_to(follower, thread->to_ns, 0);
+}
+
+// A context's outer one always has a lower number.
+static void learn_contexts(struct follower *follower)
+{
+	const struct model *model = follower->model;
+	follower->contexts = must_calloc(model->contexts.count, sizeof *follower->contexts);
+	for (size_t number = 1; number < model->contexts.count; number++) {
+		struct context context = model->contexts.items[number];
+		struct context_facts *facts = &follower->contexts[number];
+		*facts = follower->contexts[context.outer];
+		if (model->objects.items[context.object].kind == OBJECT_LABEL)
+			facts->region = context.object;
+		for (size_t i = 0; i < follower->term_count; i++)
+			if (context.object && follower->terms[i].target.family == context.object)
+				facts->terms |= UINT64_C(1) << i;
+	}
+}
+
+static void prepare_draws(struct follower *follower)
+{
+	const struct model *model = follower->model;
+	follower->draws = must_calloc(model->classes.count, sizeof *follower->draws);
+	follower->shares_until = must_calloc(model->votes.count + 1, sizeof *follower->shares_until);
+	vec_each(class, &model->classes) {
+		double share = 0;
+		for (uint32_t i = class->first_vote; i < class->first_vote + class->vote_count; i++)
+			follower->shares_until[i] = share += model->votes.items[i].share;
+	}
+}
+
+void activities_init(struct activities *activities, const struct model *model, const struct frames_term *terms,
+		     size_t term_count)
+{
+	*activities = (struct activities){ 0 };
+	vec_extend(&activities->postures, 1);
+	vec_extend(&activities->items, 1);
+	struct follower follower = { .activities = activities, .model = model, .terms = terms, .term_count = term_count };
+	learn_contexts(&follower);
+	for (size_t i = 0; i < term_count; i++) {
+		if (terms[i].is_state)
+			follower.state_terms[terms[i].state] |= UINT64_C(1) << i;
+		if (terms[i].target.stacks && !follower.draws)
+			prepare_draws(&follower);
+	}
+	threads_each(thread, model)
+		follow(&follower, thread);
+	vec_sort(&activities->turns, compare_times);
+	map_deinit(&follower.posture_numbers);
+	map_deinit(&follower.activity_numbers);
+	free(follower.contexts);
+	free(follower.shares_until);
+	free(follower.draws);
+}
+
+void activities_deinit(struct activities *activities)
+{
+	vec_deinit(&activities->postures);
+	vec_deinit(&activities->items);
+	vec_deinit(&activities->turns);
+}
