@@ -26,7 +26,8 @@ static void fold(owner_vec *owners, const struct code *code, bool by_place)
 	size_t kept = 0;
 	vec_each(owner, owners) {
 		size_t index =
-			map_number(&numbers, by_place ? code->stacks.items[owner->stack].frame : owner->function, 0) - 1;
+			map_number(&numbers, by_place ? code->stacks.items[owner->stack].frame : owner->function, 0) -
+			1;
 		if (index == kept)
 			owners->items[kept++] = *owner;
 		else

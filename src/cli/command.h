@@ -44,6 +44,8 @@ struct command {
 	X(whatif) \
 	X(scale) \
 	X(path) \
+	X(locks) \
+	X(frames) \
 	X(sql) \
 	X(view) \
 	X(dump) \

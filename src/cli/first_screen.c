@@ -3,10 +3,9 @@
 #include "analysis/opportunities.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "cli/command.h"
 #include "cli/figures.h"
+#include "cli/next.h"
 #include "cli/terminal.h"
-#include "record/command_line.h"
 
 #include <math.h>
 #include <string.h>
@@ -18,6 +17,8 @@ enum {
 };
 // A share of the CPU time that an ordinary profiler would put near its top.
 #define HOT_SHARE 0.1
+// A share of the threads' time that is worth looking into, if it goes to waiting for locks.
+#define LOCKED_SHARE 0.05
 
 struct screen {
 	FILE *out;
@@ -170,26 +171,31 @@ static void print_summary(struct screen *screen)
 	fputc('\n', screen->out);
 }
 
-// One word of a command, with a space before it.
-static const char *word(struct screen *screen, const char *text)
+// A lock is the limit or among the fixes, or waits for locks take a good part of the threads' time.
+static bool lock_matters(const struct screen *screen)
 {
-	char *quoted = command_line_quote((char *const[]){ (char *)text, NULL });
-	char *safe = text_for_terminal(quoted);
-	const char *kept = string_set_format(&screen->texts, " %s", safe);
-	free(quoted);
-	free(safe);
-	return kept;
+	bool matters = !strcmp(answer_get(screen->answer, "limit_kind").text, "lock");
+	for (size_t row = 0; row < screen->fixes; row++)
+		matters |= !strncmp(text_at(screen, row, "target"), "lock:", strlen("lock:"));
+	const struct table *states = answer_table(screen->answer, "thread_time");
+	for (size_t row = 0; row < states->row_count; row++)
+		matters |= !strcmp(table_get(states, row, "state").text, "on locks") &&
+			   cell_number(table_get(states, row, "share")) >= LOCKED_SHARE;
+	return matters;
 }
 
 static void print_next(struct screen *screen, const char *path)
 {
-	const char *file = path && strcmp(path, DEFAULT_TRACE) != 0 ? word(screen, path) : "";
+	const char *file = next_file(&screen->texts, path);
 	const struct table *pools = answer_table(screen->answer, "pools");
 	FILE *out = screen->out;
 	fputs("Next:", out);
 	if (screen->fixes)
 		fprintf(out, " taut whatif%s --faster%s    ", file,
-			word(screen, string_set_format(&screen->texts, "%s=80%%", text_at(screen, 0, "target"))));
+			next_word(&screen->texts,
+				  string_set_format(&screen->texts, "%s=80%%", text_at(screen, 0, "target"))));
+	if (lock_matters(screen))
+		fprintf(out, " taut locks%s    ", file);
 	if (pools->row_count == 1)
 		fprintf(out, " taut scale%s    ", file);
 	fprintf(out, " taut path%s\n", file);

@@ -16,8 +16,9 @@ enum {
 
 static const char *expression;
 
-static const struct option_group options = OPTION_GROUP(
-	"Options", { "where", 'w', "EXPR", "measure the time in which this SQL expression is true", option_text, &expression });
+static const struct option_group options =
+	OPTION_GROUP("Options", { "where", 'w', "EXPR", "measure the time in which this SQL expression is true",
+				  option_text, &expression });
 
 static void print_indented(FILE *out, const char *text)
 {
@@ -33,7 +34,8 @@ static void print_finding(FILE *out, struct row finding, struct string_set *text
 		row_figure(finding, "share").text, style(out, STYLE_PLAIN));
 	print_indented(out, row_text(finding, "text"));
 	if (row_table(finding, "code")->row_count)
-		print_indented(out, string_set_format(texts, "Code: %s.", owners_text(texts, row_table(finding, "code"))));
+		print_indented(out,
+			       string_set_format(texts, "Code: %s.", owners_text(texts, row_table(finding, "code"))));
 	fputc('\n', out);
 }
 
@@ -44,10 +46,11 @@ static void print_findings(FILE *out, const struct answer *answer, const char *p
 	for (struct row finding = { findings, 0 }; finding.index < findings->row_count; finding.index++)
 		print_finding(out, finding, &texts);
 	if (!findings->row_count) {
-		terminal_write_wrapped(out,
-				       "No straggler, serial phase, lock convoy, oversubscription or idleness beside waiting "
-				       "work costs 5% of the run.",
-				       0);
+		terminal_write_wrapped(
+			out,
+			"No straggler, serial phase, lock convoy, oversubscription or idleness beside waiting "
+			"work costs 5% of the run.",
+			0);
 		fputc('\n', out);
 	}
 	fprintf(out, "The run's %s, by what its threads were doing:\n", figure_text(answer, "total_ns").text);

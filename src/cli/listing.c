@@ -32,8 +32,9 @@ struct listing {
 static FILE *open_plain(const char *path)
 {
 	struct stat status;
-	return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= MAX_SOURCE_BYTES ? fopen(path, "re")
-													 : NULL;
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= MAX_SOURCE_BYTES
+		       ? fopen(path, "re")
+		       : NULL;
 }
 
 static FILE *open_source(const struct listing *listing, const char *path)
@@ -54,20 +55,22 @@ static void add_line(const struct listing *listing, struct source_line line, con
 {
 	bool has_time = line.total_ns > 0;
 	TABLE_ROW(listing->table, cell_text(listing->function), cell_text(line.file),
-		  line.line ? cell_integer(line.line) : cell_absent(), has_time ? cell_time(line.self_ns) : cell_absent(),
+		  line.line ? cell_integer(line.line) : cell_absent(),
+		  has_time ? cell_time(line.self_ns) : cell_absent(),
 		  has_time ? cell_time(line.total_ns) : cell_absent(),
 		  has_time ? cell_real(line.total_ns / listing->function_ns) : cell_absent(), cell_text(text));
 }
 
 // Adds the lines of one file that have time, and those near them. Returns the first that the file does not have.
-static const struct source_line *add_read_lines(const struct listing *listing, FILE *file, const struct source_line *next,
-						const struct source_line *end)
+static const struct source_line *add_read_lines(const struct listing *listing, FILE *file,
+						const struct source_line *next, const struct source_line *end)
 {
 	const char *path = next->file;
 	char *text = NULL;
 	size_t capacity = 0;
 	uint64_t shown_until = 0;
-	for (uint32_t number = 1; (next < end || number <= shown_until) && getline(&text, &capacity, file) >= 0; number++) {
+	for (uint32_t number = 1; (next < end || number <= shown_until) && getline(&text, &capacity, file) >= 0;
+	     number++) {
 		text[strcspn(text, "\r\n")] = '\0';
 		const char *plain = text + (number == 1 && !strncmp(text, "\xef\xbb\xbf", 3) ? 3 : 0);
 		if (next < end && next->line == number) {
@@ -90,7 +93,8 @@ static void add_file(const struct listing *listing, const struct source_line *ne
 		fclose(file);
 	}
 	if (file && next < end)
-		answer_warn(listing->answer, "%s has no line %u, so it is not the source that was compiled", path, next->line);
+		answer_warn(listing->answer, "%s has no line %u, so it is not the source that was compiled", path,
+			    next->line);
 	else if (path && !file)
 		answer_warn(listing->answer, "cannot read %s; say where the sources are with --source-dir", path);
 	for (; next < end; next++)
@@ -204,11 +208,13 @@ void listing_print(FILE *out, const struct answer *answer)
 {
 	const struct table *table = answer_table(answer, "source");
 	if (!table->row_count)
-		fputs("None of it is in that function. Other kinds of time: --time running, waiting or critical.\n", out);
+		fputs("None of it is in that function. Other kinds of time: --time running, waiting or critical.\n",
+		      out);
 	for (struct row row = { table, 0 }; row.index < table->row_count; row.index++) {
 		struct row before = { table, row.index - 1 };
 		if (!row.index || row_text(row, "function") != row_text(before, "function") ||
-		    row_text(row, "file") != row_text(before, "file") || row_number(row, "line") <= row_number(before, "line"))
+		    row_text(row, "file") != row_text(before, "file") ||
+		    row_number(row, "line") <= row_number(before, "line"))
 			print_heading(out, row);
 		else if (row_text(row, "text") && row_number(row, "line") > row_number(before, "line") + 1)
 			fprintf(out, "%32s…\n", "");

@@ -49,9 +49,9 @@ static const char *stuck_text(struct page *page, struct row row)
 					 row_text(row, "object"));
 	if (!row_text(row, "holder_name"))
 		return string_set_format(texts, "%s.", text);
-	return string_set_format(texts, "%s%s thread %s (%s)%s%s%s.", text, row_text(row, "object") ? ", held by" : " to join",
-				 row_figure(row, "holder_tid").text, row_text(row, "holder_name"),
-				 taken ? ", which took it in " : "", taken ? taken : "",
+	return string_set_format(texts, "%s%s thread %s (%s)%s%s%s.", text,
+				 row_text(row, "object") ? ", held by" : " to join", row_figure(row, "holder_tid").text,
+				 row_text(row, "holder_name"), taken ? ", which took it in " : "", taken ? taken : "",
 				 row_number(row, "holder_has_ended") > 0 ? " and has ended" : "");
 }
 
@@ -62,7 +62,8 @@ static void print_stuck(struct page *page, const struct table *stuck)
 		in_cycle++;
 	print_bold(page, !in_cycle       ? "The trace ends with threads that have stopped moving. They form no cycle."
 			 : in_cycle == 1 ? "Deadlock: a thread waits for itself."
-					 : string_set_format(&page->texts, "Deadlock: %zu threads wait for each other in a cycle.",
+					 : string_set_format(&page->texts,
+							     "Deadlock: %zu threads wait for each other in a cycle.",
 							     in_cycle));
 	for (struct row row = { stuck, 0 }; row.index < MIN(stuck->row_count, USUAL_STUCK); row.index++) {
 		fputs(in_cycle && row.index == in_cycle ? "Also waiting:\n   " : "   ", page->out);
@@ -82,11 +83,13 @@ static const char *verdict(struct page *page, struct row lock)
 		return "No thread ever waited for a lock.";
 	if (cell_number(answer_get(page->answer, "wait_ns")) <
 	    WORTHWHILE_GAIN * cell_number(answer_get(page->answer, "wall_ns")))
-		return string_set_format(texts, "Locks hardly matter here: threads waited %s in all, in a run of %s; longest for %s.",
-					 figure_text(page->answer, "wait_ns").text, figure_text(page->answer, "wall_ns").text,
-					 row_text(lock, "id"));
-	const char *text = string_set_format(texts, "Threads waited %s for %s, %s of their time", row_figure(lock, "wait_ns").text,
-					     row_text(lock, "id"), row_figure(lock, "wait_share").text);
+		return string_set_format(
+			texts, "Locks hardly matter here: threads waited %s in all, in a run of %s; longest for %s.",
+			figure_text(page->answer, "wait_ns").text, figure_text(page->answer, "wall_ns").text,
+			row_text(lock, "id"));
+	const char *text =
+		string_set_format(texts, "Threads waited %s for %s, %s of their time", row_figure(lock, "wait_ns").text,
+				  row_text(lock, "id"), row_figure(lock, "wait_share").text);
 	struct row holder = { row_table(lock, "holders"), 0 };
 	if (row_number(lock, "hand_over_ns") > row_number(lock, "wait_ns") / 2)
 		text = string_set_format(texts, "%s, mostly for the next holder to wake up", text);
@@ -96,8 +99,9 @@ static const char *verdict(struct page *page, struct row lock)
 					 row_code(texts, holder, "function", "place"));
 	if (isnan(row_number(lock, "gain")))
 		return string_set_format(texts, "%s.", text);
-	return string_set_format(texts, "%s. Holding it half as long would gain %s.", text,
-				 gain_text(row_number(lock, "gain"), row_number(lock, "low"), row_number(lock, "high")).text);
+	return string_set_format(
+		texts, "%s. Holding it half as long would gain %s.", text,
+		gain_text(row_number(lock, "gain"), row_number(lock, "low"), row_number(lock, "high")).text);
 }
 
 static void print_item(const struct page *page, const char *label, const char *text)
@@ -131,10 +135,11 @@ static void print_details(struct page *page, struct row lock)
 	if (is_group)
 		heading = string_set_format(texts, "%s, a group of %s", heading, row_figure(lock, "instances").text);
 	if (!isnan(row_number(lock, "held_share")))
-		heading = string_set_format(texts, "%s: %sheld for %s of the run", heading, is_group ? "the busiest is " : "",
-					    row_figure(lock, "held_share").text);
+		heading = string_set_format(texts, "%s: %sheld for %s of the run", heading,
+					    is_group ? "the busiest is " : "", row_figure(lock, "held_share").text);
 	else if (row_table(lock, "wakers"))
-		heading = string_set_format(texts, "%s: a bare futex, which shows only when a thread must wait", heading);
+		heading =
+			string_set_format(texts, "%s: a bare futex, which shows only when a thread must wait", heading);
 	fputc('\n', page->out);
 	print_bold(page, heading);
 	if (row_table(lock, "holders"))
@@ -160,7 +165,8 @@ static void print_text(FILE *out, const struct answer *answer, void *path)
 		fputs(stuck->row_count ? "" : "\n", out);
 		output_table(out, locks, USUAL_LOCKS);
 	}
-	for (struct row lock = first; lock.index < MIN(locks->row_count, MAX_DETAILED) && !stuck->row_count; lock.index++)
+	for (struct row lock = first; lock.index < MIN(locks->row_count, MAX_DETAILED) && !stuck->row_count;
+	     lock.index++)
 		if (row_number(lock, "wait_ns") > NOTABLE_SHARE * row_number(first, "wait_ns"))
 			print_details(&page, lock);
 	if (wakes->row_count) {
@@ -195,7 +201,8 @@ const struct command locks_command = {
 	.name = "locks",
 	.usage = "[options] [FILE]",
 	.summary = "Show who waits for which lock, and who was holding it",
-	.description = "Gain is the run time saved if the lock were held half as long. Other tables: --table wakes or stuck.",
+	.description =
+		"Gain is the run time saved if the lock were held half as long. Other tables: --table wakes or stuck.",
 	.groups = { ANALYSIS_OPTIONS },
 	.max_operands = 1,
 	.run = run,

@@ -5,6 +5,7 @@
 #include "cli/first_screen.h"
 #include "cli/input.h"
 #include "cli/output.h"
+#include "cli/views.h"
 
 struct error *report_print(FILE *out, const char *path)
 {
@@ -26,7 +27,7 @@ struct error *report_print(FILE *out, const char *path)
 static struct error *run(char **operands, int *status)
 {
 	(void)status;
-	return report_print(stdout, operands[0]);
+	return (views_are_chosen() ? views_print : report_print)(stdout, operands[0]);
 }
 
 const struct command report_command = {
@@ -35,7 +36,7 @@ const struct command report_command = {
 	.summary = "Say what holds the program back, and what to fix first",
 	.description =
 		"FILE is " DEFAULT_TRACE " unless given. Other tables: --table threads, functions, waits or pools.",
-	.groups = { ANALYSIS_OPTIONS },
+	.groups = { &view_options, ANALYSIS_OPTIONS },
 	.max_operands = 1,
 	.run = run,
 };

@@ -52,6 +52,7 @@ const char *owners_text(struct string_set *texts, const struct table *owners)
 	for (struct row row = { owners, 0 }; row.index < MIN(owners->row_count, MAX_OWNERS); row.index++)
 		if (!row.index || row_number(row, "share") >= LEAST_OWNER_SHARE)
 			text = string_set_format(texts, "%s%s%s %s", text, row.index ? ", " : "",
-						 row_code(texts, row, "function", "place"), row_figure(row, "share").text);
+						 row_code(texts, row, "function", "place"),
+						 row_figure(row, "share").text);
 	return text;
 }

@@ -33,8 +33,10 @@ static struct error *option_weight(const char *text, void *value)
 }
 
 const struct option_group view_options = OPTION_GROUP(
-	"Classic views", { "by", 0, "VIEW", "time by function, line, module or thread, or as a call tree", option_view, &view },
-	{ "time", 0, "KIND", "which time: running (on a core; the default), waiting or critical", option_weight, &weight },
+	"Classic views",
+	{ "by", 0, "VIEW", "time by function, line, module or thread, or as a call tree", option_view, &view },
+	{ "time", 0, "KIND", "which time: running (on a core; the default), waiting or critical", option_weight,
+	  &weight },
 	{ "source", 0, "FUNCTION", "the function's source, with the time of each line", option_text, &source_function },
 	{ "source-dir", 0, "DIR", "where the sources are now; may be repeated", option_texts, &source_folders },
 	{ "thread", 0, "NAME", "only threads with this name, start routine or id; may be repeated", option_texts,
@@ -143,9 +145,11 @@ static struct error *print_selection(FILE *out, const struct model *model, const
 struct error *views_print(FILE *out, const char *path)
 {
 	if (source_function && view != VIEW_COUNT && view != VIEW_LINE)
-		return error_as_usage(error_with_remedy(error_create("--source and --by cannot be used together"), "choose one"));
+		return error_as_usage(
+			error_with_remedy(error_create("--source and --by cannot be used together"), "choose one"));
 	if (source_folders.count && !source_function)
-		return error_as_usage(error_with_remedy(error_create("--source-dir has no use alone"), "add --source FUNCTION"));
+		return error_as_usage(
+			error_with_remedy(error_create("--source-dir has no use alone"), "add --source FUNCTION"));
 	struct model model;
 	struct error *error = input_load(path, &model);
 	if (error)

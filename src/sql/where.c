@@ -87,7 +87,8 @@ static struct error *with_guess(const struct model *model, struct error *error, 
 	vec_each(context, &model->contexts) {
 		const struct object *object = &model->objects.items[context->object];
 		if (context->object && !strcmp(object->name, name))
-			error_with_remedy(error, "did you mean '%s:%s'?", object_is_lock(object) ? "lock" : "region", name);
+			error_with_remedy(error, "did you mean '%s:%s'?", object_is_lock(object) ? "lock" : "region",
+					  name);
 	}
 	return error;
 }
@@ -117,9 +118,10 @@ static struct error *read_call(struct where *where, const char **at)
 {
 	const char *end = *at = skip_spaces(*at + 1);
 	char *name = *end == '\'' || *end == '"' ? read_quoted(&end) : NULL;
-	struct error *error = name && *skip_spaces(end) == ')'
-				      ? add_term(where, name)
-				      : error_create("threads() needs one name in straight quotes, as in threads('running')");
+	struct error *error =
+		name && *skip_spaces(end) == ')'
+			? add_term(where, name)
+			: error_create("threads() needs one name in straight quotes, as in threads('running')");
 	free(name);
 	*at = error ? *at : end;
 	return error;
@@ -186,8 +188,9 @@ static struct error *compile(struct where *where)
 	int offset = sqlite3_error_offset(where->database) - (int)strlen(PREFIX);
 	struct error *error = NULL;
 	if (result == SQLITE_AUTH || where->selects > 1)
-		error = error_at(where, 0,
-				 error_with_remedy(error_create("it must be a plain expression"), "use taut sql for queries"));
+		error = error_at(
+			where, 0,
+			error_with_remedy(error_create("it must be a plain expression"), "use taut sql for queries"));
 	else if (result != SQLITE_OK)
 		error = error_at(where, offset >= 0 ? (size_t)offset : SIZE_MAX,
 				 error_create("%s", sqlite3_errmsg(where->database)));
@@ -223,8 +226,9 @@ struct error *where_frames_answer(const struct model *model, const char *express
 	if (!error)
 		error = compile(&where);
 	if (!error)
-		error = frames_answer(
-			model, &(struct frames_condition){ where.terms.items, where.terms.count, test, &where }, answer);
+		error = frames_answer(model,
+				      &(struct frames_condition){ where.terms.items, where.terms.count, test, &where },
+				      answer);
 	if (!error && !where.terms.count)
 		answer_warn(answer, "the expression never calls threads(), so it is the same in every frame");
 	sqlite3_finalize(where.statement);

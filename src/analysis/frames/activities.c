@@ -127,7 +127,8 @@ static void follow(struct follower *follower, const struct thread *thread)
 	follower->span = thread->spans.items;
 	follower->thread_terms = 0;
 	for (size_t i = 0; i < follower->term_count; i++)
-		if (follower->terms[i].target.threads && follower->terms[i].target.threads[thread_number(model, thread)])
+		if (follower->terms[i].target.threads &&
+		    follower->terms[i].target.threads[thread_number(model, thread)])
 			follower->thread_terms |= UINT64_C(1) << i;
 	for (size_t i = 1; i < thread->events.count; i++) {
 		const struct event *event = &thread->events.items[i];
@@ -175,7 +176,9 @@ void activities_init(struct activities *activities, const struct model *model, c
 	*activities = (struct activities){ 0 };
 	vec_extend(&activities->postures, 1);
 	vec_extend(&activities->items, 1);
-	struct follower follower = { .activities = activities, .model = model, .terms = terms, .term_count = term_count };
+	struct follower follower = {
+		.activities = activities, .model = model, .terms = terms, .term_count = term_count
+	};
 	learn_contexts(&follower);
 	for (size_t i = 0; i < term_count; i++) {
 		if (terms[i].is_state)

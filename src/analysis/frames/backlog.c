@@ -100,7 +100,8 @@ static void note_changes(struct survey *survey, const struct thread *thread)
 		for (int i = 0; i < 2 && conditions[i]; i++)
 			if (!map_get(&survey->signallers, conditions[i], thread_number(model, thread)))
 				note(survey, event, conditions[i], CHANGE_TAKE);
-		bool takes = event->kind == EVENT_ACQUIRE || (event->kind == EVENT_RESUME && event->status == STATUS_OK);
+		bool takes =
+			event->kind == EVENT_ACQUIRE || (event->kind == EVENT_RESUME && event->status == STATUS_OK);
 		if (event->kind == EVENT_WAKE)
 			note(survey, event, event->object, CHANGE_ADD);
 		else if (event->kind == EVENT_WAIT && event->call == CALL_CONDITION)

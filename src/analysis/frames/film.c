@@ -43,7 +43,8 @@ static void count(struct camera *camera, uint32_t number, int change)
 
 static struct error *judge(struct camera *camera, bool *matches)
 {
-	uint64_t verdict = camera->condition ? map_get(&camera->verdicts, camera->terms.a, camera->terms.b) : VERDICT_HOLDS;
+	uint64_t verdict =
+		camera->condition ? map_get(&camera->verdicts, camera->terms.a, camera->terms.b) : VERDICT_HOLDS;
 	*matches = verdict == VERDICT_HOLDS;
 	if (verdict != VERDICT_UNKNOWN)
 		return NULL;
@@ -61,8 +62,9 @@ static struct error *shoot(struct camera *camera, int64_t from_ns, int64_t to_ns
 	};
 	if (shot.combination == film->combinations.count)
 		vec_push(&film->combinations,
-			 (struct combination){ .turns_before = turns_before,
-					       .in_state = { camera->in_state[0], camera->in_state[1], camera->in_state[2] } });
+			 (struct combination){
+				 .turns_before = turns_before,
+				 .in_state = { camera->in_state[0], camera->in_state[1], camera->in_state[2] } });
 	struct error *error = judge(camera, &shot.matches);
 	bool is_new = !film->shots.count || vec_last(&film->shots)->combination != shot.combination ||
 		      vec_last(&film->shots)->matches != shot.matches;

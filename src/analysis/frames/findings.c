@@ -75,8 +75,8 @@ static owner_vec code_running_in(struct search *search, const stretch_vec *set)
 			if (span->state != STATE_RUNNING)
 				continue;
 			int64_t to_ns = span_end_ns(thread, span);
-			for (size_t i = stretches_after(set, span->from_ns); i < set->count && set->items[i].from_ns < to_ns;
-			     i++)
+			for (size_t i = stretches_after(set, span->from_ns);
+			     i < set->count && set->items[i].from_ns < to_ns; i++)
 				profile_add_running(&search->profile, thread, MAX(span->from_ns, set->items[i].from_ns),
 						    MIN(to_ns, set->items[i].to_ns));
 		}
@@ -131,16 +131,18 @@ static void add_straggler(struct search *search, const struct lateness *lates, s
 		usual_ns += late->usual_ns;
 	}
 	const struct thread *thread = &model->threads.items[worst];
-	const char *who = 2 * map_get(&late_ns, worst, 0) <= (uint64_t)stretches_length_ns(set)
-				  ? "one thread or another"
-				  : string_set_format(search->texts, "%sthread %d (%s)", late_ns.count > 1 ? "mostly " : "",
-						      thread->tid, thread_label(model, thread));
+	const char *who =
+		2 * map_get(&late_ns, worst, 0) <= (uint64_t)stretches_length_ns(set)
+			? "one thread or another"
+			: string_set_format(search->texts, "%sthread %d (%s)", late_ns.count > 1 ? "mostly " : "",
+					    thread->tid, thread_label(model, thread));
 	const struct object *place = &model->objects.items[lates->family];
 	const char *others = lates->family ? string_set_format(search->texts, "wait at %s %s",
 							       object_kind_name(place->kind), place->name)
 					   : "have ended";
 	add_finding(search, "straggler", lates->family, set, take_code(search),
-		    string_set_format(search->texts, "In %zu round%s, %s goes on with %.1f times the usual work while the others %s.",
+		    string_set_format(search->texts,
+				      "In %zu round%s, %s goes on with %.1f times the usual work while the others %s.",
 				      count, count == 1 ? "" : "s", who, work_ns / usual_ns, others));
 	map_deinit(&late_ns);
 }
@@ -194,7 +196,8 @@ static void find_convoy(struct search *search, const struct lock_family *family)
 		double hand_over_ns;
 		owner_vec code = code_holding(search->model, family, &hand_over_ns);
 		add_finding(search, "lock convoy", family->object, &set, code,
-			    string_set_format(search->texts, "Threads queue for lock %s, %.1f at a time, while a core %s.%s",
+			    string_set_format(search->texts,
+					      "Threads queue for lock %s, %.1f at a time, while a core %s.%s",
 					      lock->name, queue, lock->kind == OBJECT_SPINLOCK ? "spins" : "is idle",
 					      hand_over_ns > family->wait_ns / 2
 						      ? " Most of the wait is for the next holder to wake up."
@@ -221,12 +224,13 @@ static void find_idleness(struct search *search)
 		stretches_intersect(&backlog->stretches, &search->spare);
 		explain(search, &backlog->stretches);
 		if (is_notable(search, &backlog->stretches))
-			add_finding(search, "idle while work waits", backlog->family, &backlog->stretches,
-				    code_running_in(search, &backlog->stretches),
-				    string_set_format(search->texts,
-						      "Threads sleep on their own %s %s while work waits in another's, and "
-						      "a core is idle.",
-						      object_kind_name(queue->kind), queue->name));
+			add_finding(
+				search, "idle while work waits", backlog->family, &backlog->stretches,
+				code_running_in(search, &backlog->stretches),
+				string_set_format(search->texts,
+						  "Threads sleep on their own %s %s while work waits in another's, and "
+						  "a core is idle.",
+						  object_kind_name(queue->kind), queue->name));
 	}
 	backlogs_deinit(&backlogs);
 }
@@ -282,11 +286,9 @@ static void add_row(const struct search *search, const struct finding *finding, 
 void findings_add_table(const struct film *film, struct answer *answer)
 {
 	static const struct column columns[] = {
-		{ "kind", "Finding", UNIT_TEXT }, { "cost_ns", "Cost", UNIT_NS },
-		{ "share", "Share", UNIT_FRACTION }, { "time_ns", NULL, UNIT_NS },
-		{ "object", "At", UNIT_TEXT },    { "function", "Function", UNIT_TEXT },
-		{ "place", "Place", UNIT_TEXT },  { "text", NULL, UNIT_TEXT },
-		{ "code", NULL, UNIT_TABLE },
+		{ "kind", "Finding", UNIT_TEXT }, { "cost_ns", "Cost", UNIT_NS }, { "share", "Share", UNIT_FRACTION },
+		{ "time_ns", NULL, UNIT_NS },     { "object", "At", UNIT_TEXT },  { "function", "Function", UNIT_TEXT },
+		{ "place", "Place", UNIT_TEXT },  { "text", NULL, UNIT_TEXT },    { "code", NULL, UNIT_TABLE },
 	};
 	const struct model *model = film->model;
 	double wall_ns = (double)(model->to_ns - model->from_ns);

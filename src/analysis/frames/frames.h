@@ -29,7 +29,7 @@ struct frames_condition {
 };
 
 // Sets "total_ns", "matched_ns", "matched_share" and "is_estimate". Adds "states", the merged frames that meet the
-// condition, longest first. Without a condition all match, and it adds "findings". With one it sets "interval_count" and
-// adds "intervals": the matching stretches in order, or the longest 10,000 of them. docs/frames.md lists the columns.
-// The only errors are those of the test.
+// condition, longest first. Without a condition all match, and it adds "findings". With one it sets "interval_count"
+// and adds "intervals": the matching stretches in order, or the longest 10,000 of them. docs/frames.md lists the
+// columns. The only errors are those of the test.
 struct error *frames_answer(const struct model *model, const struct frames_condition *condition, struct answer *answer);

@@ -33,7 +33,8 @@ static int64_t work_until_ns(const struct usher *usher, uint32_t number, int64_t
 {
 	const struct thread *thread = &usher->model->threads.items[number];
 	time_ns = CLAMP(time_ns, thread->from_ns, thread->to_ns);
-	return thread_ran_ns(thread, time_ns) + usher->outside_ns[number].items[count_until(&thread->blocks, time_ns - 1)];
+	return thread_ran_ns(thread, time_ns) +
+	       usher->outside_ns[number].items[count_until(&thread->blocks, time_ns - 1)];
 }
 
 static void enlist(struct usher *usher, uint32_t thread, int64_t from_ns, int64_t done_ns)
@@ -69,8 +70,9 @@ static void judge_team(struct usher *usher, uint32_t family)
 	stretches_add(&usher->gatherings->tails, MAX(first_ns, usher->model->threads.items[last->thread].from_ns),
 		      last->done_ns);
 	if (rest_ns < last->done_ns)
-		vec_push(&usher->gatherings->stragglers,
-			 (struct lateness){ { rest_ns, last->done_ns }, last->thread, family, last->work_ns, usual_ns });
+		vec_push(
+			&usher->gatherings->stragglers,
+			(struct lateness){ { rest_ns, last->done_ns }, last->thread, family, last->work_ns, usual_ns });
 }
 
 // A barrier made from a condition or a futex: the last to come wakes all, from the code in which the others wait.
@@ -142,8 +144,8 @@ static void read_rounds(struct usher *usher)
 		vec_each(block, &thread->blocks)
 			if (block->waker &&
 			    (block->call == CALL_BARRIER || block->call == CALL_CONDITION || block->call == CALL_FUTEX))
-				vec_push(&wake_ups,
-					 (struct wake_up){ block->waker_ns, block, thread_number(usher->model, thread) });
+				vec_push(&wake_ups, (struct wake_up){ block->waker_ns, block,
+								      thread_number(usher->model, thread) });
 	vec_sort(&wake_ups, compare_wake_ups);
 	for (size_t first = 0, end = 0; first < wake_ups.count; first = end) {
 		while (end < wake_ups.count && !compare_wake_ups(&wake_ups.items[first], &wake_ups.items[end]))
@@ -185,7 +187,8 @@ static void read_joins(struct usher *usher, const struct thread *thread)
 			continue;
 		const struct thread *joined = awaited_thread(model, event);
 		joining_ns = usher->team.count ? joining_ns : event[-1].time_ns;
-		enlist(usher, thread_number(model, joined), usher->began_ns[thread_number(model, joined)], joined->to_ns);
+		enlist(usher, thread_number(model, joined), usher->began_ns[thread_number(model, joined)],
+		       joined->to_ns);
 	}
 }
 
@@ -207,8 +210,8 @@ void gatherings_init(struct gatherings *gatherings, const struct model *model)
 		i64_vec *sums = &usher.outside_ns[thread_number(model, thread)];
 		vec_extend(sums, 1);
 		vec_each(block, &thread->blocks)
-			vec_push(sums,
-				 *vec_last(sums) + (block->cause == CAUSE_THREAD ? 0 : block->woken_ns - block->from_ns));
+			vec_push(sums, *vec_last(sums) +
+					       (block->cause == CAUSE_THREAD ? 0 : block->woken_ns - block->from_ns));
 	}
 	read_rounds(&usher);
 	threads_each(thread, model)

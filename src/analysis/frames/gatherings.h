@@ -9,7 +9,7 @@
 struct lateness {
 	struct stretch stretch;
 	uint32_t thread;
-	uint32_t family;           // Where the team waits; 0 for joins.
+	uint32_t family;          // Where the team waits; 0 for joins.
 	double work_ns, usual_ns; // In that round: the straggler's, and the team's median.
 };
 

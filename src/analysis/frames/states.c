@@ -6,7 +6,7 @@
 
 enum {
 	MAX_ROWS = 1000,
-	MAX_PARTS = 6, // Of a description.
+	MAX_PHRASES = 6, // Of a description.
 	ENOUGH_SAMPLES = 3,
 };
 
@@ -19,7 +19,7 @@ struct row {
 
 typedef VEC(struct row) row_vec;
 
-struct part {
+struct phrase {
 	const struct posture *posture;
 	uint64_t threads;
 };
@@ -36,21 +36,21 @@ static int compare_first_times(const void *left, const void *right)
 	return COMPARE(((const struct row *)left)->combination, ((const struct row *)right)->combination);
 }
 
-static int compare_parts(const void *left, const void *right)
+static int compare_phrases(const void *left, const void *right)
 {
-	const struct part *a = left;
-	const struct part *b = right;
+	const struct phrase *a = left;
+	const struct phrase *b = right;
 	if (a->posture->state != b->posture->state)
 		return COMPARE(a->posture->state, b->posture->state);
 	return a->threads != b->threads ? COMPARE(b->threads, a->threads) : COMPARE(a->posture, b->posture);
 }
 
 // "1 running in solve", "3 at barrier step".
-static char *part_text(const struct model *model, const struct part *part, struct string_set *texts)
+static char *phrase_text(const struct model *model, const struct phrase *phrase, struct string_set *texts)
 {
-	const struct posture *posture = part->posture;
+	const struct posture *posture = phrase->posture;
 	const char *preposition = !posture->family ? "" : posture->call == CALL_BARRIER ? "at " : "on ";
-	return must_format("%zu %s%s%s%s", (size_t)part->threads, preposition,
+	return must_format("%zu %s%s%s%s", (size_t)phrase->threads, preposition,
 			   posture->state == STATE_WAITING ? wait_label(texts, model, posture->call, posture->family)
 							   : state_name(posture->state),
 			   posture->region ? " in " : "",
@@ -59,22 +59,22 @@ static char *part_text(const struct model *model, const struct part *part, struc
 
 static const char *describe(const struct film *film, const struct map *in_posture, struct string_set *texts)
 {
-	VEC(struct part) parts = { 0 };
+	VEC(struct phrase) phrases = { 0 };
 	map_each(entry, in_posture)
-		vec_push(&parts, (struct part){ &film->activities.postures.items[entry->a], entry->value });
-	vec_sort(&parts, compare_parts);
-	const char *text = parts.count ? "" : "no thread";
+		vec_push(&phrases, (struct phrase){ &film->activities.postures.items[entry->a], entry->value });
+	vec_sort(&phrases, compare_phrases);
+	const char *text = phrases.count ? "" : "no thread";
 	size_t others = 0;
-	for (size_t i = 0; i < parts.count; i++) {
-		if (i >= MAX_PARTS) {
-			others += parts.items[i].threads;
+	for (size_t i = 0; i < phrases.count; i++) {
+		if (i >= MAX_PHRASES) {
+			others += phrases.items[i].threads;
 			continue;
 		}
-		char *part = part_text(film->model, &parts.items[i], texts);
-		text = string_set_format(texts, "%s%s%s", text, i ? ", " : "", part);
-		free(part);
+		char *phrase = phrase_text(film->model, &phrases.items[i], texts);
+		text = string_set_format(texts, "%s%s%s", text, i ? ", " : "", phrase);
+		free(phrase);
 	}
-	vec_deinit(&parts);
+	vec_deinit(&phrases);
 	return others ? string_set_format(texts, "%s, %zu more", text, others) : text;
 }
 
@@ -114,7 +114,8 @@ static void deal_samples(const struct film *film, row_vec *rows)
 			uint64_t number = shot && shot->matches ? map_get(&row_numbers, shot->combination, 0) : 0;
 			if (!number)
 				continue;
-			owners_add(&rows->items[number - 1].running, &film->model->code, sample->stack, sample->weight_ns);
+			owners_add(&rows->items[number - 1].running, &film->model->code, sample->stack,
+				   sample->weight_ns);
 			rows->items[number - 1].sample_count++;
 		}
 	}
@@ -132,8 +133,9 @@ static void add_row(const struct model *model, struct row *row, struct table *ta
 	TABLE_ROW(table, cell_integer(combination->matched_ns),
 		  cell_real((double)combination->matched_ns / (double)(model->to_ns - model->from_ns)),
 		  cell_integer(combination->matched_count), cell_integer(combination->in_state[STATE_RUNNING]),
-		  cell_integer(combination->in_state[STATE_RUNNABLE]), cell_integer(combination->in_state[STATE_WAITING]),
-		  cell_text(row->description), cell_text(top ? function_label(&table->texts, model, top->stack) : NULL),
+		  cell_integer(combination->in_state[STATE_RUNNABLE]),
+		  cell_integer(combination->in_state[STATE_WAITING]), cell_text(row->description),
+		  cell_text(top ? function_label(&table->texts, model, top->stack) : NULL),
 		  top ? cell_real(top->time_ns / sampled_ns) : cell_absent());
 	vec_deinit(&row->running);
 }
@@ -172,7 +174,7 @@ void states_add_table(const struct film *film, struct answer *answer)
 		TABLE_ROW(table, cell_integer(rest.matched_ns),
 			  cell_real((double)rest.matched_ns / (double)(model->to_ns - model->from_ns)),
 			  cell_integer(rest.matched_count), cell_absent(), cell_absent(), cell_absent(),
-			  cell_text(string_set_format(&answer->texts, "%zu other combinations", rest_count)), cell_absent(),
-			  cell_absent());
+			  cell_text(string_set_format(&answer->texts, "%zu other combinations", rest_count)),
+			  cell_absent(), cell_absent());
 	vec_deinit(&rows);
 }

@@ -69,7 +69,8 @@ static void make_steps(struct trial *trial, const struct lock_family *family)
 	for (uint32_t i = 0; i < trial->steps.count; i++) {
 		struct step *step = &trial->steps.items[i];
 		if (i > first)
-			step->charged_ns = step[-1].charged_ns + step[-1].rate * (double)(step->time_ns - step[-1].time_ns);
+			step->charged_ns =
+				step[-1].charged_ns + step[-1].rate * (double)(step->time_ns - step[-1].time_ns);
 		waiters += step->waiters;
 		readers += step->readers;
 		step->rate = (double)waiters / MAX(readers, 1);
@@ -144,8 +145,8 @@ static void charge_segment(struct trial *trial, size_t index, int64_t from_ns, i
 	const struct thread *thread = trial->thread;
 	size_t first = count_until(&thread->samples, from_ns);
 	size_t end = count_until(&thread->samples, to_ns);
-	bool is_long =
-		first < end && thread_ran_ns(thread, to_ns) - thread_ran_ns(thread, from_ns) >= work_long_ns(trial->model);
+	bool is_long = first < end &&
+		       thread_ran_ns(thread, to_ns) - thread_ran_ns(thread, from_ns) >= work_long_ns(trial->model);
 	struct pile *pile = is_long ? NULL : pile_of(trial, thread->classes[index]);
 	if (pile)
 		hear_samples(trial, pile, first, end);

@@ -56,8 +56,8 @@ static void study_job(void *context, size_t index)
 	if (index % 2)
 		blame_init(&study->blame, inquiry->model, family);
 	else if (study->is_predicted)
-		study->prediction =
-			replay_predict(inquiry->replay, &(struct change){ .speed_ups = &speed_up, .speed_up_count = 1 });
+		study->prediction = replay_predict(inquiry->replay,
+						   &(struct change){ .speed_ups = &speed_up, .speed_up_count = 1 });
 }
 
 static struct cell known(bool is_known, struct cell cell)
@@ -136,8 +136,9 @@ static void add_lock(const struct inquiry *inquiry, size_t index, struct table *
 		  cell_real(family->wait_ns / inquiry->thread_ns), percentile(&family->waits, 0.5),
 		  percentile(&family->waits, 0.99), known(family->contended, cell_integer(family->waits.longest_ns)),
 		  known(is_seen, cell_time(family->hold_ns)),
-		  known(is_seen && !family->has_readers, cell_real(MIN(held_share, 1))), percentile(&family->holds, 0.5),
-		  percentile(&family->holds, 0.99), known(family->holds.count > 0, cell_integer(family->holds.longest_ns)),
+		  known(is_seen && !family->has_readers, cell_real(MIN(held_share, 1))),
+		  percentile(&family->holds, 0.5), percentile(&family->holds, 0.99),
+		  known(family->holds.count > 0, cell_integer(family->holds.longest_ns)),
 		  known(is_seen, cell_time(blame->blocked_ns)), known(is_seen, cell_time(blame->preempted_ns)),
 		  known(is_seen, cell_time(blame->hand_over_ns)), known(study->is_predicted, cell_real(OPPORTUNITY_BY)),
 		  known(study->is_predicted, cell_real(study->prediction.gain)),
@@ -159,10 +160,10 @@ static int compare_waits(const void *left, const void *right)
 static void add_wakes(struct inquiry *inquiry, struct answer *answer)
 {
 	static const struct column columns[] = {
-		{ "id", "Through", UNIT_TEXT },        { "kind", "Kind", UNIT_TEXT },
-		{ "waker", "Thread", UNIT_TEXT },      { "waker_function", "in", UNIT_TEXT },
-		{ "waiter", "wakes", UNIT_TEXT },      { "waiter_function", "in", UNIT_TEXT },
-		{ "count", "Times", UNIT_COUNT },      { "wait_ns", "Waited", UNIT_NS },
+		{ "id", "Through", UNIT_TEXT },   { "kind", "Kind", UNIT_TEXT },
+		{ "waker", "Thread", UNIT_TEXT }, { "waker_function", "in", UNIT_TEXT },
+		{ "waiter", "wakes", UNIT_TEXT }, { "waiter_function", "in", UNIT_TEXT },
+		{ "count", "Times", UNIT_COUNT }, { "wait_ns", "Waited", UNIT_NS },
 	};
 	const struct model *model = inquiry->model;
 	struct table *table = answer_add_table(answer, "wakes", columns, COUNT_OF(columns));
@@ -171,7 +172,8 @@ static void add_wakes(struct inquiry *inquiry, struct answer *answer)
 		const struct object *object = &model->objects.items[route->family];
 		TABLE_ROW(table, cell_text(object->name), cell_text(object_kind_name(object->kind)),
 			  cell_text(thread_label(model, &model->threads.items[route->waker])),
-			  cell_text(route->waker_stack ? function_label(&answer->texts, model, route->waker_stack) : NULL),
+			  cell_text(route->waker_stack ? function_label(&answer->texts, model, route->waker_stack)
+						       : NULL),
 			  cell_text(thread_label(model, &model->threads.items[route->waiter])),
 			  cell_text(route->waiter_stack ? function_label(&answer->texts, model, route->waiter_stack)
 							: NULL),

@@ -60,10 +60,11 @@ static void build(struct graph *graph, const struct ledger *ledger)
 	}
 	threads_each(thread, model) {
 		const struct event *wait = last_wait(thread);
-		uint32_t need = !wait                                                     ? 0
-				: wait->call == CALL_LOCK || wait->call == CALL_READ_LOCK ? lock_node(graph, wait->object)
-				: wait->call == CALL_JOIN                                 ? wait->value
-											  : 0;
+		uint32_t need = !wait ? 0
+				: wait->call == CALL_LOCK || wait->call == CALL_READ_LOCK
+					? lock_node(graph, wait->object)
+				: wait->call == CALL_JOIN ? wait->value
+							  : 0;
 		struct node *node = &graph->nodes.items[thread_number(model, thread)];
 		node->wait = wait;
 		if (need)
@@ -157,10 +158,12 @@ static void add_row(const struct graph *graph, const struct node *node, struct t
 	TABLE_ROW(table, cell_integer(thread->pid), cell_integer(thread->tid), cell_text(thread_label(model, thread)),
 		  cell_text(call_name(node->wait->call)),
 		  cell_text(node->wait->object ? event_object(model, node->wait)->name : NULL),
-		  cell_text(stack ? stack_function(code, stack)->name : NULL), cell_text(place_label(texts, model, stack)),
-		  cell_integer(thread->to_ns - node->wait->time_ns), other ? cell_integer(holder->tid) : cell_absent(),
+		  cell_text(stack ? stack_function(code, stack)->name : NULL),
+		  cell_text(place_label(texts, model, stack)), cell_integer(thread->to_ns - node->wait->time_ns),
+		  other ? cell_integer(holder->tid) : cell_absent(),
 		  cell_text(other ? thread_label(model, holder) : NULL),
-		  cell_text(taken ? stack_function(code, taken)->name : NULL), cell_text(place_label(texts, model, taken)),
+		  cell_text(taken ? stack_function(code, taken)->name : NULL),
+		  cell_text(place_label(texts, model, taken)),
 		  other ? cell_integer(holder->to_ns + HUNG_NS <= thread->to_ns) : cell_absent(),
 		  cell_integer(node->place_in_cycle != 0));
 }

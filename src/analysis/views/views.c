@@ -13,7 +13,8 @@ struct error *view_parse(const char *text, enum view *view)
 {
 	for (enum view each = 0; each < VIEW_COUNT; each++) {
 		size_t length = strlen(view_names[each]);
-		if (!strncasecmp(text, view_names[each], length) && (!text[length] || !strcasecmp(text + length, "s"))) {
+		if (!strncasecmp(text, view_names[each], length) &&
+		    (!text[length] || !strcasecmp(text + length, "s"))) {
 			*view = each;
 			return NULL;
 		}
@@ -47,7 +48,9 @@ static void make_groups(struct grouping *grouping, enum view view)
 	for (uint32_t stack = 0; stack < code->stacks.count; stack++) {
 		const struct frame *frame = stack_frame(code, stack);
 		const struct function *function = stack_function(code, stack);
-		uint32_t parent = view == VIEW_TREE && stack_caller(code, stack) ? grouping->numbers[stack_caller(code, stack)] : 0;
+		uint32_t parent = view == VIEW_TREE && stack_caller(code, stack)
+					  ? grouping->numbers[stack_caller(code, stack)]
+					  : 0;
 		uint32_t number;
 		if (view == VIEW_MODULE && !function->is_placeholder)
 			number = map_number(&numbers, 0, map_pair(1, function->module));
@@ -81,7 +84,7 @@ static void sum_groups(struct grouping *grouping, const struct profile *profile,
 }
 
 #define TIME_COLUMNS                                                                                                   \
-	{ "self_ns", "Self", UNIT_NS }, { "self_share", "", UNIT_FRACTION }, { "total_ns", "Total", UNIT_NS },          \
+	{ "self_ns", "Self", UNIT_NS }, { "self_share", "", UNIT_FRACTION }, { "total_ns", "Total", UNIT_NS },         \
 	{                                                                                                              \
 		"total_share", "", UNIT_FRACTION                                                                       \
 	}
@@ -91,13 +94,17 @@ static void sum_groups(struct grouping *grouping, const struct profile *profile,
 
 static struct table *add_table(struct answer *answer, enum view view)
 {
-	static const struct column functions[] = { TIME_COLUMNS, { "name", "Function", UNIT_TEXT }, { "module", "Module", UNIT_TEXT } };
+	static const struct column functions[] = { TIME_COLUMNS,
+						   { "name", "Function", UNIT_TEXT },
+						   { "module", "Module", UNIT_TEXT } };
 	static const struct column lines[] = { TIME_COLUMNS,
 					       { "place", "Line", UNIT_TEXT },
 					       { "function", "Function", UNIT_TEXT },
 					       { "file", NULL, UNIT_TEXT },
 					       { "line", NULL, UNIT_ID } };
-	static const struct column modules[] = { TIME_COLUMNS, { "name", "Module", UNIT_TEXT }, { "path", "Path", UNIT_TEXT } };
+	static const struct column modules[] = { TIME_COLUMNS,
+						 { "name", "Module", UNIT_TEXT },
+						 { "path", "Path", UNIT_TEXT } };
 	static const struct column tree[] = { TIME_COLUMNS,
 					      { "depth", "Depth", UNIT_COUNT },
 					      { "name", "Function", UNIT_TEXT },
@@ -126,13 +133,16 @@ static void add_row(const struct grouping *grouping, const struct group *group, 
 		TABLE_ROW(table, TIME_CELLS(grouping, group), cell_text(function->name), module_name);
 	else if (view == VIEW_LINE)
 		TABLE_ROW(table, TIME_CELLS(grouping, group),
-			  cell_text(place_label(&table->texts, grouping->model, group->stack)), cell_text(function->name),
-			  cell_text(frame->line ? frame->file : NULL), frame->line ? cell_integer(frame->line) : cell_absent());
+			  cell_text(place_label(&table->texts, grouping->model, group->stack)),
+			  cell_text(function->name), cell_text(frame->line ? frame->file : NULL),
+			  frame->line ? cell_integer(frame->line) : cell_absent());
 	else if (view == VIEW_MODULE)
-		TABLE_ROW(table, TIME_CELLS(grouping, group), function->module ? module_name : cell_text(function->name),
+		TABLE_ROW(table, TIME_CELLS(grouping, group),
+			  function->module ? module_name : cell_text(function->name),
 			  cell_text(function->module ? module->path : NULL));
 	else
-		TABLE_ROW(table, TIME_CELLS(grouping, group), cell_integer(depth), cell_text(function->name), module_name);
+		TABLE_ROW(table, TIME_CELLS(grouping, group), cell_integer(depth), cell_text(function->name),
+			  module_name);
 }
 
 static int compare_selves(const void *left, const void *right)
@@ -154,7 +164,8 @@ static int compare_siblings(const void *left, const void *right)
 }
 
 // Depth first, without recursion: a profiled program's stacks may be deeper than ours.
-static void add_tree(const struct grouping *grouping, const struct group *const *sorted, size_t count, struct table *table)
+static void add_tree(const struct grouping *grouping, const struct group *const *sorted, size_t count,
+		     struct table *table)
 {
 	const struct group *groups = grouping->groups.items;
 	uint32_t *next_child = must_calloc(grouping->groups.count, sizeof *next_child);
