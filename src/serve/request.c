@@ -93,7 +93,7 @@ void request_list(struct request *request, const char *name, size_t limit, u32_v
 static void read_selection(struct request *request)
 {
 	const struct model *model = request->model;
-	struct selection *selection = &request->selection;
+	struct page_selection *selection = &request->selection;
 	selection->from_ns = request_integer(request, "from", model->from_ns, -MAX_TIME_NS, MAX_TIME_NS);
 	selection->to_ns = request_integer(request, "to", model->to_ns, -MAX_TIME_NS, MAX_TIME_NS);
 	selection->to_ns = MAX(selection->to_ns, selection->from_ns + 1);

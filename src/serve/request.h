@@ -12,7 +12,7 @@ struct parameter {
 typedef VEC(struct parameter) parameter_vec;
 
 // From the parameters "from" and "to", in nanoseconds, and "threads", such as "1,4-7".
-struct selection {
+struct page_selection {
 	int64_t from_ns, to_ns; // The whole run unless given. Never empty, though it may reach outside the run.
 	bool *threads;          // By thread number; all are true unless some were chosen.
 	bool is_whole;          // It leaves out no time and no thread.
@@ -22,7 +22,7 @@ struct request {
 	struct session *session;
 	const struct model *model;
 	const parameter_vec *parameters;
-	struct selection selection;
+	struct page_selection selection;
 	yajl_gen json;           // An object is open: the route writes its members.
 	struct string_set texts; // For the route's own use.
 	size_t max_rows;         // For json_table() and json_answer().
