@@ -1,12 +1,17 @@
 #include "load/gives.h"
 
 #include "base/memory.h"
+#include "base/parallel.h"
 #include "load/draft.h"
 #include "model/sweep.h"
 
 // How many gives a search passes over, so that it takes constant time however long a thread waited.
 enum {
 	MAX_PASSED = 64
+};
+// Locks make most events, so several jobs share them. One more job takes everything else.
+enum {
+	LOCK_JOBS = 2
 };
 
 struct watch {
@@ -20,7 +25,22 @@ struct gathering {
 	struct gives *gives;
 	const struct model *model;
 	struct watch *watches;
+	size_t job;
 };
+
+// Neighbours go to the same job, so that two do not write to one cache line.
+static bool is_mine(const struct gathering *gathering, uint32_t object)
+{
+	const struct object *known = &gathering->model->objects.items[object];
+	return object_is_lock(known) ? known->is_shared && object / 8 % LOCK_JOBS == gathering->job
+				     : gathering->job == LOCK_JOBS;
+}
+
+static bool is_wanted(const void *context, const struct event *event)
+{
+	return event->kind != EVENT_ACQUIRE && event->kind != EVENT_INIT && event->kind != EVENT_DESTROY &&
+	       (is_mine(context, event->object) || (event->call == CALL_CONDITION && is_mine(context, event->value)));
+}
 
 // Of the gives that nobody waited for, only the latest is kept: it may be stamped before the wait that it ends.
 static void give_to_waiters(struct gathering *gathering, uint32_t object, struct give give)
@@ -79,10 +99,12 @@ static void gather_call(struct gathering *gathering, const struct event *event, 
 {
 	switch (event->call) {
 	case CALL_CONDITION:
-		if (event->kind == EVENT_WAIT)
+		if (event->kind == EVENT_WAIT && is_mine(gathering, event->value))
 			give_to_waiters(gathering, event->value, give);
-		watch(gathering, event->value, event);
-		watch(gathering, event->object, event);
+		if (is_mine(gathering, event->value))
+			watch(gathering, event->value, event);
+		if (is_mine(gathering, event->object))
+			watch(gathering, event->object, event);
 		break;
 	case CALL_LOCK:
 	case CALL_READ_LOCK:
@@ -96,7 +118,8 @@ static void gather_call(struct gathering *gathering, const struct event *event, 
 	case CALL_READ:
 	case CALL_WRITE:
 	case CALL_CONNECT:
-		if (event->kind == EVENT_RESUME)
+		if (event->kind == EVENT_RESUME && gathering->job == LOCK_JOBS &&
+		    is_mine(gathering, event_object(gathering->model, event)->peer))
 			gather_transfer(gathering, event, give);
 		break;
 	default:
@@ -123,13 +146,14 @@ static void gather(struct gathering *gathering, const struct thread *thread, con
 		gather_call(gathering, event, give);
 		break;
 	case EVENT_CLOSE:
-		vec_push(&gives->closes[event_object(model, event)->peer], give);
+		if (gathering->job == LOCK_JOBS)
+			vec_push(&gives->closes[event_object(model, event)->peer], give);
 		break;
 	case EVENT_KILL:
 		vec_push(&gives->signals[threads[event->value].leader], give);
 		break;
 	case EVENT_END:
-		if (threads[thread->leader].last_of_process == give.thread) {
+		if (gathering->job == LOCK_JOBS && threads[thread->leader].last_of_process == give.thread) {
 			vec_push(&gives->children[threads[threads[thread->leader].parent].leader], give);
 			vec_push(&gives->process_ends, give);
 		}
@@ -137,6 +161,16 @@ static void gather(struct gathering *gathering, const struct thread *thread, con
 	default:
 		break;
 	}
+}
+
+static void gather_job(void *context, size_t index)
+{
+	struct gathering gathering = *(const struct gathering *)context;
+	gathering.job = index;
+	struct sweep sweep;
+	for (sweep_init_filtered(&sweep, gathering.model, is_wanted, &gathering); sweep_next(&sweep);)
+		gather(&gathering, sweep.thread, sweep.event);
+	sweep_deinit(&sweep);
 }
 
 void gives_init(struct gives *gives, const struct model *model)
@@ -157,17 +191,14 @@ void gives_init(struct gives *gives, const struct model *model)
 	struct gathering gathering = { .gives = gives,
 				       .model = model,
 				       .watches = must_calloc(objects, sizeof *gathering.watches) };
-	struct sweep sweep;
-	for (sweep_init(&sweep, model); sweep_next(&sweep);)
-		gather(&gathering, sweep.thread, sweep.event);
-	sweep_deinit(&sweep);
+	parallel_for(LOCK_JOBS + 1, gather_job, &gathering);
 	free(gathering.watches);
 }
 
 void gives_deinit(struct gives *gives)
 {
 	for (size_t i = 0; i < 4 * gives->object_count + 2 * gives->thread_count; i++)
-		vec_deinit(&gives->to_object[i]);
+		free(gives->to_object[i].items);
 	free(gives->to_object);
 	vec_deinit(&gives->process_ends);
 	vec_deinit(&gives->all_writes);

@@ -1,6 +1,7 @@
 // Settles when each thread lived and who made it, and numbers those in the kept part by their start.
 #include "base/duration.h"
 #include "base/memory.h"
+#include "base/parallel.h"
 #include "load/draft.h"
 
 struct extent {
@@ -18,9 +19,12 @@ static void cover_items(struct extent *extent, void *items, size_t count, size_t
 	extent->to_ns = MAX(extent->to_ns, item_time_ns((char *)items + (count - 1) * item_bytes));
 }
 
-// Sorts what the thread did, and makes its life cover that. False for one that was only ever mentioned.
-static bool settle_life(const struct draft *draft, struct thread *thread, struct draft_thread *known)
+// Sorts what the thread did, and makes its life cover that. One that was only ever mentioned never begins.
+static void settle_life_job(void *context, size_t index)
 {
+	const struct draft *draft = context;
+	struct thread *thread = &draft->model->threads.items[index + 1];
+	struct draft_thread *known = draft_of(draft, thread);
 	struct extent extent = { known->has_start ? thread->from_ns : MAX_TIME_NS,
 				 known->has_exit ? thread->to_ns : draft->end_ns };
 	cover(&extent, &thread->events);
@@ -30,7 +34,6 @@ static bool settle_life(const struct draft *draft, struct thread *thread, struct
 	cover(&extent, &known->clocks);
 	thread->from_ns = extent.from_ns;
 	thread->to_ns = MAX(extent.to_ns, extent.from_ns);
-	return extent.from_ns != MAX_TIME_NS;
 }
 
 struct birth {
@@ -59,11 +62,10 @@ static void renumber(struct draft *draft)
 {
 	struct model *model = draft->model;
 	VEC(struct birth) births = { 0 };
-	threads_each(thread, model) {
-		bool exists = settle_life(draft, thread, draft_of(draft, thread));
-		if (exists && thread->to_ns >= draft->from_ns && thread->from_ns < draft->to_ns)
+	parallel_for(model->threads.count - 1, settle_life_job, draft);
+	threads_each(thread, model)
+		if (thread->to_ns >= draft->from_ns && thread->from_ns < draft->to_ns)
 			vec_push(&births, (struct birth){ thread->from_ns, thread_number(model, thread) });
-	}
 	sort_by_time(&births);
 	uint32_t *numbers = must_calloc(model->threads.count, sizeof *numbers);
 	struct thread *threads = must_calloc(births.count + 1, sizeof *threads);

@@ -6,10 +6,16 @@
 #include <inttypes.h>
 #include <string.h>
 
+// What happens at one address over time.
+struct address {
+	i64_vec rebirths;  // The times from which it is another object.
+	uint32_t *objects; // By how many of those came before; 0 until it is used.
+	size_t life;       // The one last asked for.
+};
+
 struct lifetimes {
 	struct model *model;
-	i64_vec *rebirths;  // By address: the times from which it is another object.
-	struct map numbers; // (address, how many rebirths came before) to the object.
+	struct address *addresses;
 };
 
 static void find_rebirths(struct lifetimes *lifetimes, size_t address_count)
@@ -17,33 +23,48 @@ static void find_rebirths(struct lifetimes *lifetimes, size_t address_count)
 	threads_each(thread, lifetimes->model)
 		vec_each(event, &thread->events)
 			if (event->object && (event->kind == EVENT_INIT || event->kind == EVENT_DESTROY))
-				vec_push(&lifetimes->rebirths[event->object],
+				vec_push(&lifetimes->addresses[event->object].rebirths,
 					 event->time_ns + (event->kind == EVENT_DESTROY));
-	for (size_t i = 1; i < address_count; i++)
-		sort_by_time(&lifetimes->rebirths[i]);
+	for (struct address *address = lifetimes->addresses; address < lifetimes->addresses + address_count;
+	     address++) {
+		sort_by_time(&address->rebirths);
+		if (address->rebirths.count)
+			address->objects = must_calloc(address->rebirths.count + 1, sizeof *address->objects);
+	}
 }
 
-static uint32_t object_at(struct lifetimes *lifetimes, uint32_t address, int64_t time_ns)
+// Uses come in time order within each thread, so the answer is most often the last one or just after it.
+static size_t life_at(const struct address *address, int64_t time_ns)
 {
-	const i64_vec *rebirths = &lifetimes->rebirths[address];
-	if (!rebirths->count)
-		return address;
+	const i64_vec *rebirths = &address->rebirths;
+	size_t life = address->life;
+	if (life && rebirths->items[life - 1] > time_ns)
+		return count_until(rebirths, time_ns);
+	for (size_t end = life + 4; life < end; life++)
+		if (life == rebirths->count || rebirths->items[life] > time_ns)
+			return life;
+	return count_until(rebirths, time_ns);
+}
+
+static uint32_t object_at(struct lifetimes *lifetimes, uint32_t number, int64_t time_ns)
+{
+	struct address *address = &lifetimes->addresses[number];
+	if (!address->objects)
+		return number;
 	struct model *model = lifetimes->model;
-	size_t life = count_until(rebirths, time_ns);
-	uint32_t number = (uint32_t)map_get(&lifetimes->numbers, address, life);
-	if (!number) {
-		number = (uint32_t)model->objects.count;
-		vec_push(&model->objects, model->objects.items[address]);
-		map_set(&lifetimes->numbers, address, life, number);
+	address->life = life_at(address, time_ns);
+	if (!address->objects[address->life]) {
+		address->objects[address->life] = (uint32_t)model->objects.count;
+		vec_push(&model->objects, model->objects.items[number]);
 	}
-	return number;
+	return address->objects[address->life];
 }
 
 static void split_lifetimes(struct model *model)
 {
 	size_t address_count = model->objects.count;
 	struct lifetimes lifetimes = { .model = model,
-				       .rebirths = must_calloc(address_count, sizeof *lifetimes.rebirths) };
+				       .addresses = must_calloc(address_count, sizeof *lifetimes.addresses) };
 	find_rebirths(&lifetimes, address_count);
 	threads_each(thread, model) {
 		vec_each(event, &thread->events) {
@@ -54,10 +75,11 @@ static void split_lifetimes(struct model *model)
 				event->value = object_at(&lifetimes, event->value, time_ns);
 		}
 	}
-	for (size_t i = 0; i < address_count; i++)
-		vec_deinit(&lifetimes.rebirths[i]);
-	free(lifetimes.rebirths);
-	map_deinit(&lifetimes.numbers);
+	for (size_t i = 0; i < address_count; i++) {
+		vec_deinit(&lifetimes.addresses[i].rebirths);
+		free(lifetimes.addresses[i].objects);
+	}
+	free(lifetimes.addresses);
 }
 
 struct first_use {
@@ -127,7 +149,8 @@ static void name_objects(struct model *model)
 		if (!*object->name) {
 			uint32_t twin = (uint32_t)map_get(&site_names, object->site, object->kind);
 			object->name = twin ? model->objects.items[twin].name : name_of_site(model, object);
-			map_set(&site_names, object->site, object->kind, i);
+			if (!twin)
+				map_set(&site_names, object->site, object->kind, i);
 		} else if (object->kind <= OBJECT_FUTEX) {
 			object->name = without_indexes(&model->code, object->name);
 		}

@@ -8,7 +8,8 @@ static int64_t order_of(const struct event *event)
 
 static bool comes_before(const struct sweep_place *a, const struct sweep_place *b)
 {
-	return a->order < b->order || (a->order == b->order && a->thread < b->thread);
+	// Without a branch, which would go either way.
+	return a->order < b->order + (a->thread < b->thread);
 }
 
 static void sift_down(struct sweep *sweep, size_t at)
@@ -26,7 +27,12 @@ static void sift_down(struct sweep *sweep, size_t at)
 
 void sweep_init(struct sweep *sweep, const struct model *model)
 {
-	*sweep = (struct sweep){ 0 };
+	sweep_init_filtered(sweep, model, NULL, NULL);
+}
+
+void sweep_init_filtered(struct sweep *sweep, const struct model *model, sweep_filter *is_wanted, const void *context)
+{
+	*sweep = (struct sweep){ .is_wanted = is_wanted, .context = context };
 	threads_each(thread, model)
 		vec_push(&sweep->heap,
 			 (struct sweep_place){ order_of(thread->events.items), thread->events.items, thread });
@@ -39,6 +45,15 @@ void sweep_deinit(struct sweep *sweep)
 	vec_deinit(&sweep->heap);
 }
 
+static void move_on(const struct sweep *sweep, struct sweep_place *place)
+{
+	do
+		place->event++;
+	while (sweep->is_wanted && place->event->kind != EVENT_END && !sweep->is_wanted(sweep->context, place->event));
+	place->order = order_of(place->event);
+	__builtin_prefetch((const char *)place->event + 128);
+}
+
 bool sweep_next(struct sweep *sweep)
 {
 	struct sweep_place *top = sweep->heap.items;
@@ -46,7 +61,7 @@ bool sweep_next(struct sweep *sweep)
 		if (top->event->kind == EVENT_END)
 			*top = top[--sweep->heap.count];
 		else
-			top->order = order_of(++top->event);
+			move_on(sweep, top);
 		sift_down(sweep, 0);
 	}
 	sweep->has_begun = true;

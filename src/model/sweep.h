@@ -9,15 +9,21 @@ struct sweep_place {
 	struct thread *thread;
 };
 
+typedef bool sweep_filter(const void *context, const struct event *event);
+
 struct sweep {
 	VEC(struct sweep_place) heap;
 	bool has_begun;
+	sweep_filter *is_wanted;
+	const void *context;
 	// The current event and its thread.
 	struct event *event;
 	struct thread *thread;
 };
 
 void sweep_init(struct sweep *sweep, const struct model *model);
+// The same, but passes quickly over the events that are not wanted. Each thread's start and end are always visited.
+void sweep_init_filtered(struct sweep *sweep, const struct model *model, sweep_filter *is_wanted, const void *context);
 void sweep_deinit(struct sweep *sweep);
 
 // Moves to the next event; false after the last.

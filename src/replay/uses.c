@@ -29,7 +29,7 @@ use_vec *uses_create(const struct model *model, bool (*is_wanted)(const struct m
 void uses_destroy(const struct model *model, use_vec *uses)
 {
 	for (size_t i = 0; i < model->objects.count; i++)
-		vec_deinit(&uses[i]);
+		free(uses[i].items);
 	free(uses);
 }
 
