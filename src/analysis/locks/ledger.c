@@ -102,8 +102,8 @@ static void note_wait_after_condition(struct clerk *clerk, const struct thread *
 	     i < thread->blocks.count && thread->blocks.items[i].from_ns < resume->time_ns; i++) {
 		const struct block *block = &thread->blocks.items[i];
 		if (block->call == CALL_LOCK) {
-			note_wait(clerk,
-				  (struct lock_wait){ block->from_ns, resume->time_ns, block->object, resume->stack });
+			note_wait(clerk, (struct lock_wait){ block->from_ns, resume->time_ns, block->object,
+							     resume->stack, thread_number(clerk->model, thread) });
 			return;
 		}
 	}
@@ -115,8 +115,8 @@ static void read_waits(struct clerk *clerk, const struct thread *thread)
 		if (event->kind != EVENT_RESUME)
 			continue;
 		if (event->call == CALL_LOCK || event->call == CALL_READ_LOCK || event->call == CALL_FUTEX)
-			note_wait(clerk,
-				  (struct lock_wait){ event[-1].time_ns, event->time_ns, event->object, event->stack });
+			note_wait(clerk, (struct lock_wait){ event[-1].time_ns, event->time_ns, event->object,
+							     event->stack, thread_number(clerk->model, thread) });
 		else if (event->call == CALL_CONDITION)
 			note_wait_after_condition(clerk, thread, event);
 	}

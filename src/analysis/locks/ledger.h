@@ -6,7 +6,7 @@
 
 struct lock_wait {
 	int64_t from_ns, to_ns;
-	uint32_t lock, stack;
+	uint32_t lock, stack, thread;
 };
 
 // From a thread's outermost acquisition to its release. Counted sections have none.
