@@ -19,6 +19,16 @@ struct route {
 #define TAUT_ROUTES(X) \
 	X(trace) \
 	X(analysis) \
+	X(parallelism) \
+	X(frames) \
+	X(waits) \
+	X(contention) \
+	X(flame) \
+	X(lines) \
+	X(sql) \
+	X(landscape) \
+	X(playback) \
+	X(source) \
 	/* The list ends here. */
 // clang-format on
 

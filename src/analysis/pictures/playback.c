@@ -202,3 +202,20 @@ void playback_answer(const struct model *model, const struct scope *scope, struc
 	map_deinit(&stage.listed_locks);
 	vec_deinit(&stage.cast);
 }
+
+int64_t playback_beginning_ns(const struct model *model, const struct scope *scope, struct playback_limits limits)
+{
+	struct stage stage = { .model = model, .scope = *scope };
+	gather_cast(&stage);
+	size_t until_end = changes_until(&stage, scope->to_ns - 1);
+	int64_t low_ns = scope->from_ns;
+	for (int64_t fits_ns = scope->to_ns - 1; low_ns < fits_ns;) {
+		int64_t middle_ns = low_ns + (fits_ns - low_ns) / 2;
+		if (until_end - changes_until(&stage, middle_ns) <= limits.changes)
+			fits_ns = middle_ns;
+		else
+			low_ns = middle_ns + 1;
+	}
+	vec_deinit(&stage.cast);
+	return low_ns;
+}

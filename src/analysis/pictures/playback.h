@@ -18,3 +18,6 @@ struct playback_limits {
 // - "threads": id, parent, from_ns, to_ns.
 void playback_answer(const struct model *model, const struct scope *scope, struct playback_limits limits,
 		     struct answer *answer);
+
+// The earliest beginning from which playback_answer() reaches the scope's end.
+int64_t playback_beginning_ns(const struct model *model, const struct scope *scope, struct playback_limits limits);

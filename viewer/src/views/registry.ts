@@ -1,7 +1,25 @@
 // The views, in the order of their tabs.
 import type { View } from '../view';
 import { overview } from './overview';
+import { flame } from './flame';
+import { source } from './source';
+import { parallelism } from './parallelism';
+import { locks } from './locks';
+import { waits } from './waits';
+import { scaling } from './scaling';
+import { playback } from './playback';
+import { landscape } from './landscape';
+import { sql } from './sql';
 
 export const views: View[] = [
 	overview,
+	flame,
+	source,
+	parallelism,
+	locks,
+	waits,
+	scaling,
+	playback,
+	landscape,
+	sql,
 ];

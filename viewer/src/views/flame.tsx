@@ -1,0 +1,150 @@
+import { useMemo, useRef, useState } from 'preact/hooks';
+import { type Answer, isExported, rowsOf, useData } from '../data';
+import * as format from '../format';
+import { useSize } from '../parts/canvas';
+import { Await, Choice, Legend, Tooltip } from '../parts/controls';
+import { changeSettings, select, useSelection, useSetting } from '../state';
+import type { View } from '../view';
+import './flame.css';
+import { ancestry, type Box, descendants, type FlameNode, followPath, matchedTime, placeBoxes } from './flame_layout';
+import { share, type Weight, WEIGHTS } from './measures';
+
+interface FlameFunction {
+	id: number;
+	name: string;
+	short_name: string;
+	module?: string;
+	is_standard: boolean;
+}
+
+const ROW_HEIGHT = 21;
+const HUES: Record<Weight, string> = { running: 'var(--running)', waiting: 'var(--lock)', critical: '#009e73' };
+
+// Neighbours differ a little in strength, so that the eye can follow a function from one place to another.
+function fill(weight: Weight, { id, is_standard }: Pick<FlameFunction, 'id' | 'is_standard'>) {
+	return `color-mix(in srgb, ${is_standard ? 'var(--dim)' : HUES[weight]} ${(is_standard ? 18 : 30) + ((id * 7) % 5) * 4}%, var(--background))`;
+}
+
+interface GraphProps {
+	answer: Answer;
+	weight: Weight;
+	path: number[];
+	search: string;
+	width: number;
+	onZoom: (box?: Box) => void;
+}
+
+function Graph({ answer, weight, path, search, width, onZoom }: GraphProps) {
+	const selection = useSelection();
+	const [hover, setHover] = useState<{ box: Box; x: number; y: number }>();
+	const boxes = useMemo(() => placeBoxes(rowsOf<FlameNode>(answer, 'nodes')), [answer]);
+	const functions = useMemo(() => new Map(rowsOf<FlameFunction>(answer, 'functions').map((each) => [each.id, each])), [answer]);
+	const functionOf = (box: Box) => functions.get(box.function) as FlameFunction;
+	const total = answer.figures.total_ns as number;
+	const focus = followPath(boxes, path);
+	const [start, length] = focus ? [focus.start_ns, focus.total_ns] : [0, total];
+	const matches = (box: Box) => functionOf(box).name.toLowerCase().includes(search.toLowerCase());
+	const inner = descendants(boxes, focus);
+
+	const graph = useMemo(() => {
+		const shown = [...ancestry(focus), ...inner.filter((box) => (box.total_ns / length) * width >= 1.5)];
+		const depth = shown.reduce((most, box) => Math.max(most, box.depth), 0);
+		return (
+			<div class={search ? 'flame searched' : 'flame'} style={{ height: (depth + 2) * ROW_HEIGHT }} onPointerLeave={() => setHover(undefined)}>
+				<button class="all" onClick={() => onZoom()} onPointerEnter={() => setHover(undefined)}>All: {format.duration(total)}</button>
+				{shown.map((box) => {
+					const own = functionOf(box);
+					const part = Math.min(box.total_ns / length, 1);
+					const isChosen = selection.function === own.name || selection.function === own.short_name;
+					const pick = () => select({ function: isChosen || !own.id ? undefined : own.name });
+					return (
+						<button
+							class={[isChosen && 'chosen', search && matches(box) && 'match', focus && box.depth < focus.depth && 'above'].filter(Boolean).join(' ')}
+							style={{
+								top: (box.depth + 1) * ROW_HEIGHT,
+								left: `${(100 * Math.max(box.start_ns - start, 0)) / length}%`,
+								width: `${100 * part}%`,
+								background: fill(weight, own),
+							}}
+							onClick={(event) => event.detail < 2 && pick()}
+							onDblClick={() => onZoom(box)}
+							onKeyDown={(event) => event.key === 'z' && onZoom(box)}
+							onPointerMove={(event) => setHover({ box, x: event.clientX, y: event.clientY })}
+						>
+							{part * width > 24 && <span>{own.short_name}</span>}
+							{part * width > 7.5 * own.short_name.length + 50 && <small>{share(box.total_ns, total)}</small>}
+						</button>
+					);
+				})}
+			</div>
+		);
+	}, [boxes, focus, search, width, weight, selection.function]);
+
+	if (!total) return <p class="empty">The selection has no time of this kind.</p>;
+	const matched = search ? matchedTime(focus ? [focus, ...inner] : boxes, matches) : 0;
+	return (
+		<>
+			{search && <p class="flame-matches" role="status">Matches, of what is wide enough to draw: <b>{format.duration(matched)}</b>, {share(matched, total)} of all.</p>}
+			{graph}
+			{hover && functions.has(hover.box.function) && (
+				<Tooltip x={hover.x} y={hover.y}>
+					<b>{functionOf(hover.box).name}</b> <span class="dim">{functionOf(hover.box).module}</span>
+					<div>{format.duration(hover.box.total_ns)}, {share(hover.box.total_ns, total)} of all; {format.duration(hover.box.self_ns)} ends here</div>
+					<div class="dim">Click to select, double-click to zoom</div>
+				</Tooltip>
+			)}
+		</>
+	);
+}
+
+function Flame() {
+	const selection = useSelection();
+	const [weight, setWeight] = useSetting<Weight>('weight', 'running');
+	const [order] = useSetting<'calls' | 'callers'>('flame.order', 'calls');
+	const [only, setOnly] = useSetting('flame.only', '');
+	const [zoom, setZoom] = useSetting('flame.zoom', '');
+	const [search, setSearch] = useSetting('flame.search', '');
+	const room = useRef<HTMLDivElement>(null);
+	const { width } = useSize(room);
+	const path = zoom.split(',').filter(Boolean).map(Number);
+	const loaded = useData<{ answer: Answer }>(
+		'flame',
+		width ? { ...selection, function: only ? selection.function : undefined, weight, order, width, focus: isExported || !zoom ? undefined : zoom } : null,
+	);
+	return (
+		<>
+			<div class="toolbar">
+				<Choice label="Weight" value={weight} options={WEIGHTS} onChange={setWeight} />
+				<Choice
+					label="Order"
+					value={order}
+					options={[['calls', 'Top down'], ['callers', 'Inverted']]}
+					onChange={(next) => changeSettings({ 'flame.order': next, 'flame.zoom': undefined })}
+				/>
+				<input type="search" placeholder="Search functions" aria-label="Search functions" value={search} onInput={(event) => setSearch(event.currentTarget.value)} />
+				{zoom && <button onClick={() => setZoom('')}>Zoom out</button>}
+				{selection.function && !isExported && (
+					<label><input type="checkbox" checked={!!only} onChange={() => setOnly(only ? '' : '1')} /> Only stacks through the selected function</label>
+				)}
+				{selection.function && <button onClick={() => select({}, 'source')}>Show its source</button>}
+				<span class="spacer" />
+				<Legend entries={[[fill(weight, { id: 2, is_standard: false }), 'Program'], [fill(weight, { id: 2, is_standard: true }), 'System']]} />
+			</div>
+			<div class="flame-room" ref={room}>
+				<Await loaded={loaded}>
+					{({ answer }) => (
+						<Graph answer={answer} weight={weight} path={path} search={search} width={width} onZoom={(box) => setZoom(ancestry(box).map((each) => each.function).join(','))} />
+					)}
+				</Await>
+			</div>
+		</>
+	);
+}
+
+export const flame: View = {
+	id: 'flame',
+	title: 'Flame graph',
+	summary: 'Which calls took the time: on a core, waiting, or on the critical path?',
+	component: Flame,
+	keys: [['Click', 'Select a function'], ['Double-click, Z', 'Zoom to a call']],
+};

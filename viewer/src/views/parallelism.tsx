@@ -1,0 +1,140 @@
+import { useMemo, useRef } from 'preact/hooks';
+import { type Answer, isExported, rowsOf, type TableData, useAnalysis, useData, useTrace } from '../data';
+import * as format from '../format';
+import { useSize } from '../parts/canvas';
+import { Await, Choice, Legend } from '../parts/controls';
+import { Table } from '../parts/table';
+import { select, useSelection, useSetting } from '../state';
+import type { View } from '../view';
+import { cssColour, type Measure, MEASURES, type State, STATES } from './measures';
+import './parallelism.css';
+import { type Plot, TimeChart } from './time_chart';
+
+type Bin = Record<State, number> & { function?: number };
+
+interface Frame {
+	share: number;
+	running: number;
+	runnable: number;
+	waiting: number;
+}
+
+interface Finding {
+	kind: string;
+	cost_ns: number;
+	share: number;
+	function?: string;
+	text: string;
+}
+
+function Chart({ answer, states, marks }: { answer: Answer; states: readonly State[]; marks: Plot['marks'] }) {
+	const { cores } = useTrace();
+	const bins = rowsOf<Bin>(answer, 'bins');
+	const shown: (State | 'function')[] = bins[0].function === undefined ? [...states] : [...states, 'function'];
+	const plot = useMemo((): Plot => {
+		const layer = (name: State | 'function') => ({ colour: MEASURES[name].colour, values: bins.map((bin) => bin[name] ?? 0) });
+		return {
+			from: answer.figures.from_ns as number,
+			to: answer.figures.to_ns as number,
+			layers: states.map(layer),
+			inset: shown.includes('function') ? layer('function') : undefined,
+			level: { value: cores, caption: format.plural(cores, 'core') },
+			marks,
+		};
+	}, [answer, states.length, marks]);
+	const mean = (name: State | 'function') => bins.reduce((sum, bin) => sum + (bin[name] ?? 0), 0) / bins.length;
+	const entry = (name: Measure, value: number) => [cssColour(name), `${MEASURES[name].caption} ${format.number(+value.toFixed(2))}`] as const;
+	return (
+		<>
+			<TimeChart plot={plot} label="Threads in each state over time" height={270} describe={(bin) => <div class="stacked"><Legend entries={shown.filter((name) => bins[bin][name]).map((name) => entry(name, bins[bin][name] ?? 0)).reverse()} /></div>} />
+			<div class="means">
+				<span class="dim">Threads, on average{answer.figures.is_estimate ? ' (all but running estimated)' : ''}:</span>
+				<Legend entries={shown.filter(mean).map((name) => entry(name, mean(name)))} />
+			</div>
+		</>
+	);
+}
+
+function Findings() {
+	const { data } = useAnalysis('frames');
+	const findings = data ? rowsOf<Finding>(data, 'findings') : [];
+	if (!findings.length) return null;
+	return (
+		<aside class="side">
+			<h2>Findings <span class="dim">in the whole run</span></h2>
+			{findings.map((finding) => (
+				<p>
+					<b>{finding.kind[0].toUpperCase() + finding.kind.slice(1)}, {format.duration(finding.cost_ns)} ({format.percent(finding.share)}).</b> {finding.text}{' '}
+					{finding.function && <button class="link" onClick={() => select({ function: finding.function })}>{finding.function}</button>}
+				</p>
+			))}
+		</aside>
+	);
+}
+
+const conditionOf = (frame: Frame) => (['running', 'runnable', 'waiting'] as const).map((state) => `threads('${state}') = ${frame[state]}`).join(' and ');
+
+function Frames({ answer, where, setWhere }: { answer: Answer; where: string; setWhere: (where: string) => void }) {
+	const { matched_ns, matched_share, interval_count } = answer.figures as Record<string, number>;
+	const marked = answer.tables.intervals?.rows.length ?? 0;
+	return (
+		<>
+			{where && (
+				<p role="status">
+					True for {answer.figures.is_estimate ? 'about ' : ''}<b>{format.duration(matched_ns)}</b>, {format.percent(matched_share)} of the time, in {format.plural(interval_count, 'interval')}.
+					{marked > 0 && (marked < interval_count ? ` The longest ${format.count(marked)} are marked above the chart.` : ' See the marks above the chart.')}
+				</p>
+			)}
+			<Table
+				table={answer.tables.states as unknown as TableData<Frame>}
+				label="Frames"
+				limit={40}
+				onPick={isExported ? undefined : (frame) => setWhere(conditionOf(frame))}
+				cells={{ share: (frame) => <span class="share-bar" style={{ backgroundSize: `${100 * frame.share}% 100%` }}>{format.percent(frame.share)}</span> }}
+			/>
+		</>
+	);
+}
+
+function Parallelism() {
+	const selection = useSelection();
+	const [stack, setStack] = useSetting<'all' | 'active'>('parallelism.stack', useTrace().threads.length > 32 ? 'active' : 'all');
+	const [where, setWhere] = useSetting('parallelism.where', '');
+	const room = useRef<HTMLDivElement>(null);
+	const { width } = useSize(room);
+	const activity = useData<{ answer: Answer }>('parallelism', width ? { ...selection, width: Math.ceil(width / 3) } : null, true);
+	const frames = useData<{ answer: Answer }>('frames', { ...selection, function: undefined, where: where || undefined }, true);
+	const marks = where && frames.data && !frames.isLoading ? rowsOf<{ from_ns: number; to_ns: number }>(frames.data.answer, 'intervals') : undefined;
+	return (
+		<>
+			<div class="toolbar">
+				<Choice label="Threads shown" value={stack} options={[['all', 'All threads'], ['active', 'Those that want a core']]} onChange={setStack} />
+				<span class="dim">Drag to select a time; double-click for the whole run.</span>
+			</div>
+			<div class="parallelism" ref={room}>
+				<Await loaded={activity}>{({ answer }) => <Chart answer={answer} states={stack === 'all' ? STATES : STATES.slice(0, 2)} marks={marks} />}</Await>
+			</div>
+			<div class="split frames">
+				<div class="column">
+					<form onSubmit={(event) => (event.preventDefault(), setWhere((event.currentTarget.elements[0] as HTMLInputElement).value.trim()))}>
+						<h2>Frames</h2>
+						<input key={where} type="search" class="code" aria-label="Condition" defaultValue={where} disabled={isExported} placeholder={isExported ? 'An exported page cannot test a condition.' : "Where, such as: threads('running') = 1 and threads('waiting') >= 3"} />
+						{selection.function && !isExported && <button type="button" onClick={() => setWhere(`threads('${selection.function?.replace(/'/g, "''")}') >= 1`)}>In the selected function</button>}
+						{where && <button type="button" onClick={() => setWhere('')}>All frames</button>}
+					</form>
+					<Await loaded={frames}>{({ answer }) => <Frames answer={answer} where={frames.isLoading ? '' : where} setWhere={setWhere} />}</Await>
+				</div>
+				<Findings />
+			</div>
+		</>
+	);
+}
+
+export const parallelism: View = {
+	id: 'parallelism',
+	title: 'Parallelism',
+	summary: 'How many threads were at work over time, and for how long in each combination of states?',
+	component: Parallelism,
+	analyses: ['frames'],
+	keys: [['Drag', 'Select a time'], ['Double-click', 'Back to the whole run']],
+};

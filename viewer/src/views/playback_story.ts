@@ -1,0 +1,104 @@
+// Turns a stretch of the run into steps, each with the state of every thread and lock and a sentence on what changed.
+import type { State } from './measures';
+
+export interface Span {
+	thread: number;
+	from_ns: number;
+	to_ns: number;
+	state: State;
+	cpu?: number;
+	function?: string;
+	reason?: string;
+	lock?: number;
+	waker?: number;
+}
+
+export interface Hold {
+	thread: number;
+	lock: number;
+	from_ns: number;
+	to_ns?: number;
+	is_shared: boolean;
+}
+
+export interface Stretch {
+	from_ns: number;
+	to_ns: number;
+	spans: Span[];
+	holds: Hold[];
+	locks: { id: number; name: string }[];
+	threads: { id: number; parent?: number; from_ns: number; to_ns: number }[];
+}
+
+export interface Change {
+	text: string;
+	thread: number;
+	/** The thread that caused it, if another did. */
+	by?: number;
+}
+
+export interface Step {
+	time: number;
+	changes: Change[];
+}
+
+function describe(span: Span, before: Span | undefined, name: (thread: number) => string): Omit<Change, 'thread'> {
+	const own = name(span.thread);
+	const where = span.function ? ` in ${span.function}` : '';
+	const core = span.cpu === undefined ? 'a core' : `core ${span.cpu}`;
+	if (before?.reason) {
+		const then = span.state === 'running' ? `, which runs on ${core}` : '';
+		if (before.waker) return { text: `${name(before.waker)} wakes ${own}${then} (${before.reason}).`, by: before.waker };
+		if (!span.reason) return { text: `${own} wakes up${span.state === 'running' ? ` and runs on ${core}` : ''} (${before.reason}).` };
+	}
+	if (span.state === 'running') return { text: `${own} gets ${core}.` };
+	if (span.state === 'runnable') return { text: `${own} could go on, but loses its core.` };
+	return { text: `${own} blocks${where}: ${span.reason}.` };
+}
+
+/** The moments at which something changes, in order. The first is always the stretch's beginning. */
+export function stepsOf(stretch: Stretch, name: (thread: number) => string): Step[] {
+	const steps = new Map<number, Change[]>([[stretch.from_ns, []]]);
+	const add = (time: number | undefined, change: Change) => {
+		if (time !== undefined && time >= stretch.from_ns && time <= stretch.to_ns) steps.set(time, [...(steps.get(time) ?? []), change]);
+	};
+	const lockName = (hold: Hold) => stretch.locks.find(({ id }) => id === hold.lock)?.name;
+	// Within one moment, causes are told before their effects.
+	for (const hold of stretch.holds) add(hold.to_ns, { thread: hold.thread, text: `${name(hold.thread)} releases ${lockName(hold)}.` });
+	for (const { id, parent, from_ns, to_ns } of stretch.threads) {
+		add(from_ns, { thread: id, by: parent, text: parent ? `${name(parent)} starts ${name(id)}.` : `${name(id)} starts.` });
+		add(to_ns, { thread: id, text: `${name(id)} ends.` });
+	}
+	stretch.spans.forEach((span, i) => {
+		const before = stretch.spans[i - 1];
+		if (before?.thread === span.thread) add(span.from_ns, { thread: span.thread, ...describe(span, before, name) });
+	});
+	for (const hold of stretch.holds) add(hold.from_ns, { thread: hold.thread, text: `${name(hold.thread)} takes ${lockName(hold)}${hold.is_shared ? ' for reading' : ''}.` });
+	return [...steps].map(([time, changes]) => ({ time, changes })).sort((a, b) => a.time - b.time);
+}
+
+/** The last step at or before the time. */
+export function stepAt(steps: readonly Step[], time: number): number {
+	const next = steps.findIndex((step) => step.time > time);
+	return Math.max((next < 0 ? steps.length : next) - 1, 0);
+}
+
+export interface Moment {
+	/** Of the threads that are alive, those that have been in their state longest first. */
+	spans: Span[];
+	holds: Hold[];
+}
+
+export function momentAt(stretch: Stretch, time: number): Moment {
+	const covers = ({ from_ns, to_ns = Infinity }: { from_ns: number; to_ns?: number }) => from_ns <= time && time < to_ns;
+	return { spans: stretch.spans.filter(covers).sort((a, b) => a.from_ns - b.from_ns), holds: stretch.holds.filter(covers) };
+}
+
+/** The locks that are waited for longest in the stretch, and then those taken most often. */
+export function busiestLocks(stretch: Stretch, limit: number): Stretch['locks'] {
+	const weights = new Map<number, number>();
+	const add = (lock: number, weight: number) => weights.set(lock, (weights.get(lock) ?? 0) + weight);
+	for (const span of stretch.spans) if (span.lock) add(span.lock, span.to_ns - span.from_ns);
+	for (const hold of stretch.holds) add(hold.lock, 1);
+	return [...stretch.locks].sort((a, b) => (weights.get(b.id) ?? 0) - (weights.get(a.id) ?? 0)).slice(0, limit);
+}
