@@ -1,5 +1,7 @@
 #include "analysis/registry.h"
 
+#include "analysis/frames/frames.h"
+#include "analysis/locks/locks.h"
 #include "analysis/path.h"
 #include "analysis/report.h"
 #include "analysis/scale.h"
@@ -8,9 +10,22 @@
 #include <pthread.h>
 #include <string.h>
 
+static void all_locks(const struct replay *replay, struct answer *answer)
+{
+	locks_answer(replay->plan.model, replay, answer);
+}
+
+// Without a condition nothing can fail.
+static void all_frames(const struct model *model, struct answer *answer)
+{
+	error_destroy(frames_answer(model, NULL, answer));
+}
+
 const struct analysis analyses[] = {
 	{ "report", "What holds this program back, and what should I fix first?", .of_replay = report_answer },
 	{ "scale", "How far will it scale, and what stops it?", .of_replay = scale_answer },
+	{ "locks", "Who waits for which lock, and who was holding it?", .of_replay = all_locks },
+	{ "frames", "For how long were the threads in each combination of states?", .of_model = all_frames },
 	{ "path", "Which chain of work and waits set the run time?", .of_model = path_answer },
 	{ 0 },
 };
