@@ -18,6 +18,7 @@ interface FlameFunction {
 }
 
 const ROW_HEIGHT = 21;
+const CAPTIONS = { calls: 'Beneath each function is what it calls.', callers: 'The innermost functions come first; beneath each are its callers.' };
 const HUES: Record<Weight, string> = { running: 'var(--running)', waiting: 'var(--lock)', critical: '#009e73' };
 
 // Neighbours differ a little in strength, so that the eye can follow a function from one place to another.
@@ -30,11 +31,12 @@ interface GraphProps {
 	weight: Weight;
 	path: number[];
 	search: string;
+	caption: string;
 	width: number;
 	onZoom: (box?: Box) => void;
 }
 
-function Graph({ answer, weight, path, search, width, onZoom }: GraphProps) {
+function Graph({ answer, weight, path, search, caption, width, onZoom }: GraphProps) {
 	const selection = useSelection();
 	const [hover, setHover] = useState<{ box: Box; x: number; y: number }>();
 	const boxes = useMemo(() => placeBoxes(rowsOf<FlameNode>(answer, 'nodes')), [answer]);
@@ -84,7 +86,9 @@ function Graph({ answer, weight, path, search, width, onZoom }: GraphProps) {
 	const matched = search ? matchedTime(focus ? [focus, ...inner] : boxes, matches) : 0;
 	return (
 		<>
-			{search && <p class="flame-matches" role="status">Matches, of what is wide enough to draw: <b>{format.duration(matched)}</b>, {share(matched, total)} of all.</p>}
+			<p class="flame-caption" role="status">
+				{search ? <>Matches, of what is wide enough to draw: <b>{format.duration(matched)}</b>, {share(matched, total)} of all.</> : <span class="dim">{caption}</span>}
+			</p>
 			{graph}
 			{hover && functions.has(hover.box.function) && (
 				<Tooltip x={hover.x} y={hover.y}>
@@ -133,7 +137,7 @@ function Flame() {
 			<div class="flame-room" ref={room}>
 				<Await loaded={loaded}>
 					{({ answer }) => (
-						<Graph answer={answer} weight={weight} path={path} search={search} width={width} onZoom={(box) => setZoom(ancestry(box).map((each) => each.function).join(','))} />
+						<Graph answer={answer} weight={weight} path={path} search={search} caption={CAPTIONS[order]} width={width} onZoom={(box) => setZoom(ancestry(box).map((each) => each.function).join(','))} />
 					)}
 				</Await>
 			</div>
