@@ -18,6 +18,10 @@ struct route {
 // clang-format off
 #define TAUT_ROUTES(X) \
 	X(trace) \
+	X(outline) \
+	X(summary) \
+	X(levers) \
+	X(curve) \
 	X(analysis) \
 	X(parallelism) \
 	X(frames) \
@@ -29,6 +33,10 @@ struct route {
 	X(landscape) \
 	X(playback) \
 	X(source) \
+	X(timeline) \
+	X(cores) \
+	X(moment) \
+	X(whatif) \
 	/* The list ends here. */
 // clang-format on
 

@@ -57,6 +57,22 @@ const struct replay *session_replay(struct session *session)
 	return answers_replay(session->answers);
 }
 
+static void init_path(void *path, struct session *session)
+{
+	critical_path_init(path, session->model);
+}
+
+static void deinit_path(void *path)
+{
+	vec_deinit((critical_path *)path);
+}
+
+const critical_path *session_path(struct session *session)
+{
+	static const struct keeping keeping = { sizeof(critical_path), init_path, deinit_path };
+	return session_keep(session, &keeping);
+}
+
 static void init_costs(void *costs, struct session *session)
 {
 	costs_init(costs, session->model);

@@ -37,7 +37,8 @@ struct keeping {
 void *session_keep(struct session *session, const struct keeping *keeping);
 
 const struct replay *session_replay(struct session *session);
-// With the critical path.
+const critical_path *session_path(struct session *session);
+// With the same path, and far slower to make.
 const struct costs *session_costs(struct session *session);
 // That of `taut report`.
 const struct answer *session_report(struct session *session);

@@ -1,6 +1,7 @@
 // What every view needs to know of the run: its extent, its threads and its warnings. It needs no replay.
 #include "analysis/warnings.h"
 #include "analysis/words.h"
+#include "serve/regions.h"
 #include "serve/route.h"
 
 enum {
@@ -25,6 +26,7 @@ static void write_thread(struct request *request, const struct thread *thread)
 	json_integer(json, "from_ns", thread->from_ns);
 	json_integer(json, "to_ns", thread->to_ns);
 	json_integer(json, "running_ns", thread->state_ns[STATE_RUNNING]);
+	json_integer(json, "lanes", (int64_t)regions_of(request->session, thread_number(model, thread))->lane_count);
 	json_end_object(json);
 }
 
