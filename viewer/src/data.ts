@@ -42,6 +42,8 @@ export interface Thread {
 	from_ns: number;
 	to_ns: number;
 	running_ns: number;
+	/** How deeply its regions are nested in the timeline. */
+	lanes: number;
 }
 
 export interface Trace {

@@ -22,4 +22,11 @@ export const views: View[] = [
 	playback,
 	landscape,
 	sql,
+import { timeline } from './timeline';
+import { whatif } from './whatif';
+
+export const views: View[] = [
+	overview,
+	timeline,
+	whatif,
 ];

@@ -1,0 +1,49 @@
+// The changes that the sliders stand for, kept in the URL.
+import { isExported, type Parameters } from '../../data';
+import { changeSettings, useSetting } from '../../state';
+
+export interface Question {
+	/** By target: how many percent faster. */
+	faster: Map<string, number>;
+	cores?: number;
+	workers?: number;
+	pool?: number;
+}
+
+export function useQuestion(): Question {
+	const [faster] = useSetting('whatif.faster', '');
+	const [cores, workers, pool] = ['cores', 'workers', 'pool'].map((name) => +useSetting(`whatif.${name}`, '')[0] || undefined);
+	const pairs = [...faster.matchAll(/^(.+)=(-?\d+)$/gm)].map(([, target, percent]) => [target, +percent] as const);
+	return { faster: new Map(pairs), cores, workers, pool };
+}
+
+/** Makes this the question, and shows its answer. */
+export function ask({ faster, cores, workers, pool }: Partial<Question>) {
+	changeSettings({
+		view: 'whatif',
+		'whatif.faster': [...(faster ?? [])].map(([target, percent]) => `${target}=${percent}`).join('\n'),
+		'whatif.cores': cores,
+		'whatif.workers': workers,
+		'whatif.pool': workers && pool,
+	});
+}
+
+/** An exported page holds answers for one change at a time. */
+export function amend(question: Question, change: Partial<Question>) {
+	ask(isExported ? change : { ...question, ...change, faster: new Map([...question.faster, ...(change.faster ?? [])]) });
+}
+
+function changes({ faster }: Question) {
+	return [...faster].filter(([, percent]) => percent).map(([target, percent]) => `${target}=${percent}%`);
+}
+
+export function parametersOf(question: Question): Parameters {
+	return { ...question, faster: changes(question) };
+}
+
+/** The options of `taut whatif` that ask the same, safe to paste into a shell. Empty if nothing is changed. */
+export function optionsOf(question: Question): string {
+	const quoted = (word: string) => (/^[\w%+,./:=@-]+$/.test(word) ? word : `'${word.replace(/'/g, `'\\''`)}'`);
+	const counts = (['cores', 'workers', 'pool'] as const).filter((name) => question[name]).map((name) => `--${name} ${question[name]}`);
+	return [...changes(question).map((change) => `--faster ${quoted(change)}`), ...counts].join(' ');
+}
