@@ -23,6 +23,10 @@ struct route {
 	X(levers) \
 	X(curve) \
 	X(analysis) \
+	X(timeline) \
+	X(cores) \
+	X(moment) \
+	X(whatif) \
 	X(parallelism) \
 	X(frames) \
 	X(waits) \
@@ -33,10 +37,6 @@ struct route {
 	X(landscape) \
 	X(playback) \
 	X(source) \
-	X(timeline) \
-	X(cores) \
-	X(moment) \
-	X(whatif) \
 	/* The list ends here. */
 // clang-format on
 

@@ -25,7 +25,7 @@ enum activity activity_of(const struct thread *thread, const struct span *span)
 
 struct ruler ruler_of_request(struct request *request)
 {
-	const struct selection *selection = &request->selection;
+	const struct page_selection *selection = &request->selection;
 	size_t width = (size_t)request_integer(request, "width", USUAL_WIDTH, 1, MAX_WIDTH);
 	return (struct ruler){ (double)selection->from_ns,
 			       (double)(selection->to_ns - selection->from_ns) / (double)width, width };

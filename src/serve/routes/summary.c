@@ -50,7 +50,7 @@ static void write_functions(struct request *request, const struct profile *profi
 
 static struct error *answer(struct request *request)
 {
-	const struct selection *selection = &request->selection;
+	const struct page_selection *selection = &request->selection;
 	double times_ns[ACTIVITY_COUNT] = { 0 };
 	struct profile profile;
 	profile_init(&profile, request->model);

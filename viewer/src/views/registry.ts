@@ -1,6 +1,8 @@
 // The views, in the order of their tabs.
 import type { View } from '../view';
 import { overview } from './overview';
+import { timeline } from './timeline';
+import { whatif } from './whatif';
 import { flame } from './flame';
 import { source } from './source';
 import { parallelism } from './parallelism';
@@ -13,6 +15,8 @@ import { sql } from './sql';
 
 export const views: View[] = [
 	overview,
+	timeline,
+	whatif,
 	flame,
 	source,
 	parallelism,
@@ -22,11 +26,4 @@ export const views: View[] = [
 	playback,
 	landscape,
 	sql,
-import { timeline } from './timeline';
-import { whatif } from './whatif';
-
-export const views: View[] = [
-	overview,
-	timeline,
-	whatif,
 ];
