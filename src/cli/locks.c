@@ -74,22 +74,35 @@ static void print_stuck(struct page *page, const struct table *stuck)
 	fputc('\n', page->out);
 }
 
+static const char *without_waits(struct page *page, const struct table *locks)
+{
+	struct row most = { locks, 0 };
+	for (struct row lock = most; lock.index < locks->row_count; lock.index++)
+		most = row_number(lock, "failed_tries") > row_number(most, "failed_tries") ? lock : most;
+	if (!(row_number(most, "failed_tries") > 0))
+		return "No thread ever waited for a lock.";
+	return string_set_format(&page->texts,
+				 "No thread blocked on a lock, but %s tries at %s found it taken. Time spent trying "
+				 "again counts as work.",
+				 row_figure(most, "failed_tries").text, row_text(most, "id"));
+}
+
 static const char *verdict(struct page *page, struct row lock)
 {
 	struct string_set *texts = &page->texts;
 	if (!lock.table->row_count)
 		return "This trace shows no lock in use.";
 	if (row_number(lock, "contended") == 0)
-		return "No thread ever waited for a lock.";
+		return without_waits(page, lock.table);
 	if (cell_number(answer_get(page->answer, "wait_ns")) <
 	    WORTHWHILE_GAIN * cell_number(answer_get(page->answer, "wall_ns")))
 		return string_set_format(
 			texts, "Locks hardly matter here: threads waited %s in all, in a run of %s; longest for %s.",
 			figure_text(page->answer, "wait_ns").text, figure_text(page->answer, "wall_ns").text,
 			row_text(lock, "id"));
-	const char *text =
-		string_set_format(texts, "Threads waited %s for %s, %s of their time", row_figure(lock, "wait_ns").text,
-				  row_text(lock, "id"), row_figure(lock, "wait_share").text);
+	const char *text = string_set_format(texts, "Threads waited %s for lock %s, %s of their time",
+					     row_figure(lock, "wait_ns").text, row_text(lock, "id"),
+					     row_figure(lock, "wait_share").text);
 	struct row holder = { row_table(lock, "holders"), 0 };
 	if (row_number(lock, "hand_over_ns") > row_number(lock, "wait_ns") / 2)
 		text = string_set_format(texts, "%s, mostly for the next holder to wake up", text);

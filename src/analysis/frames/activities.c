@@ -45,7 +45,9 @@ static uint32_t activity_of(struct follower *follower, const struct span *span, 
 	if (span->state == STATE_WAITING) {
 		const struct block *block = &follower->thread->blocks.items[span->block];
 		posture.call = block->call;
-		posture.family = block->call <= CALL_FUTEX ? follower->model->objects.items[block->object].family : 0;
+		bool is_named =
+			block->call == CALL_LOCK || block->call == CALL_READ_LOCK || block->call == CALL_BARRIER;
+		posture.family = is_named ? follower->model->objects.items[block->object].family : 0;
 	}
 	struct activity activity = {
 		.posture = map_number(&follower->posture_numbers, map_pair(posture.state, posture.call),

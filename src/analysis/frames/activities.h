@@ -7,7 +7,7 @@
 struct posture {
 	enum state state;
 	enum call call;  // When waiting.
-	uint32_t family; // Of what it waits on, unless that is a descriptor.
+	uint32_t family; // Of its lock or barrier. Naming every idle thread's queue would bury them.
 	uint32_t region; // The innermost.
 };
 

@@ -20,7 +20,7 @@ struct facts {
 	uint32_t sleeper; // A thread that slept on a member.
 	uint32_t member;  // A member that was used.
 	bool has_several; // There are more members.
-	bool is_mixed;    // Those who sleep on it do different jobs, as the stages of a pipeline do.
+	bool is_mixed;    // Its takers do different jobs, as the stages of a pipeline do, or one has several queues.
 	stretch_vec idle, waiting;
 	// A queue:
 	int64_t items, since_ns;
@@ -32,6 +32,7 @@ struct survey {
 	const struct model *model;
 	struct facts *facts;
 	struct map signallers; // By condition and thread.
+	struct map own_queues; // By family and thread: the member that it takes from.
 	VEC(struct change_of_queue) changes;
 };
 
@@ -73,6 +74,16 @@ static void learn_queues(struct survey *survey, const struct thread *thread)
 	}
 }
 
+static void learn_taker(struct survey *survey, const struct thread *thread, uint32_t queue)
+{
+	const struct model *model = survey->model;
+	struct facts *family = family_facts(survey, queue);
+	uint64_t key = map_pair(model->objects.items[queue].family, thread_number(model, thread));
+	uint64_t own = map_get(&survey->own_queues, key, 0);
+	family->is_mixed |= (own && own != queue) || model->threads.items[family->sleeper].entry != thread->entry;
+	map_set(&survey->own_queues, key, 0, queue);
+}
+
 static void learn_sleepers(struct survey *survey, const struct thread *thread)
 {
 	const struct model *model = survey->model;
@@ -80,16 +91,20 @@ static void learn_sleepers(struct survey *survey, const struct thread *thread)
 		struct facts *family = family_facts(survey, block->object);
 		if (!family->has_several || (block->call != CALL_CONDITION && block->call != CALL_SEMAPHORE))
 			continue;
-		family->is_mixed |= family->sleeper && model->threads.items[family->sleeper].entry != thread->entry;
-		family->sleeper = thread_number(model, thread);
+		family->sleeper = family->sleeper ?: thread_number(model, thread);
+		learn_taker(survey, thread, block->object);
 		stretches_add(&family->idle, block->from_ns, block->woken_ns);
 	}
 }
 
-static void note(struct survey *survey, const struct event *event, uint32_t queue, enum change_kind kind)
+static void note(struct survey *survey, const struct thread *thread, const struct event *event, uint32_t queue,
+		 enum change_kind kind)
 {
-	if (is_shared_out(survey, queue))
-		vec_push(&survey->changes, (struct change_of_queue){ event->time_ns, queue, kind });
+	if (!is_shared_out(survey, queue))
+		return;
+	if (kind != CHANGE_ADD)
+		learn_taker(survey, thread, queue);
+	vec_push(&survey->changes, (struct change_of_queue){ event->time_ns, queue, kind });
 }
 
 static void note_changes(struct survey *survey, const struct thread *thread)
@@ -99,15 +114,15 @@ static void note_changes(struct survey *survey, const struct thread *thread)
 		const uint32_t *conditions = survey->facts[event_lock_taken(model, event)].conditions;
 		for (int i = 0; i < 2 && conditions[i]; i++)
 			if (!map_get(&survey->signallers, conditions[i], thread_number(model, thread)))
-				note(survey, event, conditions[i], CHANGE_TAKE);
+				note(survey, thread, event, conditions[i], CHANGE_TAKE);
 		bool takes =
 			event->kind == EVENT_ACQUIRE || (event->kind == EVENT_RESUME && event->status == STATUS_OK);
 		if (event->kind == EVENT_WAKE)
-			note(survey, event, event->object, CHANGE_ADD);
+			note(survey, thread, event, event->object, CHANGE_ADD);
 		else if (event->kind == EVENT_WAIT && event->call == CALL_CONDITION)
-			note(survey, event, event->object, CHANGE_EMPTY);
+			note(survey, thread, event, event->object, CHANGE_EMPTY);
 		else if (takes && event_object(model, event)->kind == OBJECT_SEMAPHORE)
-			note(survey, event, event->object, CHANGE_TAKE);
+			note(survey, thread, event, event->object, CHANGE_TAKE);
 	}
 }
 
@@ -124,7 +139,7 @@ static void follow_queues(struct survey *survey)
 	vec_sort(&survey->changes, compare_changes);
 	vec_each(change, &survey->changes) {
 		struct facts *queue = &survey->facts[change->queue];
-		if (change->kind == CHANGE_TAKE && queue->items)
+		if (change->kind == CHANGE_TAKE && queue->items && is_shared_out(survey, change->queue))
 			stretches_add(&family_facts(survey, change->queue)->waiting, queue->since_ns, change->time_ns);
 		if (change->kind != CHANGE_ADD || !queue->items)
 			queue->since_ns = change->time_ns;
@@ -157,6 +172,7 @@ void backlogs_init(backlog_vec *backlogs, const struct model *model)
 	}
 	free(survey.facts);
 	map_deinit(&survey.signallers);
+	map_deinit(&survey.own_queues);
 	vec_deinit(&survey.changes);
 }
 

@@ -102,33 +102,51 @@ static bool is_notable(const struct search *search, const stretch_vec *set)
 	return set->count && (double)stretches_length_ns(set) >= search->least_ns;
 }
 
-static void add_lateness(struct search *search, const struct lateness *late)
+static void add_round(struct search *search, const struct member *member)
 {
-	const struct thread *thread = &search->model->threads.items[late->thread];
-	profile_add_running(&search->profile, thread, late->stretch.from_ns, late->stretch.to_ns);
-	size_t first = count_until(&thread->blocks, late->stretch.from_ns);
-	for (size_t i = first - (first > 0); i < thread->blocks.count; i++) {
+	const struct thread *thread = &search->model->threads.items[member->thread];
+	profile_add_running(&search->profile, thread, member->began_ns, member->done_ns);
+	for (size_t i = count_until(&thread->blocks, member->began_ns);
+	     i < thread->blocks.count && thread->blocks.items[i].from_ns < member->done_ns; i++) {
 		const struct block *block = &thread->blocks.items[i];
-		if (block->from_ns >= late->stretch.to_ns)
-			break;
-		profile_add_stack(&search->profile, block->stack,
-				  (double)(block->woken_ns - MAX(block->from_ns, late->stretch.from_ns)));
+		if (block->cause != CAUSE_THREAD)
+			profile_add_stack(&search->profile, block->stack, (double)(block->woken_ns - block->from_ns));
 	}
+}
+
+// The code responsible is what a straggler does more of than the others, which need not be what it does last.
+static owner_vec code_in_excess(struct search *search, const struct lateness *lates, size_t count)
+{
+	struct map usual_ns = { 0 };
+	for (size_t i = 0; i < count; i++)
+		add_round(search, &lates[i].usual);
+	owner_vec code = take_code(search);
+	vec_each(owner, &code)
+		map_set(&usual_ns, owner->function, 0, (uint64_t)owner->time_ns);
+	vec_deinit(&code);
+	for (size_t i = 0; i < count; i++)
+		add_round(search, &lates[i].straggler);
+	code = take_code(search);
+	vec_each(owner, &code)
+		owner->time_ns = fmax(owner->time_ns - (double)map_get(&usual_ns, owner->function, 0), 0);
+	owners_rank(&code, &search->model->code);
+	map_deinit(&usual_ns);
+	return code;
 }
 
 static void add_straggler(struct search *search, const struct lateness *lates, size_t count, const stretch_vec *set)
 {
 	const struct model *model = search->model;
 	struct map late_ns = { 0 };
-	uint32_t worst = lates->thread;
+	uint32_t worst = lates->straggler.thread;
 	double work_ns = 0;
 	double usual_ns = 0;
 	for (const struct lateness *late = lates; late < lates + count; late++) {
-		add_lateness(search, late);
-		map_add(&late_ns, late->thread, 0, (uint64_t)(late->stretch.to_ns - late->stretch.from_ns));
-		worst = map_get(&late_ns, late->thread, 0) > map_get(&late_ns, worst, 0) ? late->thread : worst;
-		work_ns += late->work_ns;
-		usual_ns += late->usual_ns;
+		uint32_t number = late->straggler.thread;
+		map_add(&late_ns, number, 0, (uint64_t)(late->stretch.to_ns - late->stretch.from_ns));
+		worst = map_get(&late_ns, number, 0) > map_get(&late_ns, worst, 0) ? number : worst;
+		work_ns += late->straggler.work_ns;
+		usual_ns += late->usual.work_ns;
 	}
 	const struct thread *thread = &model->threads.items[worst];
 	const char *who =
@@ -140,7 +158,7 @@ static void add_straggler(struct search *search, const struct lateness *lates, s
 	const char *others = lates->family ? string_set_format(search->texts, "wait at %s %s",
 							       object_kind_name(place->kind), place->name)
 					   : "have ended";
-	add_finding(search, "straggler", lates->family, set, take_code(search),
+	add_finding(search, "straggler", lates->family, set, code_in_excess(search, lates, count),
 		    string_set_format(search->texts,
 				      "In %zu round%s, %s goes on with %.1f times the usual work while the others %s.",
 				      count, count == 1 ? "" : "s", who, work_ns / usual_ns, others));

@@ -14,12 +14,6 @@ struct wake_up {
 	uint32_t thread;
 };
 
-struct member {
-	double work_ns;
-	int64_t done_ns;
-	uint32_t thread;
-};
-
 struct usher {
 	struct gatherings *gatherings;
 	const struct model *model;
@@ -40,7 +34,7 @@ static int64_t work_until_ns(const struct usher *usher, uint32_t number, int64_t
 static void enlist(struct usher *usher, uint32_t thread, int64_t from_ns, int64_t done_ns)
 {
 	int64_t work_ns = work_until_ns(usher, thread, done_ns) - work_until_ns(usher, thread, MIN(from_ns, done_ns));
-	vec_push(&usher->team, (struct member){ (double)work_ns, done_ns, thread });
+	vec_push(&usher->team, (struct member){ (double)work_ns, from_ns, done_ns, thread });
 }
 
 static int compare_work(const void *a, const void *b)
@@ -48,13 +42,26 @@ static int compare_work(const void *a, const void *b)
 	return COMPARE(((const struct member *)a)->work_ns, ((const struct member *)b)->work_ns);
 }
 
+static bool mostly_waits(const struct usher *usher, const struct member *member, int64_t from_ns)
+{
+	const struct thread *thread = &usher->model->threads.items[member->thread];
+	int64_t waited_ns = 0;
+	for (size_t i = count_until(&thread->blocks, member->done_ns - 1);
+	     i-- && thread->blocks.items[i].woken_ns > from_ns;) {
+		const struct block *block = &thread->blocks.items[i];
+		waited_ns += block->cause == CAUSE_THREAD ? block->woken_ns - MAX(block->from_ns, from_ns) : 0;
+	}
+	return 2 * waited_ns > member->done_ns - from_ns;
+}
+
 static void judge_team(struct usher *usher, uint32_t family)
 {
 	if (usher->team.count < 2)
 		return;
 	vec_sort(&usher->team, compare_work);
-	double usual_ns = usher->team.items[(usher->team.count - 1) / 2].work_ns;
-	if (usual_ns < SLIGHT * vec_last(&usher->team)->work_ns)
+	const struct member *usual = &usher->team.items[(usher->team.count - 1) / 2];
+	double usual_ns = usual->work_ns;
+	if (usual_ns <= SLIGHT * vec_last(&usher->team)->work_ns)
 		return;
 	const struct member *last = usher->team.items;
 	int64_t first_ns = last->done_ns;
@@ -69,10 +76,10 @@ static void judge_team(struct usher *usher, uint32_t family)
 		return;
 	stretches_add(&usher->gatherings->tails, MAX(first_ns, usher->model->threads.items[last->thread].from_ns),
 		      last->done_ns);
-	if (rest_ns < last->done_ns)
-		vec_push(
-			&usher->gatherings->stragglers,
-			(struct lateness){ { rest_ns, last->done_ns }, last->thread, family, last->work_ns, usual_ns });
+	// One that spends the time waiting for yet another thread is not the cause.
+	if (rest_ns < last->done_ns && !mostly_waits(usher, last, rest_ns))
+		vec_push(&usher->gatherings->stragglers,
+			 (struct lateness){ { rest_ns, last->done_ns }, *last, *usual, family });
 }
 
 // A barrier made from a condition or a futex: the last to come wakes all, from the code in which the others wait.

@@ -5,12 +5,18 @@
 #include "analysis/frames/stretches.h"
 #include "model/model.h"
 
-// From when the rest of the team was done until a straggler was.
-struct lateness {
-	struct stretch stretch;
+// One thread's part in a round.
+struct member {
+	double work_ns; // On a core, and waiting for the outside.
+	int64_t began_ns, done_ns;
 	uint32_t thread;
-	uint32_t family;          // Where the team waits; 0 for joins.
-	double work_ns, usual_ns; // In that round: the straggler's, and the team's median.
+};
+
+struct lateness {
+	struct stretch stretch; // From when the rest of the team was done until the straggler was.
+	struct member straggler;
+	struct member usual; // The one with the median work.
+	uint32_t family;     // Where the team waits; 0 for joins.
 };
 
 struct gatherings {

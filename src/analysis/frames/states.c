@@ -49,7 +49,9 @@ static int compare_phrases(const void *left, const void *right)
 static char *phrase_text(const struct model *model, const struct phrase *phrase, struct string_set *texts)
 {
 	const struct posture *posture = phrase->posture;
-	const char *preposition = !posture->family ? "" : posture->call == CALL_BARRIER ? "at " : "on ";
+	const char *preposition = posture->call < CALL_LOCK || posture->call > CALL_FUTEX ? ""
+				  : posture->call == CALL_BARRIER                         ? "at "
+											  : "on ";
 	return must_format("%zu %s%s%s%s", (size_t)phrase->threads, preposition,
 			   posture->state == STATE_WAITING ? wait_label(texts, model, posture->call, posture->family)
 							   : state_name(posture->state),
