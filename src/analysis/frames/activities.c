@@ -25,7 +25,8 @@ struct follower {
 	double *draws;        // By class: the last draw.
 	// The thread being followed, and what its latest activity was made from.
 	const struct thread *thread;
-	const struct span *span, *known_span;
+	const struct span *span;
+	bool is_span_known;
 	struct context_facts known;
 	uint64_t thread_terms;
 	uint32_t activity;
@@ -71,12 +72,14 @@ static void cover(struct follower *follower, int64_t from_ns, int64_t to_ns, uin
 			facts.terms |= UINT64_C(1) << i;
 	const struct span *last = vec_last(&follower->thread->spans);
 	while (from_ns < to_ns) {
-		while (follower->span != last && follower->span[1].from_ns <= from_ns)
+		while (follower->span != last && follower->span[1].from_ns <= from_ns) {
 			follower->span++;
-		if (follower->span != follower->known_span || facts.region != follower->known.region ||
+			follower->is_span_known = false;
+		}
+		if (!follower->is_span_known || facts.region != follower->known.region ||
 		    facts.terms != follower->known.terms)
 			turn_to(follower, from_ns, activity_of(follower, follower->span, facts));
-		follower->known_span = follower->span;
+		follower->is_span_known = true;
 		follower->known = facts;
 		from_ns = follower->span == last ? to_ns : follower->span[1].from_ns;
 	}
@@ -127,6 +130,7 @@ static void follow(struct follower *follower, const struct thread *thread)
 	const struct model *model = follower->model;
 	follower->thread = thread;
 	follower->span = thread->spans.items;
+	follower->is_span_known = false;
 	follower->thread_terms = 0;
 	for (size_t i = 0; i < follower->term_count; i++)
 		if (follower->terms[i].target.threads &&

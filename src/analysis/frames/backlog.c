@@ -20,10 +20,11 @@ struct facts {
 	uint32_t sleeper; // A thread that slept on a member.
 	uint32_t member;  // A member that was used.
 	bool has_several; // There are more members.
-	bool is_mixed;    // Its takers do different jobs, as the stages of a pipeline do, or one has several queues.
+	bool is_mixed;    // Its takers do different jobs, or do not each have one queue of their own.
 	stretch_vec idle, waiting;
 	// A queue:
 	int64_t items, since_ns;
+	const struct thread *taker;
 	// A mutex: the conditions that go with it.
 	uint32_t conditions[2];
 };
@@ -81,6 +82,8 @@ static void learn_taker(struct survey *survey, const struct thread *thread, uint
 	uint64_t key = map_pair(model->objects.items[queue].family, thread_number(model, thread));
 	uint64_t own = map_get(&survey->own_queues, key, 0);
 	family->is_mixed |= (own && own != queue) || model->threads.items[family->sleeper].entry != thread->entry;
+	family->is_mixed |= survey->facts[queue].taker && survey->facts[queue].taker != thread;
+	survey->facts[queue].taker = thread;
 	map_set(&survey->own_queues, key, 0, queue);
 }
 
