@@ -1,6 +1,7 @@
 #include "analysis/registry.h"
 
 #include "analysis/frames/frames.h"
+#include "analysis/latency/latency.h"
 #include "analysis/locks/locks.h"
 #include "analysis/path.h"
 #include "analysis/report.h"
@@ -27,6 +28,7 @@ const struct analysis analyses[] = {
 	{ "locks", "Who waits for which lock, and who was holding it?", .of_replay = all_locks },
 	{ "frames", "For how long were the threads in each combination of states?", .of_model = all_frames },
 	{ "path", "Which chain of work and waits set the run time?", .of_model = path_answer },
+	{ "latency", "How long do requests take, and why are the slow ones slow?", .of_replay = latency_answer },
 	{ 0 },
 };
 

@@ -1,6 +1,7 @@
 #include "analysis/report.h"
 
 #include "analysis/budget.h"
+#include "analysis/latency/latency.h"
 #include "analysis/opportunities.h"
 #include "analysis/pools.h"
 #include "analysis/warnings.h"
@@ -125,6 +126,7 @@ void report_answer(const struct replay *replay, struct answer *answer)
 	costs_init(&costs, model);
 	warn_of_replay(answer, replay);
 	add_figures(replay, &costs, answer);
+	latency_add_to_report(replay, answer);
 	opportunities_answer(replay, &costs, answer);
 	budget_answer(model, answer);
 	add_functions(&costs, answer);

@@ -1,5 +1,6 @@
 #include "analysis/whatif.h"
 
+#include "analysis/latency/latency.h"
 #include "analysis/pools.h"
 #include "analysis/warnings.h"
 #include "analysis/words.h"
@@ -96,6 +97,7 @@ struct error *whatif_answer(const struct replay *replay, const struct question *
 	answer_set(answer, "limit_kind", UNIT_TEXT, cell_text(limit_kind_name(limit.kind)));
 	if (change->workers)
 		pools_add_table(&replay->plan, answer, change->pool);
+	latency_add_to_whatif(replay, change, answer);
 	supposition_deinit(&supposition);
 	return NULL;
 }

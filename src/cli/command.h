@@ -46,6 +46,7 @@ struct command {
 	X(path) \
 	X(locks) \
 	X(frames) \
+	X(latency) \
 	X(sql) \
 	X(view) \
 	X(dump) \

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/figures.h"
+#include "cli/latency.h"
 #include "cli/next.h"
 #include "cli/terminal.h"
 
@@ -26,6 +27,7 @@ struct screen {
 	const struct table *opportunities;
 	struct string_set texts;
 	size_t fixes; // The first rows of the opportunities.
+	bool is_server;
 };
 
 static double figure(const struct screen *screen, const char *key)
@@ -154,10 +156,12 @@ static void print_summary(struct screen *screen)
 			list = string_set_format(&screen->texts, "%s%s%s %s", list, *list ? ", " : "",
 						 percent_text(share).text, table_get(states, row, "state").text);
 	}
-	const char *text = string_set_format(
-		&screen->texts, "More cores: %g would gain %s. Thread time: %s.", figure(screen, "more_cores.cores"),
-		percent_text(figure(screen, "more_cores.gain")).text, *list ? list : "none");
-	if (!isnan(figure(screen, "own_cost")))
+	const char *text = string_set_format(&screen->texts, "Thread time: %s.", *list ? list : "none");
+	if (!screen->is_server)
+		text = string_set_format(&screen->texts, "More cores: %g would gain %s. %s",
+					 figure(screen, "more_cores.cores"),
+					 percent_text(figure(screen, "more_cores.gain")).text, text);
+	if (!screen->is_server && !isnan(figure(screen, "own_cost")))
 		text = string_set_format(&screen->texts, "%s Recording cost about %.1f%%, which predictions leave out.",
 					 text, 100 * figure(screen, "own_cost"));
 	terminal_write_wrapped(screen->out, text, 0);
@@ -196,17 +200,24 @@ static void print_next(struct screen *screen, const char *path)
 				  string_set_format(&screen->texts, "%s=80%%", text_at(screen, 0, "target"))));
 	if (lock_matters(screen))
 		fprintf(out, " taut locks%s    ", file);
-	if (pools->row_count == 1)
+	if (pools->row_count == 1 && !screen->is_server)
 		fprintf(out, " taut scale%s    ", file);
-	fprintf(out, " taut path%s\n", file);
+	fprintf(out, " taut %s%s\n", screen->is_server ? "view" : "path", file);
 }
 
 void first_screen_print(FILE *out, const struct answer *answer, void *context)
 {
 	struct screen screen = { .out = out, .answer = answer, .opportunities = answer_table(answer, "opportunities") };
 	print_heading(&screen);
-	print_fixes(&screen);
-	print_ceilings(&screen);
+	screen.is_server = answer_get(answer, "is_server").type != CELL_ABSENT;
+	if (screen.is_server) {
+		screen.opportunities = answer_table(answer, "latency.fixes");
+		screen.fixes = screen.opportunities->row_count && number_at(&screen, 0, "gain") >= WORTHWHILE_GAIN;
+		latency_print(out, answer, "latency.");
+	} else {
+		print_fixes(&screen);
+		print_ceilings(&screen);
+	}
 	print_summary(&screen);
 	print_next(&screen, context);
 	string_set_deinit(&screen.texts);

@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/figures.h"
 #include "cli/input.h"
+#include "cli/latency.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
 
@@ -31,9 +32,8 @@ static const struct option_group options = OPTION_GROUP(
 	{ "workers", 0, "N", "give the pool N workers", option_count, &workers },
 	{ "pool", 0, "NAME", "which pool, where there are several", option_text, &pool });
 
-static void print_text(FILE *out, const struct answer *answer, void *context)
+static void print_run_time(FILE *out, const struct answer *answer)
 {
-	(void)context;
 	double gain = cell_number(answer_get(answer, "gain"));
 	fprintf(out, "%sGain %s%s: %s becomes %s, %.2f times as fast.\n", style(out, STYLE_BOLD),
 		gain_text(gain, cell_number(answer_get(answer, "low")), cell_number(answer_get(answer, "high"))).text,
@@ -43,6 +43,16 @@ static void print_text(FILE *out, const struct answer *answer, void *context)
 				 figure_text(answer, "recorded_ns").text);
 	terminal_write_wrapped(out, text, 0);
 	free(text);
+	if (answer_table(answer, "latency.predictions"))
+		fputc('\n', out);
+}
+
+static void print_text(FILE *out, const struct answer *answer, void *context)
+{
+	(void)context;
+	if (answer_get(answer, "is_server").type == CELL_ABSENT)
+		print_run_time(out, answer);
+	latency_print_predictions(out, answer);
 	if (answer_table(answer, "pools")) {
 		fputc('\n', out);
 		output_table(out, answer_table(answer, "pools"), 10);

@@ -57,7 +57,12 @@ static void note_if_take(struct compiler *compiler, const struct event *event, c
 {
 	const struct plan *plan = compiler->planner->plan;
 	const struct gate *gate = order->action == ACTION_TAKE ? &plan->gates.items[order->subject] : NULL;
-	if (gate && (gate->hands_out_work || gate->sole_giver))
+	if (order->action == ACTION_ARRIVE && order->amount)
+		note_take(compiler, (struct take){ .time_ns = event[1].time_ns,
+						   .source = map_pair(order->amount, UINT32_MAX),
+						   .object = order->amount,
+						   .is_gate = true });
+	else if (gate && (gate->hands_out_work || gate->sole_giver))
 		note_take(compiler, (struct take){ .time_ns = event->time_ns,
 						   .source = order->subject,
 						   .object = gate->object,
@@ -136,6 +141,8 @@ static void emit_sleep(struct compiler *compiler, const struct event *event, con
 {
 	const struct planner *planner = compiler->planner;
 	if (block->cause == CAUSE_THREAD || ((event->flags & EVENT_UNFINISHED) && !compiler->program->is_essential))
+		return;
+	if (compiler->notes->is_idle && compiler->notes->is_idle[block - compiler->thread->blocks.items])
 		return;
 	struct part part = { .class = compiler->thread->classes[event - compiler->thread->events.items],
 			     .stack = block->stack,
@@ -269,6 +276,7 @@ static void compile_thread(struct compiler *compiler)
 	while (compiler->held_count)
 		compiler->program->ops.items[compiler->held[--compiler->held_count]].action = ACTION_NONE;
 	vec_deinit(&compiler->notes->orders);
+	free(compiler->notes->is_idle);
 }
 
 void compile_threads(struct planner *planner)

@@ -13,13 +13,13 @@ struct casting {
 	bool is_barrier[MAX_KINDS];
 };
 
-struct arrival {
+struct entrance {
 	int64_t time_ns;
 	struct visit *visit;
 };
 
 // At a barrier, all but the last to arrive wait and signal nothing; the last signals and does not wait.
-static size_t barrier_parties(const struct arrival *arrivals, size_t count)
+static size_t barrier_parties(const struct entrance *arrivals, size_t count)
 {
 	size_t parties = 0;
 	while (parties < count && arrivals[parties].visit->first_wait)
@@ -38,11 +38,11 @@ static size_t barrier_parties(const struct arrival *arrivals, size_t count)
 static void plan_if_barrier(struct casting *casting, uint32_t site)
 {
 	struct planner *planner = casting->planner;
-	VEC(struct arrival) arrivals = { 0 };
+	VEC(struct entrance) arrivals = { 0 };
 	vec_each(visit, &casting->monitor->visits)
 		if (casting->kinds[visit->kind].site == site)
 			vec_push(&arrivals,
-				 (struct arrival){ visit_event(planner, visit, visit->start)->time_ns, visit });
+				 (struct entrance){ visit_event(planner, visit, visit->start)->time_ns, visit });
 	vec_sort(&arrivals, compare_times);
 	size_t parties = barrier_parties(arrivals.items, arrivals.count);
 	// Where every visit is made from one helper function, a future looks like a barrier of two; but it has one

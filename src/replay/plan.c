@@ -81,6 +81,7 @@ void plan_init(struct plan *plan, const struct model *model)
 	plan_streams(&planner);
 	plan_monitors(&planner);
 	plan_edges(&planner);
+	plan_service(&planner);
 	compile_threads(&planner);
 	find_pools(&planner);
 
@@ -105,4 +106,5 @@ void plan_deinit(struct plan *plan)
 	vec_deinit(&plan->tasks);
 	vec_deinit(&plan->rounds);
 	vec_deinit(&plan->pools);
+	service_deinit(&plan->service);
 }

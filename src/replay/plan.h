@@ -3,14 +3,8 @@
 #pragma once
 
 #include "model/model.h"
+#include "replay/service/service.h"
 
-// Where the trace leaves a choice, the likeliest reading gives the prediction and the other two give its range.
-enum rules {
-	RULES_LIKELY,
-	RULES_TIGHT,
-	RULES_LOOSE,
-	RULES_COUNT
-};
 enum {
 	NOT_IN_LIKELY = 1 << RULES_LIKELY,
 	NOT_IN_TIGHT = 1 << RULES_TIGHT,
@@ -27,6 +21,8 @@ enum action {
 	ACTION_TAKE,  // Passes the gate `subject`, with the ticket `amount` or, for NEXT_TICKET, the next one.
 	ACTION_LOAD,  // Until further notice the thread uses `amount` thousandths of a core while it waits.
 	ACTION_STAMP, // Notes the time, in place `subject`.
+	// Waits for the service's arrival `subject`. Without one, it marks a take from the shared socket `amount`.
+	ACTION_ARRIVE,
 	// These two last for `work_ns` without a core, instead of working.
 	ACTION_SLEEP, // And for `amount` nanoseconds that nothing can shorten.
 	ACTION_PACE, // Or, if `amount` is not 0, until that many microseconds after the last such sleep was due to end.
@@ -124,9 +120,10 @@ struct plan {
 	VEC(struct task) tasks;
 	VEC(struct round) rounds;
 	VEC(struct pool) pools;
-	size_t op_count, stamp_count;
-	double wake_ns; // From a wake-up to running, when a core is free.
-	bool is_coarse; // Hot locks were thinned out.
+	struct service service;
+	size_t op_count, stamp_count; // Stamps are numbered from 1.
+	double wake_ns;               // From a wake-up to running, when a core is free.
+	bool is_coarse;               // Hot locks were thinned out.
 };
 
 void plan_init(struct plan *plan, const struct model *model);

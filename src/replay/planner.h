@@ -4,10 +4,6 @@
 
 #include "replay/plan.h"
 
-struct place {
-	uint32_t thread, event;
-};
-
 // Relative to the event's own action; a gate comes after whatever the same visit gives beforehand.
 enum moment {
 	MOMENT_BEFORE,
@@ -33,6 +29,7 @@ struct take {
 struct thread_notes {
 	VEC(struct order) orders;
 	VEC(struct take) takes;
+	bool *is_idle;  // By block: it only waited for an arrival. NULL if none did.
 	uint32_t group; // Threads of one group start in one function and use much the same objects.
 };
 
@@ -86,5 +83,6 @@ void plan_edges(struct planner *planner);       // edges.c: starts, joins, child
 void plan_tokens(struct planner *planner);      // tokens.c: semaphores and barriers.
 void plan_streams(struct planner *planner);     // streams.c
 void plan_monitors(struct planner *planner);    // monitors.c
+void plan_service(struct planner *planner);     // service/service.c
 void compile_threads(struct planner *planner);  // compile.c
 void find_pools(struct planner *planner);       // pools.c

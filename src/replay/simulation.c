@@ -52,6 +52,7 @@ struct simulation {
 	struct lock *locks;
 	struct tally *tallies;
 	uint32_t *tickets;
+	double *stamps_ns;
 	struct round_state *rounds;
 	u32_vec ready, idle_extras;
 	struct alarms working;  // By `progress_ns`, the work that a thread runnable all along would have done.
@@ -238,6 +239,18 @@ static void give_lock(struct simulation *simulation, struct runner *runner, uint
 	}
 }
 
+static bool arrive(struct simulation *simulation, struct runner *runner, const struct arrival *arrival)
+{
+	double due_ns = arrival_due_ns(&simulation->plan->service, arrival, simulation->options.rules,
+				       simulation->stamps_ns, simulation->options.is_flood) -
+			(double)simulation->plan->model->from_ns;
+	if (!(due_ns > simulation->now_ns))
+		return true;
+	begin_step(simulation, runner, STEP_SLEEP, arrival->part, runner->held_lock);
+	sleep_until(simulation, runner, due_ns);
+	return false;
+}
+
 static bool act(struct simulation *simulation, struct runner *runner, const struct op *op)
 {
 	switch (op->action) {
@@ -260,9 +273,11 @@ static bool act(struct simulation *simulation, struct runner *runner, const stru
 		runner->load = op->amount / 1000.0;
 		return true;
 	case ACTION_STAMP:
-		if (simulation->options.stamps_ns)
-			simulation->options.stamps_ns[op->subject] = simulation->now_ns;
+		simulation->stamps_ns[op->subject] = (double)simulation->plan->model->from_ns + simulation->now_ns;
 		return true;
+	case ACTION_ARRIVE:
+		return !op->subject ||
+		       arrive(simulation, runner, &simulation->plan->service.arrivals.items[op->subject]);
 	default:
 		return true;
 	}
@@ -488,6 +503,10 @@ static void simulation_init(struct simulation *simulation, const struct plan *pl
 		.cores = options.change->cores > 0 ? options.change->cores : model->cores,
 		.wake_ns = plan->wake_ns * wake_factors[options.rules],
 	};
+	simulation->stamps_ns =
+		options.stamps_ns ? options.stamps_ns : must_calloc(plan->stamp_count + 1, sizeof(double));
+	for (size_t i = 0; i <= plan->stamp_count; i++)
+		simulation->stamps_ns[i] = NAN;
 	vec_reserve(&simulation->runners, model->threads.count + 2 * (size_t)options.change->workers);
 	alarms_init(&simulation->working, simulation->runners.capacity);
 	alarms_init(&simulation->sleeping, simulation->runners.capacity);
@@ -510,6 +529,8 @@ static void simulation_deinit(struct simulation *simulation)
 	free(simulation->locks);
 	free(simulation->tallies);
 	free(simulation->tickets);
+	if (!simulation->options.stamps_ns)
+		free(simulation->stamps_ns);
 	free(simulation->rounds);
 	vec_deinit(&simulation->runners);
 	vec_deinit(&simulation->ready);

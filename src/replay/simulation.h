@@ -41,7 +41,9 @@ struct simulation_options {
 	const struct factors *factors;
 	enum rules rules;
 	struct course *course; // Filled in, unless NULL.
-	double *stamps_ns;     // Likewise: room for the plan's stamps.
+	// Likewise, by the number of each stamp: the model's time, or NaN if the replay ended before it.
+	double *stamps_ns;
+	bool is_flood; // Every request from outside is there from the start.
 };
 
 struct outcome {

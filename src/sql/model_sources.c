@@ -269,6 +269,27 @@ static bool fill_module(const struct row *row, struct cell *cells)
 	return true;
 }
 
+static size_t count_requests(const struct row *row)
+{
+	return answers_replay(row->answers)->plan.service.requests.count;
+}
+
+static bool fill_request(const struct row *row, struct cell *cells)
+{
+	static const char *const kinds[] = {
+		[SERIES_SOCKET] = "socket", [SERIES_SPAN] = "span", [SERIES_REGION] = "region"
+	};
+	static const char *const bases[BASIS_COUNT] = { "seen", "schedule", "reply", "chance", "assumed" };
+	const struct service *service = &answers_replay(row->answers)->plan.service;
+	const struct exchange *request = &service->requests.items[row->index];
+	FILL(cell_text(kinds[request->kind]), object_name(row, request->object), reference(request->socket),
+	     cell_integer(request->begun_ns), cell_integer(request->taken_ns), cell_integer(request->ended_ns),
+	     cell_integer(request->ended_ns - request->begun_ns), reference(request->taken.thread),
+	     reference(request->ended.thread),
+	     cell_text(request->arrival ? bases[service->arrivals.items[request->arrival].basis] : NULL));
+	return true;
+}
+
 #define BY_NUMBER .ordered = 1 << 0, .first = 1
 #define BY_TIME .is_by_thread = true, .ordered = 1 << 1
 #define BY_BOTH_ENDS .is_by_thread = true, .ordered = 1 << 1 | 1 << 2
@@ -301,6 +322,10 @@ const struct source model_sources[] = {
 	{ "regions", "Each pass from TAUT_BEGIN to TAUT_END",
 	  COLUMNS("thread", "from_ns", "to_ns", "duration_ns", "running_ns", "name", "stack"), BY_TIME,
 	  .count = count_events, .fill = fill_region },
+	{ "requests", "Each request on a socket, TAUT_SPAN and region that began and ended",
+	  COLUMNS("kind", "name", "socket", "from_ns", "taken_ns", "to_ns", "duration_ns", "first_thread",
+		  "last_thread", "arrival"),
+	  .count = count_requests, .fill = fill_request },
 	{ "objects", "Locks, conditions, streams and labels",
 	  COLUMNS("id", "kind", "name", "family", "peer", "site", "capacity_bytes", "is_shared"), BY_NUMBER,
 	  .count = count_objects, .fill = fill_object },
