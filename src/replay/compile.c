@@ -57,12 +57,7 @@ static void note_if_take(struct compiler *compiler, const struct event *event, c
 {
 	const struct plan *plan = compiler->planner->plan;
 	const struct gate *gate = order->action == ACTION_TAKE ? &plan->gates.items[order->subject] : NULL;
-	if (order->action == ACTION_ARRIVE && order->amount)
-		note_take(compiler, (struct take){ .time_ns = event[1].time_ns,
-						   .source = map_pair(order->amount, UINT32_MAX),
-						   .object = order->amount,
-						   .is_gate = true });
-	else if (gate && (gate->hands_out_work || gate->sole_giver))
+	if (gate && (gate->hands_out_work || gate->sole_giver))
 		note_take(compiler, (struct take){ .time_ns = event->time_ns,
 						   .source = order->subject,
 						   .object = gate->object,

@@ -15,14 +15,13 @@ enum action {
 	ACTION_NONE,
 	ACTION_LOCK, // `subject` is the lock's object; `amount` is 1 to share it.
 	ACTION_UNLOCK,
-	ACTION_ADD,   // Adds one to the counter `subject`.
-	ACTION_AWAIT, // Waits until it has reached `amount`.
-	ACTION_POLL,  // The same for 1, but notices only at a multiple of `amount` microseconds.
-	ACTION_TAKE,  // Passes the gate `subject`, with the ticket `amount` or, for NEXT_TICKET, the next one.
-	ACTION_LOAD,  // Until further notice the thread uses `amount` thousandths of a core while it waits.
-	ACTION_STAMP, // Notes the time, in place `subject`.
-	// Waits for the service's arrival `subject`. Without one, it marks a take from the shared socket `amount`.
-	ACTION_ARRIVE,
+	ACTION_ADD,    // Adds one to the counter `subject`.
+	ACTION_AWAIT,  // Waits until it has reached `amount`.
+	ACTION_POLL,   // The same for 1, but notices only at a multiple of `amount` microseconds.
+	ACTION_TAKE,   // Passes the gate `subject`, with the ticket `amount` or, for NEXT_TICKET, the next one.
+	ACTION_LOAD,   // Until further notice the thread uses `amount` thousandths of a core while it waits.
+	ACTION_STAMP,  // Notes the time, in place `subject`.
+	ACTION_ARRIVE, // Waits for the service's arrival `subject`.
 	// These two last for `work_ns` without a core, instead of working.
 	ACTION_SLEEP, // And for `amount` nanoseconds that nothing can shorten.
 	ACTION_PACE, // Or, if `amount` is not 0, until that many microseconds after the last such sleep was due to end.

@@ -276,8 +276,7 @@ static bool act(struct simulation *simulation, struct runner *runner, const stru
 		simulation->stamps_ns[op->subject] = (double)simulation->plan->model->from_ns + simulation->now_ns;
 		return true;
 	case ACTION_ARRIVE:
-		return !op->subject ||
-		       arrive(simulation, runner, &simulation->plan->service.arrivals.items[op->subject]);
+		return arrive(simulation, runner, &simulation->plan->service.arrivals.items[op->subject]);
 	default:
 		return true;
 	}

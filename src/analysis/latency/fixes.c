@@ -142,7 +142,8 @@ void add_fixes(const struct subject *subject, const struct forecast *baseline)
 	candidates_init(&candidates, &costs, &subject->answer->texts);
 	size_t affordable = MAX(OPERATIONS_BUDGET / RUNS_PER_FIX / (subject->replay->plan.op_count + 1), MIN_FIXES);
 	for (size_t i = 0; i < MIN(candidates.count, 3 * affordable); i++)
-		vec_push(&ranking.fixes, (struct fix){ .candidate = &candidates.items[i] });
+		if (!candidates.items[i].target.threads)
+			vec_push(&ranking.fixes, (struct fix){ .candidate = &candidates.items[i] });
 	parallel_for(ranking.fixes.count, screen_job, &ranking);
 	vec_sort(&ranking.fixes, compare_fixes);
 	ranking.fixes.count = MIN(ranking.fixes.count, MIN(affordable, MAX_FIXES));

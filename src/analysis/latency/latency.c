@@ -8,6 +8,7 @@
 
 // Past this share of its capacity, a server's queues set its latency.
 #define SATURATED 0.9
+#define FULL_LOAD 0.97
 
 // Only requests from outside can be made to come faster.
 static struct cell capacity_cell(const struct subject *subject, size_t entry, const struct measures *measures)
@@ -100,7 +101,7 @@ static const char *verdict(const struct subject *subject, const struct forecast 
 	double load =
 		recorded.values[MEASURE_RATE] / baseline->likely[subject->order.items[0]].values[MEASURE_CAPACITY];
 	const char *text = "";
-	if (load >= SATURATED)
+	if (load >= FULL_LOAD)
 		text = "A server at the limit of its capacity. ";
 	else if (load > 0)
 		text = string_set_format(texts, "A server at %s%.0f%% of its capacity. ", load < 0.01 ? "under " : "",
@@ -161,7 +162,7 @@ static void add_prediction(struct table *table, const char *name, enum measure m
 	static const char *const names[MEASURE_COUNT] = { "median_ns", "p90_ns", "p99_ns",  "max_ns",
 							  "mean_ns",   "rate",   "capacity" };
 	struct cell (*as_cell)(double) = measure < MEASURE_RATE ? cell_time : cell_real;
-	if (isfinite(after->likely[entry].values[measure]))
+	if (isfinite(after->likely[entry].values[measure] + before[entry].values[measure]))
 		TABLE_ROW(table, cell_text(name), cell_text(names[measure]), as_cell(before[entry].values[measure]),
 			  as_cell(after->likely[entry].values[measure]), as_cell(after->low[entry].values[measure]),
 			  as_cell(after->high[entry].values[measure]));

@@ -2,18 +2,11 @@
 
 #include "base/memory.h"
 
-#include <math.h>
-
 enum {
 	MIN_SERVED = 20
 };
 // A program that spends less of its CPU time than this on requests has some other job, unless it is mostly idle.
 #define SERVING_SHARE 0.2
-
-struct cell cell_time(double time_ns)
-{
-	return isfinite(time_ns) ? cell_integer(llround(time_ns)) : cell_absent();
-}
 
 struct ranked {
 	double total_ns;

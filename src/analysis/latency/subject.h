@@ -24,8 +24,6 @@ const char *subject_key(const struct subject *subject, const char *name);
 const char *series_name(const struct subject *subject, const struct series *series);
 // Says what latency is measured from, and warns of what makes it or its predictions doubtful.
 void subject_explain(const struct subject *subject);
-// Absent for NaN.
-struct cell cell_time(double time_ns);
 
 // parts.c. Adds "parts": where typical requests and the slowest spent their time.
 void add_parts(const struct subject *subject);

@@ -31,6 +31,9 @@ struct walk {
 	const struct event *poll;
 	bool poll_blocked;
 	uint32_t taken_count;
+	uint32_t most_ready;
+	// The poll before that one, if all that it reported was taken and it had room to report more.
+	const struct event *whole_poll;
 	struct map taken_after; // By object: the poll after which it was last read.
 };
 
@@ -68,6 +71,9 @@ static struct arrival bound(struct walk *walk, const struct event *event)
 				   .part = part_of(walk->inputs, gate),
 				   .basis = has_blocked || (is_reported && walk->poll_blocked) ? BASIS_SEEN
 											       : BASIS_ASSUMED };
+	if (is_reported && walk->whole_poll &&
+	    map_get(&walk->taken_after, event->object, 0) < place_of(walk, walk->whole_poll).event)
+		map_set(&walk->empty_ns, event->object, 0, (uint64_t)walk->whole_poll[-1].time_ns);
 	int64_t empty_ns = MAX((int64_t)map_get(&walk->empty_ns, event->object, 0), walk->idle_until_ns);
 	arrival.earliest_ns = arrival.basis == BASIS_SEEN
 				      ? arrival.latest_ns
@@ -131,6 +137,9 @@ static void note_poll(struct walk *walk, const struct event *poll)
 {
 	for (size_t i = walk->first_block; i < walk->end_block; i++)
 		vec_push(&walk->idle_blocks, (uint32_t)i);
+	walk->most_ready = MAX(walk->most_ready, poll->value);
+	bool was_whole = walk->poll && walk->taken_count == walk->poll->value && walk->poll->value < walk->most_ready;
+	walk->whole_poll = was_whole ? walk->poll : NULL;
 	walk->poll = poll->status == STATUS_OK ? poll : NULL;
 	walk->poll_blocked = walk->first_block < walk->end_block;
 	walk->taken_count = 0;

@@ -26,7 +26,7 @@ double arrival_due_ns(const struct service *service, const struct arrival *arriv
 	if (is_flood)
 		return (double)service->first_arrival_ns;
 	if (!arrival->after)
-		return (double)arrival->at_ns[rules];
+		return (double)arrival->due_ns[rules];
 	const struct exchange *before = &service->requests.items[arrival->after - 1];
 	return stamps_ns[before->end_stamp] + (double)(arrival->at_ns[rules] - before->ended_ns);
 }
@@ -76,33 +76,47 @@ static void stamp_series(struct planner *planner, const struct series *series)
 	}
 }
 
+// The wait of a call that got nothing would otherwise be part of the task before it.
+static void order_takes_of(struct planner *planner, uint32_t number, const struct map *gates)
+{
+	const struct thread *thread = &planner->model->threads.items[number];
+	bool *is_idle = planner->notes[number].is_idle;
+	vec_each(event, &thread->events) {
+		bool takes = event->kind == EVENT_RESUME && (event->call == CALL_ACCEPT || event->call == CALL_READ);
+		uint32_t gate = takes ? (uint32_t)map_get(gates, event->object, 0) : 0;
+		if (!gate)
+			continue;
+		planner_order(planner, (struct place){ number, (uint32_t)(event - thread->events.items) },
+			      MOMENT_BEFORE,
+			      (struct order){ .action = ACTION_TAKE, .subject = gate, .amount = NO_TICKET });
+		size_t last = count_until(&thread->blocks, event->time_ns - 1);
+		if (!event->value && is_idle && last && thread->blocks.items[last - 1].from_ns >= event[-1].time_ns)
+			is_idle[last - 1] = true;
+	}
+}
+
 // Threads that wait on one listener or socket are a pool, whose tasks start at these calls, the last and fruitless one
 // included.
 static void order_takes(struct planner *planner)
 {
 	const struct model *model = planner->model;
 	struct map takers = { 0 };
-	struct map is_common = { 0 };
+	struct map gates = { 0 };
 	vec_each(arrival, &planner->plan->service.arrivals) {
 		if (!arrival->source || event_at(planner, arrival->gate)->object != arrival->source ||
 		    arrival->follows_gate)
 			continue;
 		uint64_t taker = map_get(&takers, arrival->source, 0);
-		if (taker && taker != arrival->gate.thread)
-			map_set(&is_common, arrival->source, 0, true);
+		if (taker && taker != arrival->gate.thread && !map_get(&gates, arrival->source, 0))
+			map_set(&gates, arrival->source, 0,
+				planner_add_gate(planner,
+						 (struct gate){ .object = arrival->source, .hands_out_work = true }));
 		map_set(&takers, arrival->source, 0, arrival->gate.thread);
 	}
-	for (uint32_t thread = 1; is_common.count && thread < model->threads.count; thread++) {
-		const struct event *events = model->threads.items[thread].events.items;
-		for (uint32_t i = 0; events[i].kind != EVENT_END; i++) {
-			bool takes = events[i].call == CALL_ACCEPT || events[i].call == CALL_READ;
-			if (events[i].kind == EVENT_WAIT && takes && map_get(&is_common, events[i].object, 0))
-				planner_order(planner, (struct place){ thread, i }, MOMENT_AFTER,
-					      (struct order){ .action = ACTION_ARRIVE, .amount = events[i].object });
-		}
-	}
+	for (uint32_t thread = 1; gates.count && thread < model->threads.count; thread++)
+		order_takes_of(planner, thread, &gates);
 	map_deinit(&takers);
-	map_deinit(&is_common);
+	map_deinit(&gates);
 }
 
 static void order_arrival(struct planner *planner, uint32_t number)
@@ -122,6 +136,25 @@ static void order_arrival(struct planner *planner, uint32_t number)
 	planner_order(planner, arrival->gate, moment, (struct order){ .action = ACTION_ARRIVE, .subject = number });
 }
 
+// A poll reports what has queued in no useful order. The replay keeps that order, so a faster thread would sit waiting
+// for a late request while earlier ones were there, unless the times are dealt out again as first come, first served.
+static void deal_times(struct service *service, enum rules rules)
+{
+	struct arrival *arrivals = service->arrivals.items;
+	i64_vec times_ns = { 0 };
+	for (size_t first = 1, end = 1; first < service->arrivals.count; first = end) {
+		times_ns.count = 0;
+		for (; end < service->arrivals.count && arrivals[end].gate.thread == arrivals[first].gate.thread; end++)
+			if (!arrivals[end].after)
+				vec_push(&times_ns, arrivals[end].at_ns[rules]);
+		vec_sort(&times_ns, compare_times);
+		for (size_t i = first, next = 0; next < times_ns.count; i++)
+			if (!arrivals[i].after)
+				arrivals[i].due_ns[rules] = times_ns.items[next++];
+	}
+	vec_deinit(&times_ns);
+}
+
 void plan_service(struct planner *planner)
 {
 	struct service *service = &planner->plan->service;
@@ -135,6 +168,8 @@ void plan_service(struct planner *planner)
 		time_arrivals(service, series);
 		stamp_series(planner, series);
 	}
+	for (int rules = 0; rules < RULES_COUNT; rules++)
+		deal_times(service, rules);
 	order_takes(planner);
 	service->first_arrival_ns = planner->model->to_ns;
 	for (uint32_t i = 1; i < service->arrivals.count; i++) {

@@ -43,9 +43,10 @@ enum basis {
 struct arrival {
 	int64_t latest_ns, earliest_ns; // It cannot have come outside these.
 	int64_t at_ns[RULES_COUNT];
-	struct place gate; // The event that cannot happen before it.
-	uint32_t source;   // The socket or the listener.
-	uint32_t part;     // Of the plan, for the wait.
+	int64_t due_ns[RULES_COUNT]; // The same times, dealt out in the order in which their thread took them.
+	struct place gate;           // The event that cannot happen before it.
+	uint32_t source;             // The socket or the listener.
+	uint32_t part;               // Of the plan, for the wait.
 	// Each an index in the requests, plus one, or 0: its own, and the one whose reply its client waited for.
 	uint32_t request, after;
 	uint8_t basis;

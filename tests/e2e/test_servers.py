@@ -1,0 +1,107 @@
+"""Latency, on text traces of servers whose clients are known exactly. Times here are in microseconds."""
+
+from support import TautCase
+
+HEAD = "run millicores=4000 sampler=perf period=100us\n0 t1 start pid=1 tid=1\n"
+WORK = [800, 800, 800, 800, 2500, 800, 800, 800, 400, 400] * 10
+
+
+def serving(thread, free, arrival, work, socket="client"):
+    """One request's lines, and when its reply is written."""
+    begun = max(free, arrival)
+    end = begun + work
+    return [f"{free}us {thread} wait read object=socket:{socket} stack=main;receive", f"{begun}us {thread} resume value=8",
+            *(f"{time}us {thread} sample main;handle" for time in range(begun + 50, end, 100)),
+            f"{end}us {thread} wait write object=socket:{socket} stack=main;reply",
+            f"{end}us {thread} resume value=8"], end
+
+
+def one_thread(works, arrival_of):
+    """The trace and the true latencies. arrival_of() takes a request's number and the time of the last reply."""
+    lines, latencies, free = [], [], 0
+    for number, work in enumerate(works):
+        arrival = arrival_of(number, free)
+        more, free = serving("t1", free, arrival, work)
+        lines += more
+        latencies.append(free - arrival)
+    return HEAD + "\n".join(lines) + f"\n{free}us t1 exit\n", sorted(latencies)
+
+
+def steadily(number, _):
+    return 1200 * (number + 1)
+
+
+class ServerTest(TautCase):
+    def predicted(self, *options):
+        rows = self.taut_json("whatif", *options)["latency"]["predictions"]
+        return {row["measure"]: row["predicted"] for row in rows}
+
+    def assert_percentiles(self, figures, latencies):
+        for key, rank in ("median_ns", 49), ("p90_ns", 89), ("p99_ns", 98):
+            self.assertAlmostEqual(figures[key] / 1000, latencies[rank], delta=1, msg=key)
+
+    def test_queued_requests_are_placed_on_their_schedule(self):
+        trace, latencies = one_thread(WORK, steadily)
+        self.write("run.taut", trace)
+        answer = self.taut_json("latency")
+        self.assert_percentiles(answer["series"][0], latencies)
+        self.assertAlmostEqual(answer["series"][0]["capacity"], 1e6 * len(WORK) / sum(WORK), delta=1)
+        self.assertIn("fixed rate", answer["measured_from"])
+        self.assertEqual({part["part"]: part["slowest_ns"] for part in answer["parts"]}["handle"], 2500000)
+
+    def test_requests_keep_their_times_whatever_the_speed(self):
+        self.write("run.taut", one_thread(WORK, steadily)[0])
+        for percent in 25, 50, -25:
+            works = [work * (100 - percent) // 100 for work in WORK]
+            self.assert_percentiles(self.predicted(f"--faster=handle={percent}%"), one_thread(works, steadily)[1])
+
+    def test_a_client_that_waits_keeps_its_think_time(self):
+        self.write("run.taut", one_thread([1000 + 100 * i for i in range(100)], lambda _, reply: reply + 300)[0])
+        predicted = self.predicted("--faster=handle=50%")
+        works = [500 + 50 * i for i in range(100)]
+        self.assert_percentiles(predicted, works)
+        self.assertAlmostEqual(predicted["rate"], 1e8 / (sum(works) + 99 * 300), delta=1)
+
+    def test_workers_on_one_socket_are_a_pool(self):
+        lines, free = ["0 t2 start pid=1 tid=2 parent=t1"], {"t1": 0, "t2": 0}
+        for number in range(100):
+            thread = min(free, key=free.get)
+            more, free[thread] = serving(thread, free[thread], 1000 * (number + 1), 1500)
+            lines += more
+        for thread, time in free.items():
+            lines += [f"{time}us {thread} wait read object=socket:client", f"102ms {thread} resume", f"102ms {thread} exit"]
+        self.write("run.taut", HEAD + "\n".join(lines) + "\n")
+        self.assert_percentiles(self.predicted("--workers=1"), [1500 + 500 * i for i in range(100)])
+        self.assertAlmostEqual(self.predicted("--workers=4")["capacity"], 4e6 / 1500, delta=100)
+
+    def test_the_report_leads_with_latency(self):
+        self.write("run.taut", one_thread(WORK, lambda number, _: 100000 * (number + 1))[0])
+        answer = self.taut_json("report")
+        self.assertIn("A server at under 1% of its capacity", answer["verdict"])
+        best = answer["latency"]["fixes"][0]
+        self.assertEqual((best["target"], round(best["gain"], 2)), ("handle", 0.5))
+        self.assertRegex(self.taut("report").stdout, r"1  handle .* 50%")
+
+    def test_a_server_that_never_waited_is_warned_of(self):
+        self.write("run.taut", one_thread(WORK, lambda *_: 0)[0])
+        self.assertIn("hardly ever waited", " ".join(self.taut_json("latency")["warnings"]))
+
+    def test_a_client_is_no_server(self):
+        trace = one_thread(WORK, steadily)[0]
+        self.write("run.taut", trace.replace(HEAD, HEAD + "0 t1 wait connect object=socket:client\n0 t1 resume\n"))
+        self.assertNotIn("is_server", self.taut_json("report"))
+        self.assertIn("answered no requests", self.taut("latency").stdout)
+
+    def test_regions_spans_and_progress_points(self):
+        lines = []
+        for i in range(50):
+            lines += [f"{4 * i}ms t1 span_begin job id={i}", f"{4 * i + 1}ms t1 enter step", f"{4 * i + 3}ms t1 leave step",
+                      f"{4 * i + 4}ms t1 span_end job id={i}", f"{4 * i + 4}ms t1 progress done"]
+        self.write("run.taut", HEAD + "\n".join(lines) + "\n200ms t1 exit\n")
+        answer = self.taut_json("whatif", "--faster=region:step=50%")
+        self.assertNotIn("is_server", answer)
+        rows = {(row["name"], row["measure"]): (round(row["baseline"]), round(row["predicted"]))
+                for row in answer["latency"]["predictions"]}
+        self.assertEqual(rows["span:job", "median_ns"], (4000000, 3000000))
+        self.assertEqual(rows["region:step", "p99_ns"], (2000000, 1000000))
+        self.assertEqual(rows["progress:done", "rate"], (250, 333))
