@@ -184,6 +184,11 @@ static void add_code(struct selection *selection, uint32_t stack, bool as_line)
 	candidate.running_ns = time_in(&costs->running, &candidate.target);
 	candidate.outside_ns = time_in(&costs->outside, &candidate.target);
 	candidate.critical_ns = time_in(&costs->critical, &candidate.target);
+	// A line that mostly calls something else would only repeat that one's gain.
+	if (as_line && selection->owned_ns[stack] < 0.3 * (candidate.running_ns + candidate.outside_ns)) {
+		target_deinit(&candidate.target);
+		return;
+	}
 	if (candidate.outside_ns > candidate.running_ns)
 		candidate.where = longest_wait(selection, &candidate.target);
 	vec_push(selection->candidates, candidate);

@@ -46,9 +46,12 @@ struct error *pool_choose(const struct plan *plan, const char *name, uint32_t *p
 	struct string_set texts = { 0 };
 	const char *list = "";
 	size_t matches = 0;
+	const char **names = must_calloc(model->threads.count, sizeof *names); // One thread may serve many pools.
 	for (uint32_t i = 0; i < plan->pools.count; i++) {
 		const struct pool *candidate = &plan->pools.items[i];
-		const char *own = pool_name(&texts, model, candidate);
+		if (!names[candidate->thread])
+			names[candidate->thread] = pool_name(&texts, model, candidate);
+		const char *own = names[candidate->thread];
 		bool fits = name ? strcmp(name, own) == 0 ||
 					    strcmp(name, model->objects.items[candidate->object].name) == 0 ||
 					    strcmp(name, string_set_format(&texts, "%u", i + 1)) == 0
@@ -66,6 +69,7 @@ struct error *pool_choose(const struct plan *plan, const char *name, uint32_t *p
 					     name);
 		error_as_usage(error_with_remedy(error, "choose with --pool NAME or NUMBER: %s", list));
 	}
+	free(names);
 	string_set_deinit(&texts);
 	return error;
 }

@@ -13,17 +13,27 @@ const struct option_group input_options =
 	OPTION_GROUP("Input", { "symbols", 0, "DIR", "a folder of debug files or unstripped binaries; may be repeated",
 				option_texts, &symbol_folders });
 
-struct error *input_load(const char *path, struct model *model)
+struct error *input_check(void)
 {
-	struct load_options options = { .symbol_folders = symbol_folders.items,
-					.symbol_folder_count = symbol_folders.count };
+	int64_t from_ns;
+	int64_t to_ns;
 	struct error *error = output_check();
 	if (!error)
-		error = range_chosen(&options.from_ns, &options.to_ns);
+		error = range_chosen(&from_ns, &to_ns);
 	struct stat status;
 	vec_each(folder, &symbol_folders)
 		if (!error && stat(*folder, &status) != 0)
 			error = error_with_remedy(error_from_errno(errno, "cannot read --symbols %s", *folder),
 						  "name a folder of debug files");
+	return error;
+}
+
+struct error *input_load(const char *path, struct model *model)
+{
+	struct load_options options = { .symbol_folders = symbol_folders.items,
+					.symbol_folder_count = symbol_folders.count };
+	struct error *error = input_check();
+	if (!error)
+		error = range_chosen(&options.from_ns, &options.to_ns);
 	return error ? error : load_path(model, path ? path : DEFAULT_TRACE, &options);
 }

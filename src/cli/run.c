@@ -6,7 +6,7 @@
 
 static struct error *run(char **operands, int *status)
 {
-	struct error *error = output_check();
+	struct error *error = input_check();
 	if (!error)
 		error = record_begin(operands, status);
 	if (!error)

@@ -1,5 +1,6 @@
 #include "model/profile.h"
 
+#include "base/duration.h"
 #include "base/memory.h"
 #include "model/work.h"
 
@@ -107,7 +108,7 @@ uint32_t profile_top_owner(const struct profile *profile)
 	struct map owner_ns = { 0 };
 	vec_each(stack, &profile->stacks) {
 		uint32_t owner = stack_owner(code, *stack);
-		uint64_t time_ns = (uint64_t)profile->stack_ns[*stack] + 1;
+		uint64_t time_ns = (uint64_t)MIN(profile->stack_ns[*stack], (double)MAX_TIME_NS) + 1;
 		map_add(&function_ns, stack_frame(code, owner)->function, 0, time_ns);
 		map_add(&owner_ns, owner, 0, time_ns);
 	}

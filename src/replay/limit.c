@@ -70,12 +70,15 @@ static void walk_path(struct reading *reading)
 	const struct plan *plan = reading->plan;
 	size_t situation = course->situations.count - 1;
 	uint32_t awaited = 0; // The lock whose holder the path is following.
+	uint32_t last_awaited = 0;
 	for (uint32_t at = course->last_step; at; at = course->steps.items[at - 1].before) {
 		const struct step *step = &course->steps.items[at - 1];
 		if (step->kind == STEP_WAKE)
-			awaited = step->lock;
+			last_awaited = awaited = step->lock;
 		else if (!step->lock)
 			awaited = 0;
+		else if (step->lock == last_awaited && step->has_waiters) // It took the lock back before they could.
+			awaited = last_awaited;
 		uint32_t family = plan->model->objects.items[awaited].family;
 		struct piece piece = { LIMIT_LOCK, family, step, step->to_ns - step->from_ns, 0 };
 		if (step->kind == STEP_WORK) {
@@ -88,6 +91,12 @@ static void walk_path(struct reading *reading)
 										    : LIMIT_OUTSIDE;
 		vec_push(&reading->pieces, piece);
 	}
+}
+
+// For a map's value, which is whole and not zero.
+static uint64_t weight_of(const struct piece *piece)
+{
+	return (uint64_t)CLAMP(piece->time_ns, 0, 0x1p57) + 1;
 }
 
 // The key with the greatest value; 0 for an empty map. Frees the map.
@@ -125,8 +134,8 @@ static void describe(const struct reading *reading, struct limit *limit)
 							 (size_t)i * part->sample_count / MIN(part->sample_count, 64)]
 						  .stack,
 					  piece->time_ns / MIN(part->sample_count, 64));
-		map_add(&threads, piece->step->thread, 0, (uint64_t)piece->time_ns + 1);
-		map_add(&waits, map_pair(part->object, part->call), 0, (uint64_t)piece->time_ns + 1);
+		map_add(&threads, piece->step->thread, 0, weight_of(piece));
+		map_add(&waits, map_pair(part->object, part->call), 0, weight_of(piece));
 		total_ns += piece->time_ns;
 		limit->busy += piece->runnable * piece->time_ns;
 	}
@@ -172,7 +181,7 @@ struct limit limit_find(const struct plan *plan, const struct course *course, co
 	walk_path(&reading);
 	struct map totals = { 0 };
 	vec_each(piece, &reading.pieces)
-		map_add(&totals, map_pair(piece->kind, piece->family), 0, (uint64_t)piece->time_ns + 1);
+		map_add(&totals, map_pair(piece->kind, piece->family), 0, weight_of(piece));
 	uint64_t heaviest = take_heaviest(&totals);
 	limit.kind = (enum limit_kind)(heaviest >> 32);
 	limit.object = (uint32_t)heaviest;

@@ -4,6 +4,7 @@
 #include "base/progress.h"
 
 #include <math.h>
+#include <pthread.h>
 
 // Nine in ten estimates lie within this many standard errors.
 #define RANGE_ERRORS 1.64
@@ -140,9 +141,16 @@ struct outcome replay_course(const struct replay *replay, const struct change *c
 
 struct limit replay_limit(const struct replay *replay, const struct change *change)
 {
+	// A course takes 40 bytes a step, so those of a large plan are kept one at a time, however many cores ask.
+	static pthread_mutex_t one_large_course = PTHREAD_MUTEX_INITIALIZER;
+	bool is_large = replay->plan.op_count > 1 << 22;
+	if (is_large)
+		pthread_mutex_lock(&one_large_course);
 	struct course course;
 	replay_course(replay, change, &course);
 	struct limit limit = limit_find(&replay->plan, &course, change);
 	course_deinit(&course);
+	if (is_large)
+		pthread_mutex_unlock(&one_large_course);
 	return limit;
 }

@@ -76,8 +76,16 @@ static void begin_step(struct simulation *simulation, struct runner *runner, enu
 	if (!course)
 		return;
 	vec_push(&course->steps, (struct step){ simulation->now_ns, -1, runner->last_step, runner->thread,
-						runner->number, part, lock, (uint8_t)kind });
+						runner->number, part, lock, (uint8_t)kind, false });
 	runner->last_step = (uint32_t)course->steps.count;
+}
+
+static void end_step(const struct simulation *simulation, struct step *step)
+{
+	if (step->to_ns >= 0)
+		return;
+	step->to_ns = simulation->now_ns;
+	step->has_waiters = simulation->locks[step->lock].waiters.first || simulation->locks[step->lock].is_waking;
 }
 
 static void sleep_until(struct simulation *simulation, const struct runner *runner, double time_ns)
@@ -397,9 +405,8 @@ static bool is_at_shift(const struct simulation *simulation, const struct runner
 // Runs its operations until one takes time or blocks.
 static void advance(struct simulation *simulation, struct runner *runner)
 {
-	struct course *course = simulation->options.course;
-	if (course && runner->last_step && course->steps.items[runner->last_step - 1].to_ns < 0)
-		course->steps.items[runner->last_step - 1].to_ns = simulation->now_ns;
+	if (simulation->options.course && runner->last_step)
+		end_step(simulation, &simulation->options.course->steps.items[runner->last_step - 1]);
 	uint8_t rules = (uint8_t)(1 << simulation->options.rules);
 	for (;;) {
 		const struct op *op = runner->op;

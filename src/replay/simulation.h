@@ -18,6 +18,7 @@ struct step {
 	uint32_t part;
 	uint32_t lock; // For work, the innermost lock held; for a wake-up, the lock that was waited for. Or 0.
 	uint8_t kind;
+	bool has_waiters; // For that lock, when the step ended.
 };
 
 // What all threads were doing, from a time until the next such entry.
