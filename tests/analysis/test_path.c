@@ -64,14 +64,14 @@ TEST(a_job_slot_is_told_from_a_dependency)
 		    "40ms t1 resume peer=t2\n"
 		    "41ms t3 start pid=3 tid=3 parent=t1\n41ms t3 exec \"cc b.c\"\n41ms t1 wait child\n90ms t3 exit\n"
 		    "90ms t1 resume peer=t3\n90ms t1 exit\n",
-		    "commands", "command time_ns after", "make 2ms -, cc a.c 39ms -, cc b.c 49ms dependency");
+		    "commands", "command own_ns after", "make 2ms -, cc a.c 39ms -, cc b.c 49ms dependency");
 	expect_rows(
 		"0 t1 start pid=1 tid=1\n0 t1 exec make\n"
 		"1ms t2 start pid=2 tid=2 parent=t1\n1ms t2 exec \"cc a.c\"\n1ms t1 wait poll object=pipe:tokens\n"
 		"40ms t2 exit\n40ms t1 resume interrupted\n40ms t1 wait child\n40ms t1 resume peer=t2\n"
 		"41ms t3 start pid=3 tid=3 parent=t1\n41ms t3 exec \"cc b.c\"\n41ms t1 wait child\n90ms t3 exit\n"
 		"90ms t1 resume peer=t3\n90ms t1 wait write object=pipe:tokens\n90ms t1 resume value=1\n90ms t1 exit\n",
-		"commands", "command time_ns after", "make 2ms -, cc a.c 39ms -, cc b.c 49ms job slot");
+		"commands", "command own_ns after", "make 2ms -, cc a.c 39ms -, cc b.c 49ms job slot");
 }
 
 int main(void)

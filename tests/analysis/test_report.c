@@ -27,6 +27,14 @@ TEST(the_verdict_names_a_lock_only_if_others_wait_for_it)
 		       "serial", "reprice");
 }
 
+// Each thread takes the lock back at once, so the others are never handed it until that thread is done.
+TEST(a_lock_that_is_seldom_handed_over_is_named_all_the_same)
+{
+	expect_verdict(run_of_scene("main: spawn, join\n"
+				    "worker*3: repeat 10, lock cart, sleep query 4ms, unlock cart, end"),
+		       "lock", "cart");
+}
+
 TEST(the_verdict_tells_the_ways_of_computing_apart)
 {
 	expect_verdict(run_of_scene("main: work load 70ms, spawn, join\nworker*4: work solve 30ms"), "serial", "load");
@@ -98,6 +106,10 @@ TEST(main_is_offered_only_by_its_hottest_line)
 	struct answer answer = report_of(run_of_text("0 t1 start\n30ms t1 sample main@a.c:7 weight=70ms\n"
 						     "80ms t1 sample main@a.c:9;solve weight=30ms\n100ms t1 exit\n"));
 	assert_owned_equal(rows_text(answer_table(&answer, "opportunities"), "target"), "line:a.c:7, solve");
+	answer_deinit(&answer);
+	answer = report_of(run_of_text("0 t1 start\n3ms t1 sample main@a.c:9 weight=5ms\n"
+				       "80ms t1 sample main@a.c:9;solve weight=95ms\n100ms t1 exit\n"));
+	assert_owned_equal(rows_text(answer_table(&answer, "opportunities"), "target"), "solve");
 	answer_deinit(&answer);
 }
 
@@ -182,6 +194,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_verdict_names_a_lock_only_if_others_wait_for_it),
+		cmocka_unit_test(a_lock_that_is_seldom_handed_over_is_named_all_the_same),
 		cmocka_unit_test(the_verdict_tells_the_ways_of_computing_apart),
 		cmocka_unit_test(the_verdict_names_what_the_run_waits_for),
 		cmocka_unit_test(fixes_are_ranked_by_gain_and_not_by_heat),

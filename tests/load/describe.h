@@ -46,7 +46,7 @@ static inline void expect_blocks(const struct model *model, int32_t tid, const c
 			fprintf(out, "t%d%s at %g", model->threads.items[block->waker].tid, block->is_weak ? "?" : "",
 				(double)block->waker_ns / 1e6);
 		else
-			fputs((const char *[]){ "unexplained", "outside", "some thread" }[block -> cause], out);
+			fputs((const char *[]){ "unexplained", "outside", "some thread" }[block->cause], out);
 	}
 	description_expect(&description, expected);
 }
