@@ -36,6 +36,7 @@ add_custom_target(check_layers ALL VERBATIM COMMAND ${CMAKE_COMMAND} "-DLAYERS=$
 if(TAUT_TESTS)
 	enable_testing()
 	add_subdirectory(tests)
+	add_subdirectory(bench/analysis)
 	add_subdirectory(bench/format)
 	add_subdirectory(bench/symbols)
 endif()

@@ -1,0 +1,3 @@
+add_executable(bench_synthetic synthetic.c)
+target_link_libraries(bench_synthetic PRIVATE taut_format)
+taut_sanitize(bench_synthetic)
