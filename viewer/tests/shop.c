@@ -15,28 +15,25 @@ static pthread_mutex_t queue_mutex = PTHREAD_MUTEX_INITIALIZER, cart_mutex = PTH
 static pthread_cond_t has_order = PTHREAD_COND_INITIALIZER, has_room = PTHREAD_COND_INITIALIZER;
 static int placed, taken;
 
-static inline __attribute__((always_inline)) void compute(long steps)
-{
-	for (unsigned long value = 1; steps > 0; steps--) {
-		value = value * value + 1;
-		__asm__ volatile("" : "+r"(value));
-	}
-}
+// A macro, so that the time belongs to the function that uses it.
+#define COMPUTE(steps)                                                                                                 \
+	for (unsigned long left = (steps), value = 1; left > 0; left--, value = value * value + 1)                     \
+	__asm__ volatile("" : "+r"(value))
 
 static __attribute__((noinline)) void load_catalog(void)
 {
-	compute(25000000);
+	COMPUTE(25000000);
 	usleep(30000);
 }
 
 static __attribute__((noinline)) void reprice(void)
 {
-	compute(3500000);
+	COMPUTE(3500000);
 }
 
 static __attribute__((noinline)) void render_page(void)
 {
-	compute(2000000);
+	COMPUTE(2000000);
 }
 
 static bool take_order(void)

@@ -161,12 +161,13 @@ export function paintPath(context: CanvasRenderingContext2D, theme: Theme, scale
 	const runs = strips.path ?? [];
 	const isJoined = runs.length / 2 < strips.width / 10;
 	let lastY: number | undefined;
-	context.fillStyle = theme.critical;
 	eachRun(strips, runs, (id, from, to) => {
 		const place = placeOf(id);
 		const thickness = place && place.height >= 12 ? 3 : 1;
 		const y = place && place.top + place.height - 1;
+		context.fillStyle = theme.critical;
 		if (y !== undefined) context.fillRect(scale(from), y, scale(to) - scale(from), thickness);
+		context.fillStyle = theme.critical + '50';
 		if (y !== undefined && lastY !== undefined && isJoined) context.fillRect(Math.round(scale(from)), Math.min(y, lastY), 1, Math.abs(y - lastY) + 1);
 		lastY = y;
 	});

@@ -62,6 +62,7 @@ function WhatIf() {
 			<Sliders question={question} />
 			<div class="column">
 				<div class="headline" role="status">
+					{forecast.data && forecast.isLoading && <span class="stale late">Replaying; this is still the last answer</span>}
 					{forecast.data ? <Headline forecast={forecast.data} figures={figures} isChanged={!!options} /> : !forecast.error && <p class="dim late">Replaying…</p>}
 				</div>
 				{forecast.error && <p class="notice" role="alert">{forecast.error}</p>}

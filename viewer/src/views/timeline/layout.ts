@@ -4,7 +4,7 @@ import type { Place } from '../../parts/strips';
 
 export const LANE_HEIGHT = 15;
 const HEADING_HEIGHT = 20;
-const [LEAST_HEIGHT, MOST_HEIGHT] = [18, 38];
+const [LEAST_HEIGHT, MOST_HEIGHT] = [18, 46];
 const [LEAST_COMPACT, MOST_COMPACT] = [2, 12];
 
 /** `top` and `height` are those of its strip; its lanes of regions and a gap follow, up to `bottom`. */

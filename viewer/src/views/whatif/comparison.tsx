@@ -11,7 +11,7 @@ const LABEL_WIDTH = 150;
 const RIGHT_MARGIN = 12;
 const AXIS_HEIGHT = 22;
 const TITLE_HEIGHT = 26;
-const MOST_PITCH = 34;
+const MOST_PITCH = 56;
 
 export interface Forecast extends Strips<StripRow & { thread: number }> {
 	baseline_ns: number;

@@ -82,7 +82,7 @@ export function Sliders({ question }: { question: Question }) {
 						<Slider name="Cores" stops={levers.cores} value={question.cores ?? cores} usual={cores} caption={format.number} onChange={(cores) => amend(question, { cores })} />
 						{levers.pools.slice(0, isExported ? SHOWN_POOLS : undefined).map((pool) => (
 							<Slider
-								name={`Workers in ${pool.name}`}
+								name={`Workers: ${pool.name}`}
 								stops={pool.stops}
 								value={(question.pool === pool.number && question.workers) || pool.workers}
 								usual={pool.workers}
