@@ -3,15 +3,20 @@
 #include "base/memory.h"
 #include "model/names.h"
 
-#include <math.h>
-
 // Node 0 stands above the roots.
 struct node {
 	double total_ns, self_ns;
 	uint32_t parent, function, depth;
 };
 
+struct function_time {
+	double self_ns, total_ns;
+	const uint32_t *counted_for; // The last stack that added to the total, so that recursion counts once.
+	bool is_listed, is_standard;
+};
+
 struct tree {
+	struct function_time *functions;
 	VEC(struct node) nodes;
 	struct map numbers; // From a parent and a function.
 };
@@ -36,21 +41,31 @@ static void tree_init(struct tree *tree, const struct profile *profile, const st
 {
 	const struct code *code = &profile->model->code;
 	u32_vec functions = { 0 };
-	*tree = (struct tree){ 0 };
+	*tree = (struct tree){ .functions = must_calloc(code->functions.count, sizeof *tree->functions) };
 	vec_push(&tree->nodes, (struct node){ 0 });
 	vec_each(stack, &profile->stacks) {
 		if (options->stacks && !options->stacks[*stack])
 			continue;
 		functions.count = 0;
-		for (uint32_t at = *stack; at || !functions.count; at = stack_caller(code, at))
-			vec_push(&functions, stack_frame(code, at)->function);
+		for (uint32_t at = *stack; at || !functions.count; at = stack_caller(code, at)) {
+			const struct frame *frame = stack_frame(code, at);
+			vec_push(&functions, frame->function);
+			tree->functions[frame->function].is_standard = !at || frame->is_standard;
+		}
 		add_path(tree, &functions, options->is_inverted, profile->stack_ns[*stack]);
+		tree->functions[functions.items[0]].self_ns += profile->stack_ns[*stack];
+		vec_each(number, &functions) {
+			struct function_time *time = &tree->functions[*number];
+			time->total_ns += time->counted_for != stack ? profile->stack_ns[*stack] : 0;
+			time->counted_for = stack;
+		}
 	}
 	vec_deinit(&functions);
 }
 
 static void tree_deinit(struct tree *tree)
 {
+	free(tree->functions);
 	vec_deinit(&tree->nodes);
 	map_deinit(&tree->numbers);
 }
@@ -85,15 +100,18 @@ static node_list visible_nodes(const struct tree *tree, const struct flame_optio
 	return visible;
 }
 
-static void add_function(struct table *table, const struct code *code, uint32_t number)
+static void add_function(struct table *table, const struct code *code, uint32_t number, struct function_time *time)
 {
+	if (time->is_listed)
+		return;
+	time->is_listed = true;
 	const struct function *function = &code->functions.items[number];
 	const struct module *module = &code->modules.items[function->module];
 	const char *name = number ? function->name : "[no stack]";
 	char *short_name = function_short_name(name);
 	TABLE_ROW(table, cell_integer(number), cell_text(name), cell_text(short_name),
-		  cell_text(function->module ? module->name : NULL),
-		  cell_integer(!number || function->is_placeholder || module->is_system));
+		  cell_text(function->module ? module->name : NULL), cell_integer(time->is_standard),
+		  cell_time(time->self_ns), cell_time(time->total_ns));
 	free(short_name);
 }
 
@@ -103,15 +121,17 @@ void flame_answer(const struct profile *profile, const struct flame_options *opt
 						      { "function", "Function", UNIT_ID },
 						      { "total_ns", "Total", UNIT_NS },
 						      { "self_ns", "Self", UNIT_NS } };
-	static const struct column function_columns[] = { { "id", "Number", UNIT_ID },
+	static const struct column function_columns[] = { { "id", NULL, UNIT_ID },
 							  { "name", "Function", UNIT_TEXT },
 							  { "short_name", NULL, UNIT_TEXT },
 							  { "module", "Module", UNIT_TEXT },
-							  { "is_standard", NULL, UNIT_FLAG } };
+							  { "is_standard", NULL, UNIT_FLAG },
+							  { "self_ns", "Self", UNIT_NS },
+							  { "total_ns", "With calls", UNIT_NS } };
 	const struct code *code = &profile->model->code;
 	struct tree tree;
 	tree_init(&tree, profile, options);
-	answer_set(answer, "total_ns", UNIT_NS, cell_integer(llround(tree.nodes.items[0].total_ns)));
+	answer_set(answer, "total_ns", UNIT_NS, cell_time(tree.nodes.items[0].total_ns));
 	struct table *nodes = answer_add_table(answer, "nodes", node_columns, COUNT_OF(node_columns));
 	struct table *functions = answer_add_table(answer, "functions", function_columns, COUNT_OF(function_columns));
 
@@ -119,7 +139,6 @@ void flame_answer(const struct profile *profile, const struct flame_options *opt
 	size_t *first_child = must_calloc(tree.nodes.count, sizeof *first_child);
 	for (size_t i = visible.count; i-- > 0;)
 		first_child[visible.items[i]->parent] = i;
-	bool *is_listed = must_calloc(code->functions.count, sizeof *is_listed);
 	node_list pending = { 0 };
 	for (size_t at = 0;;) {
 		for (size_t i = first_child[at]; i < visible.count && visible.items[i]->parent == at; i++)
@@ -127,16 +146,13 @@ void flame_answer(const struct profile *profile, const struct flame_options *opt
 		if (!pending.count)
 			break;
 		const struct node *node = pending.items[--pending.count];
-		TABLE_ROW(nodes, cell_integer(node->depth), cell_integer(node->function),
-			  cell_integer(llround(node->total_ns)), cell_integer(llround(node->self_ns)));
-		if (!is_listed[node->function])
-			add_function(functions, code, node->function);
-		is_listed[node->function] = true;
+		TABLE_ROW(nodes, cell_integer(node->depth), cell_integer(node->function), cell_time(node->total_ns),
+			  cell_time(node->self_ns));
+		add_function(functions, code, node->function, &tree.functions[node->function]);
 		at = (size_t)(node - tree.nodes.items);
 	}
 	vec_deinit(&pending);
 	vec_deinit(&visible);
-	free(is_listed);
 	free(first_child);
 	tree_deinit(&tree);
 }

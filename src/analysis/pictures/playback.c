@@ -15,8 +15,9 @@ struct stage {
 	VEC(struct player) cast;
 	struct profile profile;
 	struct answer *answer;
-	struct table *spans, *holds, *locks, *threads;
-	struct map listed_locks;
+	struct table *spans, *holds, *threads;
+	u32_vec locks;
+	struct map lock_numbers, counted_locks;
 };
 
 static size_t changes_until(const struct stage *stage, int64_t time_ns)
@@ -67,9 +68,8 @@ static void gather_cast(struct stage *stage)
 
 static struct cell lock_cell(struct stage *stage, uint32_t lock)
 {
-	if (!map_get(&stage->listed_locks, lock, 0))
-		TABLE_ROW(stage->locks, cell_integer(lock), cell_text(stage->model->objects.items[lock].name));
-	map_set(&stage->listed_locks, lock, 0, 1);
+	if (map_number(&stage->lock_numbers, lock, 0) > stage->locks.count)
+		vec_push(&stage->locks, lock);
 	return cell_integer(lock);
 }
 
@@ -131,6 +131,8 @@ static void add_holds(struct stage *stage, const struct thread *thread)
 	for (size_t i = first; i < thread->events.count && thread->events.items[i].time_ns < stage->scope.to_ns; i++) {
 		const struct event *event = &thread->events.items[i];
 		uint32_t given = event_lock_given(model, event);
+		if (event->kind == EVENT_BATCH)
+			map_set(&stage->counted_locks, event->object, 0, 1);
 		if (event_lock_taken(model, event))
 			vec_push(&takes, event);
 		for (size_t k = takes.count; given && k-- > 0;) {
@@ -159,15 +161,24 @@ static void add_tables(struct stage *stage)
 		{ "thread", "Thread", UNIT_ID }, { "lock", "Lock", UNIT_ID },          { "from_ns", "From", UNIT_NS },
 		{ "to_ns", "To", UNIT_NS },      { "is_shared", "Shared", UNIT_FLAG },
 	};
-	static const struct column locks[] = { { "id", "Lock", UNIT_ID }, { "name", "Name", UNIT_TEXT } };
 	static const struct column threads[] = { { "id", "Thread", UNIT_ID },
 						 { "parent", "Parent", UNIT_ID },
 						 { "from_ns", "From", UNIT_NS },
 						 { "to_ns", "To", UNIT_NS } };
 	stage->spans = answer_add_table(stage->answer, "spans", spans, COUNT_OF(spans));
 	stage->holds = answer_add_table(stage->answer, "holds", holds, COUNT_OF(holds));
-	stage->locks = answer_add_table(stage->answer, "locks", locks, COUNT_OF(locks));
 	stage->threads = answer_add_table(stage->answer, "threads", threads, COUNT_OF(threads));
+}
+
+static void add_locks(const struct stage *stage)
+{
+	static const struct column columns[] = { { "id", "Lock", UNIT_ID },
+						 { "name", "Name", UNIT_TEXT },
+						 { "is_counted", "Counted", UNIT_FLAG } };
+	struct table *table = answer_add_table(stage->answer, "locks", columns, COUNT_OF(columns));
+	vec_each(lock, &stage->locks)
+		TABLE_ROW(table, cell_integer(*lock), cell_text(stage->model->objects.items[*lock].name),
+			  cell_integer((int64_t)map_get(&stage->counted_locks, *lock, 0)));
 }
 
 void playback_answer(const struct model *model, const struct scope *scope, struct playback_limits limits,
@@ -198,12 +209,15 @@ void playback_answer(const struct model *model, const struct scope *scope, struc
 			add_span(&stage, thread, span);
 		add_holds(&stage, thread);
 	}
+	add_locks(&stage);
 	profile_deinit(&stage.profile);
-	map_deinit(&stage.listed_locks);
+	map_deinit(&stage.lock_numbers);
+	map_deinit(&stage.counted_locks);
+	vec_deinit(&stage.locks);
 	vec_deinit(&stage.cast);
 }
 
-int64_t playback_beginning_ns(const struct model *model, const struct scope *scope, struct playback_limits limits)
+int64_t playback_beginning_ns(const struct model *model, const struct scope *scope, size_t max_changes)
 {
 	struct stage stage = { .model = model, .scope = *scope };
 	gather_cast(&stage);
@@ -211,7 +225,7 @@ int64_t playback_beginning_ns(const struct model *model, const struct scope *sco
 	int64_t low_ns = scope->from_ns;
 	for (int64_t fits_ns = scope->to_ns - 1; low_ns < fits_ns;) {
 		int64_t middle_ns = low_ns + (fits_ns - low_ns) / 2;
-		if (until_end - changes_until(&stage, middle_ns) <= limits.changes)
+		if (until_end - changes_until(&stage, middle_ns) <= max_changes)
 			fits_ns = middle_ns;
 		else
 			low_ns = middle_ns + 1;

@@ -14,10 +14,10 @@ struct playback_limits {
 // - "spans", by thread and then time: thread, from_ns, to_ns, state (a name from activity.h), cpu, function; and for a
 //   wait its reason, its lock, and the waker.
 // - "holds": thread, lock, from_ns, to_ns, is_shared. One that outlasts the stretch has no end.
-// - "locks", those that the other tables name: id, name.
+// - "locks", those that the other tables name: id, name, and is_counted if some of its holds were only counted.
 // - "threads": id, parent, from_ns, to_ns.
 void playback_answer(const struct model *model, const struct scope *scope, struct playback_limits limits,
 		     struct answer *answer);
 
-// The earliest beginning from which playback_answer() reaches the scope's end.
-int64_t playback_beginning_ns(const struct model *model, const struct scope *scope, struct playback_limits limits);
+// The earliest time in the scope after which it has no more than that many changes.
+int64_t playback_beginning_ns(const struct model *model, const struct scope *scope, size_t max_changes);

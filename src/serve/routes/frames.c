@@ -4,8 +4,8 @@
 #include "serve/scoping.h"
 #include "sql/where.h"
 
-// A model that shares all its data with the whole, and has only the scope's events. It serves for frames alone, which
-// follow each thread's events and never look from one thread to another. The caller frees its threads.
+// A model that shares all its data with the whole, and has only the scope's events and samples. It serves for frames
+// alone, which follow each thread's events and never look from one thread to another. The caller frees its threads.
 static struct model excerpt_of(const struct model *model, const struct scope *scope)
 {
 	struct model excerpt = *model;
@@ -19,7 +19,11 @@ static struct model excerpt_of(const struct model *model, const struct scope *sc
 		*thread = *whole;
 		thread->events.items += first;
 		thread->classes += first;
-		thread->events.count = scope_has_thread(scope, model, whole) ? end - first : 0;
+		bool is_chosen = scope_has_thread(scope, model, whole);
+		thread->events.count = is_chosen ? end - first : 0;
+		first = count_until(&whole->samples, scope->from_ns - 1);
+		thread->samples.items = first ? whole->samples.items + first : whole->samples.items;
+		thread->samples.count = is_chosen ? count_until(&whole->samples, scope->to_ns - 1) - first : 0;
 	}
 	excerpt.threads.items[0] = model->threads.items[0];
 	return excerpt;

@@ -35,9 +35,9 @@ static struct error *answer(struct request *request)
 	size_t thread_count = 0;
 	threads_each(thread, request->model)
 		thread_count += scope_has_thread(&scope, request->model, thread);
+	size_t row_count = thread_count ? howmany(thread_count, howmany(thread_count, MAX_ROWS)) : 1;
 	struct answer result = { 0 };
-	landscape_answer(request->model, &scope, measure, MIN(MAX_CELLS / CLAMP(thread_count, 1, MAX_ROWS), MAX_BINS),
-			 MAX_ROWS, &result);
+	landscape_answer(request->model, &scope, measure, MIN(MAX_CELLS / row_count, MAX_BINS), MAX_ROWS, &result);
 	json_text(request->json, "measure", measure_name(measure));
 	json_integer(request->json, "from_ns", scope.from_ns);
 	json_integer(request->json, "to_ns", scope.to_ns);

@@ -1,4 +1,4 @@
-// A stretch of the selection to play back: the one that begins at the time "after", or that ends at "before".
+// A stretch of the selection to play back, around the time "at".
 #include "analysis/pictures/playback.h"
 
 #include "base/duration.h"
@@ -7,7 +7,7 @@
 
 enum {
 	MAX_THREADS = 32,
-	SERVED_CHANGES = 600,
+	SERVED_CHANGES = 900,
 	EMBEDDED_CHANGES = 4000
 };
 
@@ -15,16 +15,11 @@ static struct error *answer(struct request *request)
 {
 	struct scope scope = request_scope(request);
 	struct playback_limits limits = { MAX_THREADS, request->socket < 0 ? EMBEDDED_CHANGES : SERVED_CHANGES };
-	int64_t after_ns = request_integer(request, "after", scope.from_ns, -MAX_TIME_NS, MAX_TIME_NS);
-	if (request_text(request, "before", NULL)) {
-		// The stretch goes on a little past that time, so that a step either way needs no other.
-		struct scope earlier = scope;
-		earlier.to_ns = request_integer(request, "before", scope.to_ns, -MAX_TIME_NS, MAX_TIME_NS);
-		earlier.to_ns = CLAMP(earlier.to_ns, scope.from_ns + 1, scope.to_ns);
-		after_ns = playback_beginning_ns(request->model, &earlier,
-						 (struct playback_limits){ limits.threads, limits.changes / 2 });
-	}
-	scope.from_ns = CLAMP(after_ns, scope.from_ns, scope.to_ns - 1);
+	// Half of the stretch lies before that time, so that a step either way needs no other.
+	struct scope earlier = scope;
+	earlier.to_ns = request_integer(request, "at", scope.from_ns, -MAX_TIME_NS, MAX_TIME_NS) + 1;
+	earlier.to_ns = CLAMP(earlier.to_ns, scope.from_ns + 1, scope.to_ns);
+	scope.from_ns = playback_beginning_ns(request->model, &earlier, limits.changes / 2);
 	struct answer result = { 0 };
 	playback_answer(request->model, &scope, limits, &result);
 	request_send(request, &result);

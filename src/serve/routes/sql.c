@@ -16,11 +16,11 @@ enum {
 static const struct {
 	const char *title, *query;
 } examples[] = {
-	{ "Waits by cause",
-	  "select coalesce(call || ' ' || name, call) as cause, sum(duration_ns) as wait_ns, count(*) as waits\n"
-	  "from waits\n"
-	  "where from_ns between $from and $to and thread in $threads\n"
-	  "group by 1 order by wait_ns desc" },
+	{ "Waits by cause", "select coalesce(call || ' ' || name, call, 'unexplained') as reason, sum(duration_ns) as "
+			    "wait_ns, count(*) as waits\n"
+			    "from waits\n"
+			    "where from_ns between $from and $to and thread in $threads\n"
+			    "group by 1 order by wait_ns desc" },
 	{ "The longest waits", "select owner as function, duration_ns, thread, from_ns, to_ns, call, name, waker\n"
 			       "from waits\n"
 			       "where from_ns between $from and $to and thread in $threads\n"

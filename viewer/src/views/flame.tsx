@@ -1,13 +1,15 @@
 import { useMemo, useRef, useState } from 'preact/hooks';
-import { type Answer, isExported, rowsOf, useData } from '../data';
+import { type Answer, isExported, rowsOf, type TableData, useData } from '../data';
 import * as format from '../format';
 import { useSize } from '../parts/canvas';
 import { Await, Choice, Legend, Tooltip } from '../parts/controls';
-import { changeSettings, select, useSelection, useSetting } from '../state';
+import { Table } from '../parts/table';
+import { changeSettings, select, type Selection, useSelection, useSetting } from '../state';
 import type { View } from '../view';
 import './flame.css';
 import { ancestry, type Box, descendants, type FlameNode, followPath, matchedTime, placeBoxes } from './flame_layout';
 import { share, type Weight, WEIGHTS } from './measures';
+import { ShareBar } from './share_bar';
 
 interface FlameFunction {
 	id: number;
@@ -15,6 +17,8 @@ interface FlameFunction {
 	short_name: string;
 	module?: string;
 	is_standard: boolean;
+	self_ns: number;
+	total_ns: number;
 }
 
 const ROW_HEIGHT = 21;
@@ -25,6 +29,10 @@ const HUES: Record<Weight, string> = { running: 'var(--running)', waiting: 'var(
 function fill(weight: Weight, { id, is_standard }: Pick<FlameFunction, 'id' | 'is_standard'>) {
 	return `color-mix(in srgb, ${is_standard ? 'var(--dim)' : HUES[weight]} ${(is_standard ? 18 : 30) + ((id * 7) % 5) * 4}%, var(--background))`;
 }
+
+const fits = (own: FlameFunction, search: string) => own.name.toLowerCase().includes(search.trim().toLowerCase());
+const isChosen = (own: FlameFunction, selection: Selection) => selection.function === own.name || selection.function === own.short_name;
+const toggle = (own: FlameFunction, selection: Selection) => select({ function: isChosen(own, selection) || !own.id ? undefined : own.name });
 
 interface GraphProps {
 	answer: Answer;
@@ -45,7 +53,7 @@ function Graph({ answer, weight, path, search, caption, width, onZoom }: GraphPr
 	const total = answer.figures.total_ns as number;
 	const focus = followPath(boxes, path);
 	const [start, length] = focus ? [focus.start_ns, focus.total_ns] : [0, total];
-	const matches = (box: Box) => functionOf(box).name.toLowerCase().includes(search.toLowerCase());
+	const matches = (box: Box) => fits(functionOf(box), search);
 	const inner = descendants(boxes, focus);
 
 	const graph = useMemo(() => {
@@ -57,18 +65,16 @@ function Graph({ answer, weight, path, search, caption, width, onZoom }: GraphPr
 				{shown.map((box) => {
 					const own = functionOf(box);
 					const part = Math.min(box.total_ns / length, 1);
-					const isChosen = selection.function === own.name || selection.function === own.short_name;
-					const pick = () => select({ function: isChosen || !own.id ? undefined : own.name });
 					return (
 						<button
-							class={[isChosen && 'chosen', search && matches(box) && 'match', focus && box.depth < focus.depth && 'above'].filter(Boolean).join(' ')}
+							class={[isChosen(own, selection) && 'chosen', search && matches(box) && 'match', focus && box.depth < focus.depth && 'above'].filter(Boolean).join(' ')}
 							style={{
 								top: (box.depth + 1) * ROW_HEIGHT,
 								left: `${(100 * Math.max(box.start_ns - start, 0)) / length}%`,
 								width: `${100 * part}%`,
 								background: fill(weight, own),
 							}}
-							onClick={(event) => event.detail < 2 && pick()}
+							onClick={(event) => event.detail < 2 && toggle(own, selection)}
 							onDblClick={() => onZoom(box)}
 							onKeyDown={(event) => event.key === 'z' && onZoom(box)}
 							onPointerMove={(event) => setHover({ box, x: event.clientX, y: event.clientY })}
@@ -98,6 +104,29 @@ function Graph({ answer, weight, path, search, caption, width, onZoom }: GraphPr
 				</Tooltip>
 			)}
 		</>
+	);
+}
+
+function Functions({ answer, search }: { answer: Answer; search: string }) {
+	const selection = useSelection();
+	const table = useMemo(() => {
+		const all = answer.tables.functions as unknown as TableData<FlameFunction>;
+		const rows = all.rows.filter((each) => fits(each, search)).sort((a, b) => b.self_ns - a.self_ns || b.total_ns - a.total_ns);
+		return { columns: [...all.columns.slice(-2), ...all.columns.slice(0, -2)], rows };
+	}, [answer, search]);
+	const total = answer.figures.total_ns as number;
+	const cost = (time: number) => <ShareBar part={time} whole={total}><span class="dim">{format.duration(time)}</span></ShareBar>;
+	return (
+		<div class="flame-functions">
+			<Table
+				table={table}
+				label="Functions"
+				limit={40}
+				onPick={(own) => toggle(own, selection)}
+				isPicked={(own) => isChosen(own, selection)}
+				cells={{ self_ns: (own) => cost(own.self_ns), total_ns: (own) => cost(own.total_ns) }}
+			/>
+		</div>
 	);
 }
 
@@ -141,6 +170,7 @@ function Flame() {
 					)}
 				</Await>
 			</div>
+			{!!loaded.data?.answer.figures.total_ns && <Functions answer={loaded.data.answer} search={search} />}
 		</>
 	);
 }

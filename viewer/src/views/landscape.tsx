@@ -8,7 +8,7 @@ import { select, useSelection, useSetting } from '../state';
 import { useTheme } from '../theme';
 import type { View } from '../view';
 import { paintLandscape, rampColour } from './landscape_paint';
-import { type Camera, pick, projectionOf } from './landscape_projection';
+import { type Camera, pick, projectionOf, scaleOf } from './landscape_projection';
 import { type Measure, MEASURES } from './measures';
 
 interface Surface {
@@ -20,7 +20,7 @@ interface Surface {
 }
 
 const CAMERAS: Record<string, Camera> = {
-	Corner: { turn: 0.42, tilt: 0.72, zoom: 1 },
+	Corner: { turn: 0.3, tilt: 0.68, zoom: 1 },
 	Above: { turn: 0, tilt: Math.PI / 2, zoom: 1 },
 	Front: { turn: 0, tilt: 0.3, zoom: 1 },
 };
@@ -33,14 +33,13 @@ function useCamera(): [Camera, (camera: Camera) => void] {
 	return [camera, (next) => setText([next.turn % (2 * Math.PI), clamp(next.tilt, 0.08, Math.PI / 2), clamp(next.zoom, 0.5, 4)].map((each) => each.toFixed(3)).join(','))];
 }
 
-// Shares keep their natural scale, unless all are so small that the surface would look flat.
-function topOf({ measure, rows }: Surface) {
-	const highest = rows.reduce((most, row) => Math.max(most, ...row.values), 0);
-	return !highest || (measure !== 'waits' && highest > 0.5) ? 1 : highest;
-}
-
 function amount({ measure }: Surface, value: number) {
 	return measure === 'waits' ? `${format.number(value)}/s` : `${format.number(100 * value)}%`;
+}
+
+function topOf(surface: Surface) {
+	const { top, isCut } = scaleOf(surface.rows.flatMap((row) => row.values), surface.measure !== 'waits');
+	return { top, caption: amount(surface, top) + (isCut ? ' or more' : '') };
 }
 
 function Terrain({ surface }: { surface: Surface }) {
@@ -52,13 +51,13 @@ function Terrain({ surface }: { surface: Surface }) {
 	const drag = useRef<{ x: number; y: number; camera: Camera; hasMoved: boolean }>();
 	const pointed = hover?.surface === surface ? hover : undefined;
 	const scene = useMemo(() => {
-		const top = topOf(surface);
+		const { top, caption } = topOf(surface);
 		return {
-			heights: surface.rows.map((row) => row.values.map((value) => value / top)),
+			heights: surface.rows.map((row) => row.values.map((value) => Math.min(value / top, 1))),
 			names: surface.rows.map((row) => format.threadName(trace.threads[row.first - 1]) + (row.threads > 1 ? ` +${row.threads - 1}` : '')),
 			from: surface.from_ns,
 			to: surface.to_ns,
-			top: amount(surface, top),
+			top: caption,
 		};
 	}, [surface]);
 	const draw: Draw = useCallback(
@@ -124,6 +123,7 @@ function Landscape() {
 	const measure = wanted === 'function' && !selection.function ? 'running' : wanted;
 	const loaded = useData<Surface>('landscape', { ...selection, function: measure === 'function' ? selection.function : undefined, measure });
 	const surface = loaded.data;
+	const caption = useMemo(() => surface && topOf(surface).caption, [surface]);
 	const ramp = [0, 0.25, 0.5, 0.75, 1].map((height) => rampColour(isDark, height)).join(',');
 	return (
 		<>
@@ -143,8 +143,9 @@ function Landscape() {
 					<span class="dim" role="status">
 						{format.plural(surface.rows.reduce((sum, row) => sum + row.threads, 0), 'thread')}
 						{(surface.rows.at(0)?.threads ?? 1) > 1 && `, the mean of ${surface.rows[0].threads} a row`}
-						{surface.is_estimate && measure !== 'running' && ', estimated'}. 0{' '}
-						<i style={{ display: 'inline-block', width: 110, height: 10, borderRadius: 2, background: `linear-gradient(to right, ${ramp})` }} /> {amount(surface, topOf(surface))}
+						{surface.is_estimate && measure !== 'running' && ', estimated'}
+						<span style={{ margin: '0 5px 0 20px' }}>0</span>
+						<i style={{ display: 'inline-block', width: 110, height: 10, borderRadius: 2, background: `linear-gradient(to right, ${ramp})` }} /> {caption}
 					</span>
 				)}
 			</div>

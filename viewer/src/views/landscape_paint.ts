@@ -44,7 +44,9 @@ function paintFrame(context: CanvasRenderingContext2D, view: Projection, scene: 
 		trace(context, [project(view, 1 - farX, farY, z), project(view, farX, farY, z), project(view, farX, 1 - farY, z)]);
 		context.stroke();
 	}
-	for (const time of ticks(scene.from, scene.to, 7).values) {
+	trace(context, [project(view, farX, 1 - farY, 0), project(view, farX, 1 - farY, 1)]);
+	context.stroke();
+	for (const time of ticks(scene.from, scene.to, 11).values) {
 		const x = (time - scene.from) / (scene.to - scene.from);
 		trace(context, [project(view, x, 1 - farY, 0), project(view, x, farY, 0), project(view, x, farY, 1)]);
 		context.stroke();
@@ -67,11 +69,11 @@ function paintLabels(context: CanvasRenderingContext2D, outwards: Vector, labels
 function paintAxes(context: CanvasRenderingContext2D, view: Projection, scene: Scene, theme: Theme) {
 	const [nearX, nearY] = [+!view.isFromStart, +!view.isFromFirst];
 	const away = (axis: Vector, near: number): Vector => (near ? axis : [-axis[0], -axis[1]]);
-	const { step, values } = ticks(scene.from, scene.to, 7);
+	const { step, values } = ticks(scene.from, scene.to, 11);
 	context.fillStyle = theme.dim;
 	paintLabels(context, away(view.y, nearY), values.map((time) => [project(view, (time - scene.from) / (scene.to - scene.from), nearY, 0), format.moment(time, step)]));
 	paintLabels(context, away(view.x, nearX), scene.names.map((name, row) => [project(view, nearX, (row + 0.5) / scene.names.length, 0), name.length > 22 ? `…${name.slice(-21)}` : name]));
-	paintLabels(context, away(view.y, nearY), [[project(view, 1 - nearX, nearY, 1), scene.top]]);
+	if (view.z[1] < -20) paintLabels(context, away(view.x, 1 - nearX), [[project(view, 1 - nearX, nearY, 1), scene.top]]);
 }
 
 interface Paints {

@@ -1,7 +1,7 @@
 // Looks at a box from any side, without perspective. In the box x is time, y the threads and z the measure, each from
 // 0 to 1.
 export interface Camera {
-	/** Radians around the vertical axis; at 0, time runs to the right and y away from the eye. */
+	/** Radians around the vertical axis; at 0, time runs to the right and y towards the eye. */
 	turn: number;
 	/** Radians above the horizon. */
 	tilt: number;
@@ -21,8 +21,8 @@ export interface Projection {
 	isFromFirst: boolean;
 }
 
-const SIDES = { x: 2.1, y: 1.2, z: 0.42 };
-const MARGIN: Vector = [120, 44];
+const SIDES = { x: 2.3, y: 1.3, z: 0.36 };
+const MARGIN: Vector = [130, 34];
 
 export function project({ origin, x, y, z }: Projection, atX: number, atY: number, atZ: number): Vector {
 	return [origin[0] + atX * x[0] + atY * y[0] + atZ * z[0], origin[1] + atX * x[1] + atY * y[1] + atZ * z[1]];
@@ -33,7 +33,7 @@ export function projectionOf({ turn, tilt, zoom }: Camera, width: number, height
 	const [sin, cos] = [Math.sin(turn), Math.cos(turn)];
 	const axes: Vector[] = [
 		[SIDES.x * cos, -SIDES.x * sin * Math.sin(tilt)],
-		[-SIDES.y * sin, -SIDES.y * cos * Math.sin(tilt)],
+		[SIDES.y * sin, SIDES.y * cos * Math.sin(tilt)],
 		[0, -SIDES.z * Math.cos(tilt)],
 	];
 	const extent = (k: number) => axes.reduce((sum, axis) => sum + Math.abs(axis[k]), 0);
@@ -43,7 +43,7 @@ export function projectionOf({ turn, tilt, zoom }: Camera, width: number, height
 		origin: [(width - x[0] - y[0]) / 2, (height - x[1] - y[1] - z[1]) / 2],
 		x, y, z,
 		isFromStart: sin > 0,
-		isFromFirst: cos > 0,
+		isFromFirst: cos < 0,
 	};
 }
 
@@ -73,4 +73,12 @@ export function pick(projection: Projection, heights: readonly (readonly number[
 		if (!step || (atY >= near && atY <= far && heights[row][bin] >= step / steps)) return { row, bin };
 	}
 	return undefined;
+}
+
+/** The value that a height of 1 stands for. Shares keep their natural scale unless that would leave the surface flat. */
+export function scaleOf(values: readonly number[], areShares: boolean): { top: number; isCut: boolean } {
+	const raised = values.filter((value) => value > 0).sort((a, b) => a - b);
+	const highest = raised.at(-1) ?? 1;
+	const top = Math.min(highest, 1.5 * (raised[Math.floor(0.97 * raised.length)] ?? 1));
+	return areShares && top > 0.5 ? { top: 1, isCut: false } : { top, isCut: top < highest };
 }

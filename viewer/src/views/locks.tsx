@@ -59,7 +59,7 @@ function Flow({ lock }: { lock: Lock }) {
 	);
 	return (
 		<>
-			<div class="flow-headings"><h2>Waiters: where they wait</h2><h2>Holders: what they do meanwhile</h2></div>
+			<div class="flow-headings"><h2>Where threads wait for it</h2><h2>What its holder does meanwhile</h2></div>
 			<div class="flow" ref={room} style={{ height }}>
 				<svg width={width} height={height} aria-hidden="true">
 					<g transform={`translate(${width / 2} ${height / 2})`}>
@@ -120,7 +120,7 @@ function Locks() {
 						) : (
 							<p class="empty">No thread waits for a lock{selection.function && !selectedLock ? ` in ${selection.function}` : ''} within the selection.</p>
 						)}
-						{whole && <details open={!lock || !!whole.figures.deadlock}><summary>Every lock and wake-up of the whole run</summary><AnswerTables answer={whole} /></details>}
+						{whole && <section><h2>Every lock and wake-up <span class="dim">of the whole run</span></h2><AnswerTables answer={whole} /></section>}
 					</div>
 					{lock && (
 						<aside class="side">

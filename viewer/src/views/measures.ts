@@ -28,5 +28,6 @@ export type Weight = (typeof WEIGHTS)[number][0];
 /** A share, with a decimal where it is small. */
 export function share(part: number, whole: number): string {
 	const percent = whole ? (100 * part) / whole : 0;
+	if (percent > 0 && percent < 0.05) return '<0.1%';
 	return `${percent.toFixed(percent > 0 && percent < 9.95 ? 1 : 0)}%`;
 }

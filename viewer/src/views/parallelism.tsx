@@ -8,15 +8,17 @@ import { select, useSelection, useSetting } from '../state';
 import type { View } from '../view';
 import { cssColour, type Measure, MEASURES, type State, STATES } from './measures';
 import './parallelism.css';
+import { ShareBar } from './share_bar';
 import { type Plot, TimeChart } from './time_chart';
 
 type Bin = Record<State, number> & { function?: number };
 
 interface Frame {
 	share: number;
-	running: number;
-	runnable: number;
-	waiting: number;
+	/** Absent in the row that sums up the rarest. */
+	running?: number;
+	runnable?: number;
+	waiting?: number;
 }
 
 interface Finding {
@@ -25,6 +27,13 @@ interface Finding {
 	share: number;
 	function?: string;
 	text: string;
+}
+
+// A few bursts, as when a barrier lets hundreds of threads go, would flatten all the rest.
+function ceilingOf(bins: Bin[], cores: number) {
+	const active = bins.map((bin) => bin.running + bin.runnable).sort((a, b) => a - b);
+	const ceiling = Math.ceil(Math.max(3 * cores, 1.5 * active[Math.floor(0.95 * active.length)]));
+	return active[active.length - 1] > ceiling ? ceiling : undefined;
 }
 
 function Chart({ answer, states, marks }: { answer: Answer; states: readonly State[]; marks: Plot['marks'] }) {
@@ -39,17 +48,19 @@ function Chart({ answer, states, marks }: { answer: Answer; states: readonly Sta
 			layers: states.map(layer),
 			inset: shown.includes('function') ? layer('function') : undefined,
 			level: { value: cores, caption: format.plural(cores, 'core') },
+			ceiling: states.includes('lock') ? undefined : ceilingOf(bins, cores),
 			marks,
 		};
 	}, [answer, states.length, marks]);
 	const mean = (name: State | 'function') => bins.reduce((sum, bin) => sum + (bin[name] ?? 0), 0) / bins.length;
-	const entry = (name: Measure, value: number) => [cssColour(name), `${MEASURES[name].caption} ${format.number(+value.toFixed(2))}`] as const;
+	const entry = (name: Measure, value: number) => [cssColour(name), `${MEASURES[name].caption} ${value < 0.005 ? '<0.01' : format.number(+value.toFixed(2))}`] as const;
 	return (
 		<>
 			<TimeChart plot={plot} label="Threads in each state over time" height={270} describe={(bin) => <div class="stacked"><Legend entries={shown.filter((name) => bins[bin][name]).map((name) => entry(name, bins[bin][name] ?? 0)).reverse()} /></div>} />
 			<div class="means">
 				<span class="dim">Threads, on average{answer.figures.is_estimate ? ' (all but running estimated)' : ''}:</span>
 				<Legend entries={shown.filter(mean).map((name) => entry(name, mean(name)))} />
+				{plot.ceiling && <span class="dim">Peaks above {plot.ceiling} are cut off.</span>}
 			</div>
 		</>
 	);
@@ -89,8 +100,8 @@ function Frames({ answer, where, setWhere }: { answer: Answer; where: string; se
 				table={answer.tables.states as unknown as TableData<Frame>}
 				label="Frames"
 				limit={40}
-				onPick={isExported ? undefined : (frame) => setWhere(conditionOf(frame))}
-				cells={{ share: (frame) => <span class="share-bar" style={{ backgroundSize: `${100 * frame.share}% 100%` }}>{format.percent(frame.share)}</span> }}
+				onPick={isExported ? undefined : (frame) => frame.running !== undefined && setWhere(conditionOf(frame))}
+				cells={{ share: (frame) => <ShareBar part={frame.share} whole={1} /> }}
 			/>
 		</>
 	);

@@ -5,12 +5,13 @@ import { useKeys } from '../keys';
 import { Canvas, type Draw, useSize } from '../parts/canvas';
 import { Await, Choice } from '../parts/controls';
 import { select, useSelection, useSetting } from '../state';
+import { useTheme } from '../theme';
 import type { View } from '../view';
 import { curvedArrow } from './arrows';
 import { cssColour, MEASURES } from './measures';
 import './playback.css';
 import { type Place, type Rectangle, stageOf } from './playback_stage';
-import { busiestLocks, momentAt, type Step, stepAt, stepsOf, type Stretch } from './playback_story';
+import { busiestLocks, contendedHolds, type Lock, momentAt, type Step, stepAt, stepsOf, type Stretch, withOwnNames } from './playback_story';
 
 const SHOWN_LOCKS = 4;
 const TOLD_STEPS = 40;
@@ -29,13 +30,22 @@ function arrowAcross(from: Rectangle, to: Rectangle) {
 	return curvedArrow(start, { x: start.x + 30 * (way || 1), y: start.y }, { x: tip.x - 30 * (way || -1), y: tip.y }, tip, 2);
 }
 
-function Stage({ stretch, step, stepsPerSecond }: { stretch: Stretch; step: Step; stepsPerSecond: number }) {
+interface StageProps {
+	stretch: Stretch;
+	locks: Lock[];
+	step: Step;
+	stepsPerSecond: number;
+	/** Some threads are not shown. */
+	isPartial: boolean;
+}
+
+function Stage({ stretch, locks, step, stepsPerSecond, isPartial }: StageProps) {
 	const trace = useTrace();
 	const selection = useSelection();
 	const name = useThreadName();
+	const theme = useTheme();
 	const room = useRef<HTMLDivElement>(null);
 	const { width, height } = useSize(room);
-	const locks = useMemo(() => busiestLocks(stretch, SHOWN_LOCKS), [stretch]);
 	const { cpus, areNumbered } = useMemo(() => {
 		const seen = [...new Set(stretch.spans.flatMap((span) => span.cpu ?? []))].sort((a, b) => a - b);
 		const count = Math.min(Math.ceil(trace.cores) || 1, Math.max(stretch.threads.length, 4));
@@ -43,16 +53,24 @@ function Stage({ stretch, step, stepsPerSecond }: { stretch: Stretch; step: Step
 		return { cpus: [...seen, ...Array.from({ length: Math.max(count - seen.length, 0) }, (_, i) => -1 - i)], areNumbered: seen.length > 0 };
 	}, [stretch]);
 	const moment = momentAt(stretch, step.time);
-	const { places, chips } = stageOf(moment, cpus, locks.map(({ id }) => id), width, height);
+	const { places, chips } = stageOf(moment, cpus, locks.map(({ id }) => id), { width, height }, stretch.threads.length);
 	const heading = ({ kind, id = 0 }: Place) => {
 		if (kind === 'core') return id >= 0 ? `Core ${id}` : areNumbered ? 'Another core' : 'A core';
 		if (kind === 'lock') return `Lock ${locks.find((lock) => lock.id === id)?.name}`;
 		return { ready: 'Ready, waiting for a core', thread: 'Waiting for another thread', outside: 'Waiting for the outside' }[kind];
 	};
 	const holdersOf = (lock?: number) => moment.holds.filter((hold) => hold.lock === lock).map((hold) => hold.thread);
+	const vacancy = (id?: number) => (locks.find((lock) => lock.id === id)?.is_counted ? 'free, or held too briefly to record' : isPartial ? 'not held by a thread shown' : 'free');
 	const link = (from: Rectangle | undefined, to: Rectangle | undefined, kind: string) => {
 		const arrow = from && to && arrowAcross(from, to);
-		return arrow && <g class={kind} key={`${kind} ${arrow.line} ${kind === 'wakes' && step.time}`}><path class="line" d={arrow.line} pathLength={kind === 'wakes' ? 1 : undefined} />{kind === 'wakes' && <path d={arrow.head} />}</g>;
+		const isWake = kind === 'wakes';
+		// A new key starts the animation again.
+		return arrow && (
+			<g class={kind} key={`${arrow.line} ${isWake && step.time}`}>
+				<path class="line" d={arrow.line} pathLength={isWake ? 1 : undefined} />
+				<path d={arrow.head} />
+			</g>
+		);
 	};
 	return (
 		<div class="stage" ref={room} style={{ '--move': `${Math.min(450, 800 / stepsPerSecond)}ms` }}>
@@ -61,24 +79,26 @@ function Stage({ stretch, step, stepsPerSecond }: { stretch: Stretch; step: Step
 				return (
 					<section class={`place ${place.kind}${holders.length ? ' held' : ''}`} style={box(place)}>
 						<h3 title={heading(place)}>{heading(place)}</h3>
-						{place.kind === 'lock' && <p>{holders.length ? `held by ${holders.map(name).join(', ')}` : 'free'}</p>}
+						{place.kind === 'core' && place.height > 60 && <p class="vacant">idle, or used by others</p>}
+						{place.kind === 'lock' && <p>{holders.length ? `held by ${holders.map(name).join(', ')}` : vacancy(place.id)}</p>}
 					</section>
 				);
 			})}
 			{width > 0 && [...moment.spans].sort((a, b) => a.thread - b.thread).map((span) => {
 				const chip = chips.get(span.thread) as Rectangle;
-				const detail = span.reason ?? span.function ?? 'ready';
+				const isQueued = locks.some(({ id }) => id === span.lock);
+				const detail = (isQueued ? `waits${span.function ? ` in ${span.function}` : ''}` : span.reason) ?? span.function ?? (span.state === 'running' ? 'running' : 'ready');
 				const heldCount = moment.holds.filter((hold) => hold.thread === span.thread).length;
 				const isChosen = !!span.function && selection.function === span.function;
 				return (
 					<button
 						key={span.thread}
-						class={`actor${step.changes.some((change) => change.thread === span.thread) ? ' changed' : ''}${isChosen ? ' chosen' : ''}`}
-						style={{ ...box(chip), '--state': cssColour(span.state) }}
+						class={`actor${step.changes.some((change) => change.thread === span.thread) ? ' changed' : ''}${isChosen ? ' chosen' : ''}${chip.width < 120 ? ' narrow' : chip.height > 48 ? ' large' : ''}`}
+						style={{ ...box(chip), '--state': cssColour(span.state), '--own': theme.series[span.thread % theme.series.length] }}
 						title={`${name(span.thread)}: ${MEASURES[span.state].caption.toLowerCase()}${span.reason ? `, ${span.reason}` : ''}${span.function ? `, in ${span.function}` : ''}`}
 						onClick={() => select({ function: isChosen ? undefined : span.function })}
 					>
-						<b><span>{name(span.thread)}</span>{heldCount > 0 && <i>{heldCount > 1 ? `${heldCount} locks` : 'lock'}</i>}</b>
+						<b><span>{chip.width < 120 ? trace.threads[span.thread - 1].tid : name(span.thread)}</span>{heldCount > 0 && <i>{heldCount > 1 ? `${heldCount} locks` : 'lock'}</i>}</b>
 						{chip.height > 34 && <span>{detail}</span>}
 					</button>
 				);
@@ -130,7 +150,7 @@ function Story({ steps, index, onSeek }: { steps: Step[]; index: number; onSeek:
 
 function readStretch(answer: Answer): Stretch {
 	const { from_ns, to_ns } = answer.figures as Record<string, number>;
-	return { from_ns, to_ns, spans: rowsOf(answer, 'spans'), holds: rowsOf(answer, 'holds'), locks: rowsOf(answer, 'locks'), threads: rowsOf(answer, 'threads') };
+	return { from_ns, to_ns, spans: rowsOf(answer, 'spans'), holds: rowsOf(answer, 'holds'), locks: withOwnNames(rowsOf(answer, 'locks')), threads: rowsOf(answer, 'threads') };
 }
 
 interface PlayerProps {
@@ -140,24 +160,28 @@ interface PlayerProps {
 	end: number;
 	time: number;
 	setTime: (time: number) => void;
-	/** Asks for the stretch that begins at, or ends at, that time. */
-	load: (side: 'after' | 'before', time: number) => void;
+	/** Asks for the stretch around that time. */
+	load: (time: number) => void;
 }
 
 function Player({ answer, isLoading, begin, end, time, setTime, load }: PlayerProps) {
 	const name = useThreadName();
+	const { threads } = useSelection();
 	const [isPlaying, setPlaying] = useState(false);
 	const [speed, setSpeed] = useSetting<(typeof SPEEDS)[number][0]>('playback.speed', '3');
 	const stretch = useMemo(() => readStretch(answer), [answer]);
-	const steps = useMemo(() => stepsOf(stretch, name), [stretch]);
+	const [everyLock, setEveryLock] = useSetting('playback.locks', '');
+	const { steps, locks } = useMemo(() => {
+		const holds = everyLock ? stretch.holds : contendedHolds(stretch);
+		return { steps: stepsOf(stretch, holds, name), locks: busiestLocks(stretch, holds, SHOWN_LOCKS) };
+	}, [stretch, everyLock]);
 	const index = stepAt(steps, time);
 	const [first, last] = isExported ? [stretch.from_ns, stretch.to_ns] : [begin, end];
 	const hasNext = index + 1 < steps.length || stretch.to_ns < last;
 	const hasPrevious = steps[index].time > first;
 	useLayoutEffect(() => {
 		if (isLoading || isExported) return;
-		if (time >= stretch.to_ns && stretch.to_ns < last) load('after', time);
-		else if (time < stretch.from_ns) load('before', time + 1);
+		if (time < stretch.from_ns || (time >= stretch.to_ns && stretch.to_ns < last)) load(time);
 	}, [time, stretch, isLoading]);
 	const forward = () => hasNext && !isLoading && setTime(steps[index + 1]?.time ?? stretch.to_ns);
 	const back = () => hasPrevious && !isLoading && setTime(steps[index - 1]?.time ?? stretch.from_ns - 1);
@@ -183,6 +207,7 @@ function Player({ answer, isLoading, begin, end, time, setTime, load }: PlayerPr
 					<button onClick={forward} disabled={!hasNext}>Step</button>
 				</span>
 				<Choice label="Speed" value={speed} options={SPEEDS} onChange={setSpeed} />
+				<label title="Otherwise a lock makes a step only when someone waits for it"><input type="checkbox" checked={!!everyLock} onChange={() => setEveryLock(everyLock ? '' : 'all')} /> Every lock</label>
 				<input class="spacer" type="range" aria-label="Time" min={first} max={last} value={time} onInput={(event) => setTime(+event.currentTarget.value)} />
 				<output class="clock" aria-label="Now">{format.moment(steps[index].time, 1000)}</output>
 				<button onClick={() => select({ from: steps[Math.max(index - 12, 0)].time, to: steps[index + 12]?.time ?? stretch.to_ns }, 'timeline')}>Show in the timeline</button>
@@ -190,11 +215,11 @@ function Player({ answer, isLoading, begin, end, time, setTime, load }: PlayerPr
 			{isExported && stretch.to_ns < end && <p class="notice">This exported page holds the first {format.duration(stretch.to_ns - stretch.from_ns)} of the run.</p>}
 			<div class="split">
 				<div class="column">
-					<Stage stretch={stretch} step={steps[index]} stepsPerSecond={isPlaying ? +speed : 1} />
+					<Stage stretch={stretch} locks={locks} step={steps[index]} stepsPerSecond={isPlaying ? +speed : 1} isPartial={leftOut > 0 || (!!threads && !isExported)} />
 					<Score stretch={stretch} steps={steps} index={index} onSeek={setTime} />
 				</div>
 				<aside class="side">
-					{leftOut > 0 && <p class="notice">Not shown: {format.plural(leftOut, 'thread')} that ran less, so a core or a lock may look free when it is not.</p>}
+					{leftOut > 0 && <p class="notice">Not shown: {format.plural(leftOut, 'thread')} that ran less. Select the threads that you want to follow.</p>}
 					<Story steps={steps} index={index} onSeek={setTime} />
 				</aside>
 			</div>
@@ -208,14 +233,14 @@ function Playback() {
 	const [begin, end] = [Math.min(Math.max(from, trace.from_ns), trace.to_ns), Math.min(to, trace.to_ns)];
 	const [timeText, setTimeText] = useSetting('playback.at', '');
 	const time = timeText && +timeText >= begin && +timeText <= end ? +timeText : begin;
-	const [anchor, setAnchor] = useState({ side: 'after', time });
-	const at = anchor.time >= begin && anchor.time <= end ? anchor : { side: 'after', time };
+	const [anchor, setAnchor] = useState(time);
+	const at = anchor >= begin && anchor <= end ? anchor : time;
 	useLayoutEffect(() => setAnchor(at), [begin, end]);
-	const loaded = useData<{ answer: Answer }>('playback', isExported ? {} : { from: begin, to: end, threads, [at.side]: at.time }, true);
+	const loaded = useData<{ answer: Answer }>('playback', isExported ? {} : { from: begin, to: end, threads, at }, true);
 	return (
 		<Await loaded={loaded}>
 			{({ answer }) => (
-				<Player answer={answer} isLoading={loaded.isLoading} begin={begin} end={end} time={time} setTime={(next) => setTimeText(String(Math.round(next)))} load={(side, next) => setAnchor({ side, time: next })} />
+				<Player answer={answer} isLoading={loaded.isLoading} begin={begin} end={end} time={time} setTime={(next) => setTimeText(String(Math.round(next)))} load={setAnchor} />
 			)}
 		</Await>
 	);

@@ -23,6 +23,7 @@ export interface Stage {
 export const HEADING_HEIGHT = 26;
 const GAP = 6;
 const COLUMN_GAP = 30;
+const LARGE_CHIP_HEIGHT = 54;
 const CHIP_HEIGHT = 40;
 const LEAST_CHIP_HEIGHT = 19;
 
@@ -41,16 +42,17 @@ function fill(room: Rectangle, count: number, tallest: number, lowest: number): 
 }
 
 /** `cpus` and `locks` stay the same from one moment to the next, so that only threads move. */
-export function stageOf(moment: Moment, cpus: readonly number[], locks: readonly number[], width: number, height: number): Stage {
+export function stageOf(moment: Moment, cpus: readonly number[], locks: readonly number[], { width, height }: Pick<Rectangle, 'width' | 'height'>, threadCount: number): Stage {
+	const chipHeight = threadCount <= 8 ? LARGE_CHIP_HEIGHT : CHIP_HEIGHT;
 	const columnCount = locks.length ? 4 : 3;
 	const columnWidth = (width - (columnCount - 1) * COLUMN_GAP) / columnCount;
 	const column = (i: number) => ({ x: i * (columnWidth + COLUMN_GAP), y: 0, width: columnWidth, height });
 	const last = column(columnCount - 1);
-	const split = Math.round(height * 0.66);
+	const split = Math.round(height * 0.55);
 	const stage: Stage = { places: [], chips: new Map() };
 	const seat = (place: Place, spans: Span[], top = HEADING_HEIGHT) => {
 		stage.places.push(place);
-		const seats = fill(inset(place, top), spans.length, CHIP_HEIGHT, LEAST_CHIP_HEIGHT);
+		const seats = fill(inset(place, top), spans.length, chipHeight, LEAST_CHIP_HEIGHT);
 		spans.forEach((span, i) => stage.chips.set(span.thread, seats[i]));
 	};
 	const where = (test: (span: Span) => boolean) => moment.spans.filter((span) => !stage.chips.has(span.thread) && test(span));
@@ -59,7 +61,7 @@ export function stageOf(moment: Moment, cpus: readonly number[], locks: readonly
 	// Where the trace does not say which CPU a thread was on, it is shown on the first that is free.
 	const running = where((span) => span.state === 'running');
 	const unplaced = running.filter((span) => span.cpu === undefined || !cpus.includes(span.cpu));
-	fill(column(1), cpus.length, HEADING_HEIGHT + CHIP_HEIGHT + GAP, HEADING_HEIGHT + LEAST_CHIP_HEIGHT + GAP).forEach((room, i) => {
+	fill(column(1), cpus.length, HEADING_HEIGHT + chipHeight + GAP, HEADING_HEIGHT + LEAST_CHIP_HEIGHT + GAP).forEach((room, i) => {
 		const own = running.filter((span) => span.cpu === cpus[i]);
 		seat({ kind: 'core', id: cpus[i], ...room }, [...own, ...unplaced.splice(0, i === cpus.length - 1 ? unplaced.length : +!own.length)]);
 	});

@@ -21,12 +21,19 @@ export interface Hold {
 	is_shared: boolean;
 }
 
+export interface Lock {
+	id: number;
+	name: string;
+	/** It was taken so often that some holds were only counted. */
+	is_counted: boolean;
+}
+
 export interface Stretch {
 	from_ns: number;
 	to_ns: number;
 	spans: Span[];
 	holds: Hold[];
-	locks: { id: number; name: string }[];
+	locks: Lock[];
 	threads: { id: number; parent?: number; from_ns: number; to_ns: number }[];
 }
 
@@ -49,22 +56,33 @@ function describe(span: Span, before: Span | undefined, name: (thread: number) =
 	if (before?.reason) {
 		const then = span.state === 'running' ? `, which runs on ${core}` : '';
 		if (before.waker) return { text: `${name(before.waker)} wakes ${own}${then} (${before.reason}).`, by: before.waker };
-		if (!span.reason) return { text: `${own} wakes up${span.state === 'running' ? ` and runs on ${core}` : ''} (${before.reason}).` };
+		if (!span.reason) return { text: `${own} is done waiting (${before.reason})${span.state === 'running' ? ` and runs on ${core}` : ''}.` };
 	}
 	if (span.state === 'running') return { text: `${own} gets ${core}.` };
-	if (span.state === 'runnable') return { text: `${own} could go on, but loses its core.` };
-	return { text: `${own} blocks${where}: ${span.reason}.` };
+	if (span.state === 'runnable') return { text: `${own} is preempted: it loses its core.` };
+	return { text: span.lock ? `${own} must wait${where} for ${span.reason}.` : `${own} blocks${where}: ${span.reason}.` };
 }
 
-/** The moments at which something changes, in order. The first is always the stretch's beginning. */
-export function stepsOf(stretch: Stretch, name: (thread: number) => string): Step[] {
+/** The holds that someone waited out, and those that had to be waited for. */
+export function contendedHolds({ spans, holds }: Stretch): Hold[] {
+	const contended = new Set<Hold | undefined>();
+	for (const wait of spans.filter((span) => span.lock)) {
+		const own = holds.filter((hold) => hold.lock === wait.lock && (hold.to_ns ?? Infinity) >= wait.from_ns);
+		for (const hold of own) if (hold.from_ns < wait.to_ns) contended.add(hold);
+		contended.add(own.find((hold) => hold.thread === wait.thread && hold.from_ns >= wait.to_ns));
+	}
+	return holds.filter((hold) => contended.has(hold));
+}
+
+/** The moments at which a thread or one of the holds changes, in order. The first is always the stretch's beginning. */
+export function stepsOf(stretch: Stretch, holds: readonly Hold[], name: (thread: number) => string): Step[] {
 	const steps = new Map<number, Change[]>([[stretch.from_ns, []]]);
 	const add = (time: number | undefined, change: Change) => {
 		if (time !== undefined && time >= stretch.from_ns && time <= stretch.to_ns) steps.set(time, [...(steps.get(time) ?? []), change]);
 	};
 	const lockName = (hold: Hold) => stretch.locks.find(({ id }) => id === hold.lock)?.name;
 	// Within one moment, causes are told before their effects.
-	for (const hold of stretch.holds) add(hold.to_ns, { thread: hold.thread, text: `${name(hold.thread)} releases ${lockName(hold)}.` });
+	for (const hold of holds) add(hold.to_ns, { thread: hold.thread, text: `${name(hold.thread)} releases ${lockName(hold)}.` });
 	for (const { id, parent, from_ns, to_ns } of stretch.threads) {
 		add(from_ns, { thread: id, by: parent, text: parent ? `${name(parent)} starts ${name(id)}.` : `${name(id)} starts.` });
 		add(to_ns, { thread: id, text: `${name(id)} ends.` });
@@ -73,7 +91,7 @@ export function stepsOf(stretch: Stretch, name: (thread: number) => string): Ste
 		const before = stretch.spans[i - 1];
 		if (before?.thread === span.thread) add(span.from_ns, { thread: span.thread, ...describe(span, before, name) });
 	});
-	for (const hold of stretch.holds) add(hold.from_ns, { thread: hold.thread, text: `${name(hold.thread)} takes ${lockName(hold)}${hold.is_shared ? ' for reading' : ''}.` });
+	for (const hold of holds) add(hold.from_ns, { thread: hold.thread, text: `${name(hold.thread)} takes ${lockName(hold)}${hold.is_shared ? ' for reading' : ''}.` });
 	return [...steps].map(([time, changes]) => ({ time, changes })).sort((a, b) => a.time - b.time);
 }
 
@@ -94,11 +112,17 @@ export function momentAt(stretch: Stretch, time: number): Moment {
 	return { spans: stretch.spans.filter(covers).sort((a, b) => a.from_ns - b.from_ns), holds: stretch.holds.filter(covers) };
 }
 
-/** The locks that are waited for longest in the stretch, and then those taken most often. */
-export function busiestLocks(stretch: Stretch, limit: number): Stretch['locks'] {
+/** Locks that were made at one place share a name, and get their number after it. */
+export function withOwnNames(locks: readonly Lock[]): Lock[] {
+	return locks.map((lock) => (locks.some((other) => other !== lock && other.name === lock.name) ? { ...lock, name: `${lock.name} #${lock.id}` } : lock));
+}
+
+/** The locks that are waited for longest in the stretch, and then those with the most of these holds. */
+export function busiestLocks(stretch: Stretch, holds: readonly Hold[], limit: number): Lock[] {
 	const weights = new Map<number, number>();
 	const add = (lock: number, weight: number) => weights.set(lock, (weights.get(lock) ?? 0) + weight);
 	for (const span of stretch.spans) if (span.lock) add(span.lock, span.to_ns - span.from_ns);
-	for (const hold of stretch.holds) add(hold.lock, 1);
-	return [...stretch.locks].sort((a, b) => (weights.get(b.id) ?? 0) - (weights.get(a.id) ?? 0)).slice(0, limit);
+	for (const hold of holds) add(hold.lock, 1);
+	const ranked = stretch.locks.filter(({ id }) => weights.has(id)).sort((a, b) => (weights.get(b.id) ?? 0) - (weights.get(a.id) ?? 0));
+	return ranked.slice(0, limit).sort((a, b) => a.id - b.id);
 }

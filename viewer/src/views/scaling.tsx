@@ -16,7 +16,8 @@ function Chart({ points, recorded, isLogarithmic }: { points: Point[]; recorded:
 	const room = useRef<HTMLDivElement>(null);
 	const { width, height } = useSize(room);
 	const most = points[points.length - 1].cores;
-	const highest = 1.15 * Math.max(1.7, ...points.map((point) => Math.max(point.high, point.speedup_with_workers ?? 0)));
+	// A very wide range runs off the top, so that the curve itself stays readable.
+	const highest = 1.12 * Math.max(1.7, ...points.map((point) => Math.max(Math.min(point.high, 1.4 * point.speedup), point.speedup_with_workers ?? 0)));
 	const [right, bottom] = [width - MARGIN.right, height - MARGIN.bottom];
 	const x = (cores: number) => MARGIN.left + (Math.log2(cores) / Math.log2(most)) * (right - MARGIN.left);
 	const y = (speedup: number) => bottom - (isLogarithmic ? Math.log2(Math.max(speedup, 0.8) / 0.8) / Math.log2(highest / 0.8) : speedup / highest) * (bottom - MARGIN.top);
@@ -34,7 +35,7 @@ function Chart({ points, recorded, isLogarithmic }: { points: Point[]; recorded:
 						return (
 							<g>
 								<title>{group[0].limit}</title>
-								<rect x={from} width={to - from} height={bottom} fill={i % 2 ? 'var(--highlight)' : 'var(--panel)'} />
+								<rect x={from} width={to - from} height={bottom} fill="var(--dim)" opacity={i % 2 ? 0.13 : 0.05} />
 								{letters > 3 && <text class="limit" x={(from + to) / 2} y={13}>{group[0].limit.length > letters ? `${group[0].limit.slice(0, letters - 1)}…` : group[0].limit}</text>}
 							</g>
 						);
@@ -46,7 +47,7 @@ function Chart({ points, recorded, isLogarithmic }: { points: Point[]; recorded:
 					<text x={right} y={bottom + 28} text-anchor="end">cores</text>
 					<text x={x(Math.max(recorded, 1))} y={bottom + 28} text-anchor="middle" font-weight={700}>recorded</text>
 					<polyline points={ideal.map((cores) => `${x(cores)},${y(cores)}`).join(' ')} stroke="var(--dim)" stroke-dasharray="4 4" />
-					<polygon points={`${line(points, (point) => point.high)} ${line([...points].reverse(), (point) => point.low)}`} fill="var(--running)" opacity={0.18} />
+					<polygon points={`${line(points, (point) => Math.min(point.high, highest))} ${line([...points].reverse(), (point) => point.low)}`} fill="var(--running)" opacity={0.18} />
 					{points[0].speedup_with_workers && <polyline points={line(points, (point) => point.speedup_with_workers ?? 0)} stroke="var(--lock)" stroke-width={2} stroke-dasharray="7 3" />}
 					<polyline points={line(points, (point) => point.speedup)} stroke="var(--running)" stroke-width={2.5} />
 					{points.map((point) => (
@@ -60,26 +61,33 @@ function Chart({ points, recorded, isLogarithmic }: { points: Point[]; recorded:
 	);
 }
 
+function verdict(enough: Point, last: Point) {
+	if (enough === last) return `It still gains at ${last.cores} cores: ${times(last.speedup)}.`;
+	return enough.cores === 1 ? 'More cores than one hardly help.' : `It levels off near ${times(last.speedup)}, from ${enough.cores} cores on.`;
+}
+
 function Scaled({ answer }: { answer: Answer }) {
 	const selection = useSelection();
 	const points = rowsOf<Point>(answer, 'points');
 	const last = points[points.length - 1];
 	const grown = last.speedup_with_workers ?? 0;
 	const [axis, setAxis] = useSetting<'linear' | 'log'>('scaling.axis', Math.max(grown, last.speedup) > 12 ? 'log' : 'linear');
-	const enough = knee(points);
 	const table = answer.tables.points as unknown as TableData<Point>;
 	const limit = (point: Point) => (targetOf(point) ? <button class="link" onClick={() => select({ function: targetOf(point) })}>{point.limit}</button> : point.limit);
 	return (
 		<div class="page scaling">
 			<h1>
-				{enough === last ? `It still gains at ${last.cores} cores: ${times(last.speedup)}.` : `It levels off near ${times(last.speedup)}, from ${format.plural(enough.cores, 'core')} on.`} The limit: {limit(last)}.
+				{verdict(knee(points), last)} The limit: {limit(last)}.
 			</h1>
-			{grown > 1.05 * last.speedup && <p>With a worker for each core it would reach {times(grown)}; the limit then: {last.limit_with_workers}.</p>}
+			<p>
+				On {last.cores} cores, between {times(last.low)} and {times(last.high)} the speed on one.
+				{grown > 1.05 * last.speedup && ` With a worker for each core it would reach ${times(grown)}; the limit then: ${last.limit_with_workers}.`}
+			</p>
 			<Warnings warnings={answer.warnings} />
 			<div class="split">
 				<div class="column">
 					<div class="scaling-keys">
-						<Legend entries={[['var(--running)', 'Speed-up over one core, with its range'], ...(grown ? [['var(--lock)', 'With a worker for each core'] as const] : []), ['var(--dim)', 'Ideal']]} />
+						<Legend entries={[['var(--running)', 'Speed-up, with its range'], ...(grown ? [['var(--lock)', 'A worker a core'] as const] : []), ['var(--dim)', 'Ideal']]} />
 						<Choice label="Axis" value={axis} options={[['linear', 'Linear'], ['log', 'Logarithmic']]} onChange={setAxis} />
 					</div>
 					<Chart points={points} recorded={answer.figures.recorded_cores as number} isLogarithmic={axis === 'log'} />

@@ -22,6 +22,8 @@ export interface Plot {
 	/** Drawn over them, from the bottom. */
 	inset?: Layer;
 	level?: { value: number; caption: string };
+	/** The axis ends here, even if some values are higher. */
+	ceiling?: number;
 	/** Stretches to mark. */
 	marks?: { from_ns: number; to_ns: number }[];
 }
@@ -32,14 +34,15 @@ function paint(context: CanvasRenderingContext2D, plot: Plot, [from, to]: number
 	const { left, right, top, bottom } = CHART_MARGIN;
 	const count = plot.layers[0].values.length;
 	const stacks = plot.layers.map((_, upTo) => plot.layers[0].values.map((_, bin) => plot.layers.slice(0, upTo + 1).reduce((sum, layer) => sum + layer.values[bin], 0)));
-	const highest = Math.ceil(Math.max(1, plot.level?.value ?? 0, ...stacks[stacks.length - 1]) - 0.005);
+	const peak = Math.max(1, plot.level?.value ?? 0, ...stacks[stacks.length - 1]);
+	const highest = Math.ceil(Math.min(peak, plot.ceiling ?? peak) - 0.005);
 	const x = (time: number) => left + ((time - from) / (to - from)) * (width - left - right);
 	const y = (value: number) => height - bottom - (value / highest) * (height - top - bottom);
 	const area = (values: number[], colour: string) => {
 		const edge = (bin: number) => x(plot.from + ((plot.to - plot.from) * bin) / count);
 		context.beginPath();
 		context.moveTo(edge(0), y(0));
-		values.forEach((value, bin) => [bin, bin + 1].forEach((side) => context.lineTo(edge(side), y(value))));
+		values.forEach((value, bin) => [bin, bin + 1].forEach((side) => context.lineTo(edge(side), y(Math.min(value, highest)))));
 		context.lineTo(edge(count), y(0));
 		context.fillStyle = colour;
 		context.fill();
@@ -70,9 +73,10 @@ function paint(context: CanvasRenderingContext2D, plot: Plot, [from, to]: number
 	const { value, caption } = plot.level;
 	for (let dash = left; dash < width - right; dash += 9) context.fillRect(dash, Math.round(y(value)), 5, 1);
 	const room = context.measureText(caption).width + 10;
-	context.fillRect(width - right - room, y(value) + 1, room, 17);
+	const tagTop = Math.min(y(value), y(0) - 17);
+	context.fillRect(width - right - room, tagTop, room, 17);
 	context.fillStyle = theme.background;
-	context.fillText(caption, width - right - room / 2, y(value) + 10);
+	context.fillText(caption, width - right - room / 2, tagTop + 9);
 }
 
 interface Props {

@@ -36,11 +36,13 @@ interface Picture {
 	parties: Party[];
 	names: string[];
 	waits: Wait[];
+	/** From 0 to 1: how strongly to draw a wait. */
+	strength: (wait: Wait) => number;
 	pointed?: Wait;
 	point: (wait?: Wait, event?: PointerEvent) => void;
 }
 
-const DRAWN_ARROWS = 120;
+const DRAWN_ARROWS = 80;
 const LABELLED_ARROWS = 6;
 const threadsOf = (party: Party) => party.threads.rows.map((row) => row['']);
 
@@ -64,18 +66,18 @@ function showLongest(wait: Wait) {
 	select({ from: wait.longest_from_ns - margin, to: wait.longest_to_ns + margin }, 'timeline');
 }
 
-function Graph({ parties, names, waits, pointed, point }: Picture) {
+function Graph({ parties, names, waits, strength, pointed, point }: Picture) {
 	const room = useRef<HTMLDivElement>(null);
 	const { width, height } = useSize(room);
 	const [near, setNear] = useState<number>();
 	const most = Math.max(1, ...parties.map((party) => party.waited_for_ns));
-	const discs = ringLayout(parties.map((party) => party.waited_for_ns / most), { x: width / 2, y: height / 2 }, Math.max(width / 2 - 165, 40), Math.max(height / 2 - 58, 40));
+	const discs = ringLayout(parties.map((party) => party.waited_for_ns / most), { x: width / 2, y: height / 2 - 8 }, Math.max(width / 2 - 165, 40), Math.max(height / 2 - 62, 40));
 	const arrows = waits.slice(0, DRAWN_ARROWS).map((wait, rank) => {
-		const thickness = 1 + (parties.length > 12 ? 4 : 8) * (wait.wait_ns / waits[0].wait_ns);
+		const thickness = 1 + (parties.length > 12 ? 2.5 : 8) * strength(wait);
 		const from = discs[wait.from];
 		const arrow = wait.from === wait.to ? loopArrow(from, from.angle + 1.7, thickness) : arrowBetween(from, discs[wait.to], thickness);
 		const isLit = pointed ? pointed === wait : near === undefined || near === wait.from || near === wait.to;
-		return { wait, rank, thickness, ...arrow, opacity: isLit ? 0.35 + 0.55 * (pointed ? 1 : wait.wait_ns / waits[0].wait_ns) : 0.07 };
+		return { wait, rank, thickness, ...arrow, opacity: isLit ? 0.35 + 0.55 * (pointed ? 1 : strength(wait)) : 0.07 };
 	});
 	return (
 		<div class="waits-graph" ref={room}>
@@ -83,7 +85,7 @@ function Graph({ parties, names, waits, pointed, point }: Picture) {
 				{[...arrows].reverse().map(({ wait, thickness, line, head, opacity }) => (
 					<g class="arrow" style={{ color: colourOf(wait, parties) }} opacity={opacity} onPointerMove={(event) => point(wait, event)} onPointerLeave={() => point()} onClick={() => showLongest(wait)}>
 						<path d={line} fill="none" stroke="transparent" stroke-width={12} />
-						<path d={line} fill="none" stroke="currentColor" stroke-width={thickness} stroke-dasharray={2 * wait.inferred_ns > wait.wait_ns ? '9 3' : undefined} />
+						<path d={line} fill="none" stroke="currentColor" stroke-width={thickness} stroke-dasharray={2 * wait.inferred_ns > wait.wait_ns ? '14 2' : undefined} />
 						<path d={head} fill="currentColor" />
 					</g>
 				))}
@@ -104,11 +106,12 @@ function Graph({ parties, names, waits, pointed, point }: Picture) {
 					);
 				})}
 			</svg>
+			<p class="dim">Larger: waited for longer. Slice: running, against waiting. Dashed: inferred.{waits.length > DRAWN_ARROWS && ` The ${DRAWN_ARROWS} longest are drawn.`}</p>
 		</div>
 	);
 }
 
-function Matrix({ parties, names, waits, pointed, point }: Picture) {
+function Matrix({ parties, names, waits, strength, pointed, point }: Picture) {
 	const cells = new Map(waits.map((wait) => [wait.from * parties.length + wait.to, wait]));
 	const indices = parties.map((_, i) => i);
 	const columns = indices.filter((i) => parties[i].waited_for_ns);
@@ -126,11 +129,11 @@ function Matrix({ parties, names, waits, pointed, point }: Picture) {
 							{columns.map((to) => {
 								const wait = cells.get(from * parties.length + to);
 								if (!wait) return <td />;
-								const strength = 10 + (isDense ? 90 : 50) * Math.sqrt(wait.wait_ns / waits[0].wait_ns);
+								const percent = isDense ? 22 + 78 * Math.sqrt(strength(wait)) : 10 + 50 * Math.sqrt(strength(wait));
 								return (
 									<td
 										class={wait === pointed ? 'filled pointed' : 'filled'}
-										style={{ background: `color-mix(in srgb, ${colourOf(wait, parties)} ${strength}%, var(--background))` }}
+										style={{ background: `color-mix(in srgb, ${colourOf(wait, parties)} ${percent}%, var(--background))` }}
 										onPointerMove={(event) => point(wait, event)}
 										onPointerLeave={() => point()}
 										onClick={() => showLongest(wait)}
@@ -155,7 +158,10 @@ function Pictures({ answer }: { answer: Answer }) {
 	if (!waits.length) return <p class="empty">No thread waits within the selection.</p>;
 	const names = parties.map((party) => partyName(party, trace));
 	const pointed = hover && waits.includes(hover.wait) ? hover : undefined;
-	const picture: Picture = { parties, names, waits, pointed: pointed?.wait, point: (wait, event) => setHover(wait && event && { wait, x: event.clientX, y: event.clientY }) };
+	// The sum of all other threads would make every single thread's waits look faint.
+	const longest = (waits.find((wait) => parties[wait.from].kind !== 'others') ?? waits[0]).wait_ns;
+	const strength = (wait: Wait) => Math.min(wait.wait_ns / longest, 1);
+	const picture: Picture = { parties, names, waits, strength, pointed: pointed?.wait, point: (wait, event) => setHover(wait && event && { wait, x: event.clientX, y: event.clientY }) };
 	const table = answer.tables.waits as unknown as TableData<Wait>;
 	return (
 		<>
@@ -193,7 +199,7 @@ function Waits() {
 		<>
 			<div class="toolbar">
 				<Choice label="Group" value={parties} options={[['thread', 'Each thread'], ['role', 'Grouped by name']]} onChange={setParties} />
-				<span class="dim">An arrow points at whoever ended the wait, and is dashed if that is inferred. A disc grows with being waited for; its slice is time spent running.</span>
+				<span class="dim">An arrow points at whoever ended the wait.</span>
 				<span class="spacer" />
 				<Legend entries={[['var(--lock)', 'Lock'], ['var(--running)', 'Other hand-over'], ['#009e73', 'Outside']]} />
 			</div>
