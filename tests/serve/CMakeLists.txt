@@ -1,1 +1,1 @@
-taut_unit_tests(test_support)
+taut_unit_tests(taut_serve test_support)

@@ -10,12 +10,11 @@ const [RUNNING, LOCK] = ['#0072b2', '#d55e00'];
 const samples = (thread, from, to, stack) => Array.from({ length: to - from }, (_, i) => `${from + i + 0.5}ms ${thread} sample ${stack}`).join('\n');
 
 // The main thread holds a lock for 60 ms; the other waits for it, and then works until 100 ms.
-const trace = write('lock.txt', `run cores=2 period=1ms sampler=perf
+const trace = write('lock.txt', `run millicores=2000 period=1ms sampler=perf
 0ms t1 start pid=10 tid=10
 0ms t1 on cpu=0
 0ms t1 acquire mutex:table site=main
-0ms t1 spawn t2
-0ms t2 start pid=10 tid=11
+0ms t2 start pid=10 tid=11 parent=t1
 0ms t2 on cpu=1
 1ms t2 wait lock object=mutex:table stack=worker;look_up
 1ms t2 off

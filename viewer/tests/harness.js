@@ -12,7 +12,7 @@ import { chromium } from 'playwright-core';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const TAUT = resolve(process.env.TAUT ?? join(ROOT, 'build/bin/taut'));
-const TIMEOUT_MS = 30_000;
+const TIMEOUT_MS = 5_000;
 
 /** An empty folder, removed at the end. */
 export const scratch = mkdtempSync(join(tmpdir(), 'taut-viewer-'));

@@ -7,11 +7,11 @@ import { closeAll, exported, goToView, serve, taut, withPage, write } from './ha
 
 after(closeAll);
 
-const NAMES = ['<script>', '</script><img src=x onerror=alert(1)>', '<!--<script>'];
-const trace = write('names.txt', `run cores=2 period=1ms sampler=perf command="${NAMES[1]}"
+const NAMES = ['<script>', '</script><img src=x onerror=alert(1)>'];
+const trace = write('names.txt', `run millicores=2000 period=1ms sampler=perf command="${NAMES[1]}"
 0ms t1 start pid=10 tid=10
-0ms t1 name "${NAMES[2]}"
-${Array.from({ length: 30 }, (_, i) => `${i + 0.5}ms t1 sample stack="main;${NAMES[i % 3]}"`).join('\n')}
+0ms t1 name "<!--<script>"
+${Array.from({ length: 30 }, (_, i) => `${i + 0.5}ms t1 sample stack="main;${NAMES[i % 2]}"`).join('\n')}
 30ms t1 exit
 `);
 const address = await serve(trace);
