@@ -89,13 +89,13 @@ static void forecast_job(void *context, size_t index)
 	struct fix *fix = &ranking->fixes.items[index];
 	progress_announce("Replaying requests", (double)index / (double)ranking->fixes.count);
 	struct speed_up speed_up = { &fix->candidate->target, OPPORTUNITY_BY };
-	struct forecast forecast;
-	forecast_init(&forecast, ranking->subject->replay,
-		      &(struct change){ .speed_ups = &speed_up, .speed_up_count = 1 });
-	fix->likely = forecast.likely[ranking->entry];
-	fix->low = forecast.low[ranking->entry];
-	fix->high = forecast.high[ranking->entry];
-	forecast_deinit(&forecast);
+	struct outlook outlook;
+	outlook_init(&outlook, ranking->subject->replay,
+		     &(struct change){ .speed_ups = &speed_up, .speed_up_count = 1 });
+	fix->likely = outlook.likely[ranking->entry];
+	fix->low = outlook.low[ranking->entry];
+	fix->high = outlook.high[ranking->entry];
+	outlook_deinit(&outlook);
 }
 
 static int compare_fixes(const void *left, const void *right)
@@ -133,7 +133,7 @@ static void add_table(const struct ranking *ranking, const double *before)
 	}
 }
 
-void add_fixes(const struct subject *subject, const struct forecast *baseline)
+void add_fixes(const struct subject *subject, const struct outlook *baseline)
 {
 	struct ranking ranking = { subject, subject->order.items[0], { 0 } };
 	struct costs costs;

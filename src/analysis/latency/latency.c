@@ -19,7 +19,7 @@ static struct cell capacity_cell(const struct subject *subject, size_t entry, co
 	return is_rare ? cell_absent() : cell_real(measures[entry].values[MEASURE_CAPACITY]);
 }
 
-static void add_series(const struct subject *subject, const struct forecast *baseline)
+static void add_series(const struct subject *subject, const struct outlook *baseline)
 {
 	static const struct column columns[] = {
 		{ "name", "Latency of", UNIT_TEXT }, { "count", "Count", UNIT_COUNT },
@@ -55,7 +55,7 @@ static const char *point_name(const struct subject *subject, size_t index)
 	return subject->model->objects.items[subject->service->points.items[index].label].name;
 }
 
-static void add_points(const struct subject *subject, const struct forecast *baseline)
+static void add_points(const struct subject *subject, const struct outlook *baseline)
 {
 	static const struct column columns[] = {
 		{ "name", "Progress point", UNIT_TEXT },
@@ -93,7 +93,7 @@ static const char *largest_part(const struct subject *subject, const char *key, 
 				 name);
 }
 
-static const char *verdict(const struct subject *subject, const struct forecast *baseline)
+static const char *verdict(const struct subject *subject, const struct outlook *baseline)
 {
 	struct string_set *texts = &subject->answer->texts;
 	const struct series *series = subject_main_series(subject);
@@ -123,8 +123,8 @@ static const char *verdict(const struct subject *subject, const struct forecast 
 
 static void add_all(const struct subject *subject)
 {
-	struct forecast baseline;
-	forecast_init(&baseline, subject->replay, &(struct change){ 0 });
+	struct outlook baseline;
+	outlook_init(&baseline, subject->replay, &(struct change){ 0 });
 	add_series(subject, &baseline);
 	add_parts(subject);
 	add_points(subject, &baseline);
@@ -133,7 +133,7 @@ static void add_all(const struct subject *subject)
 		answer_set(subject->answer, "verdict", UNIT_TEXT, cell_text(verdict(subject, &baseline)));
 	}
 	subject_explain(subject);
-	forecast_deinit(&baseline);
+	outlook_deinit(&baseline);
 }
 
 void latency_answer(const struct replay *replay, struct answer *answer)
@@ -157,7 +157,7 @@ void latency_add_to_report(const struct replay *replay, struct answer *answer)
 }
 
 static void add_prediction(struct table *table, const char *name, enum measure measure, const struct measures *before,
-			   const struct forecast *after, size_t entry)
+			   const struct outlook *after, size_t entry)
 {
 	static const char *const names[MEASURE_COUNT] = { "median_ns", "p90_ns", "p99_ns",  "max_ns",
 							  "mean_ns",   "rate",   "capacity" };
@@ -178,10 +178,10 @@ static void add_predictions(const struct subject *subject, const struct change *
 	static const enum measure measures[] = { MEASURE_MEDIAN_NS, MEASURE_P90_NS, MEASURE_P99_NS,
 						 MEASURE_MEAN_NS,   MEASURE_RATE,   MEASURE_CAPACITY };
 	const struct service *service = subject->service;
-	struct forecast before;
-	struct forecast after;
-	forecast_init(&before, subject->replay, &(struct change){ 0 });
-	forecast_init(&after, subject->replay, change);
+	struct outlook before;
+	struct outlook after;
+	outlook_init(&before, subject->replay, &(struct change){ 0 });
+	outlook_init(&after, subject->replay, change);
 	struct table *table =
 		answer_add_table(subject->answer, subject_key(subject, "predictions"), columns, COUNT_OF(columns));
 	vec_each(index, &subject->order)
@@ -204,8 +204,8 @@ static void add_predictions(const struct subject *subject, const struct change *
 			answer_warn(subject->answer, "the server would then barely keep up, if at all, so its latency "
 						     "depends on how long the load lasts");
 	}
-	forecast_deinit(&before);
-	forecast_deinit(&after);
+	outlook_deinit(&before);
+	outlook_deinit(&after);
 }
 
 void latency_add_to_whatif(const struct replay *replay, const struct change *change, struct answer *answer)

@@ -29,4 +29,4 @@ void subject_explain(const struct subject *subject);
 void add_parts(const struct subject *subject);
 
 // fixes.c. Adds "fixes", ranked by what they take off the mean latency of the main series.
-void add_fixes(const struct subject *subject, const struct forecast *baseline);
+void add_fixes(const struct subject *subject, const struct outlook *baseline);

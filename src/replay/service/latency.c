@@ -161,21 +161,21 @@ double series_interleaved_share(const struct plan *plan, const struct series *se
 	return (double)interleaved / (double)(series->end - series->first);
 }
 
-static void take_in(struct forecast *forecast, size_t entry, const struct trial *trial, bool is_likeliest)
+static void take_in(struct outlook *outlook, size_t entry, const struct trial *trial, bool is_likeliest)
 {
 	for (int i = 0; i < MEASURE_COUNT; i++) {
 		if (trial->is_flood != (i == MEASURE_CAPACITY))
 			continue;
 		double value = trial->results[entry].values[trial->is_flood ? MEASURE_RATE : i];
 		if (is_likeliest)
-			forecast->likely[entry].values[i] = value;
-		forecast->low[entry].values[i] = fmin(forecast->low[entry].values[i], value);
-		forecast->high[entry].values[i] = fmax(forecast->high[entry].values[i], value);
+			outlook->likely[entry].values[i] = value;
+		outlook->low[entry].values[i] = fmin(outlook->low[entry].values[i], value);
+		outlook->high[entry].values[i] = fmax(outlook->high[entry].values[i], value);
 	}
 }
 
 // As far as the unchanged replay misses the recording, a changed one may miss too.
-static void widen(struct forecast *forecast, const struct plan *plan, size_t entry, const struct measures *unchanged)
+static void widen(struct outlook *outlook, const struct plan *plan, size_t entry, const struct measures *unchanged)
 {
 	const struct service *service = &plan->service;
 	const struct series *series = entry < service->series.count ? &service->series.items[entry] : NULL;
@@ -185,16 +185,16 @@ static void widen(struct forecast *forecast, const struct plan *plan, size_t ent
 		double ratio = i == MEASURE_CAPACITY || !(unchanged->values[i] > 0)
 				       ? 1
 				       : recorded.values[i] / unchanged->values[i];
-		forecast->low[entry].values[i] *= (1 - margins[i]) * fmin(ratio, 1);
-		forecast->high[entry].values[i] *= (1 + margins[i]) * fmax(ratio, 1);
+		outlook->low[entry].values[i] *= (1 - margins[i]) * fmin(ratio, 1);
+		outlook->high[entry].values[i] *= (1 + margins[i]) * fmax(ratio, 1);
 		if (is_interleaved && i < MEASURE_RATE)
-			forecast->low[entry].values[i] /= 2;
+			outlook->low[entry].values[i] /= 2;
 	}
 	if (is_interleaved)
-		forecast->high[entry].values[MEASURE_CAPACITY] = NAN;
+		outlook->high[entry].values[MEASURE_CAPACITY] = NAN;
 }
 
-void forecast_init(struct forecast *forecast, const struct replay *replay, const struct change *change)
+void outlook_init(struct outlook *outlook, const struct replay *replay, const struct change *change)
 {
 	const struct plan *plan = &replay->plan;
 	VEC(struct trial) trials = { 0 };
@@ -210,21 +210,21 @@ void forecast_init(struct forecast *forecast, const struct replay *replay, const
 
 	size_t count = entry_count(&plan->service);
 	struct measures *all = must_calloc(3 * count, sizeof *all);
-	*forecast = (struct forecast){ all, all + count, all + 2 * count };
+	*outlook = (struct outlook){ all, all + count, all + 2 * count };
 	for (size_t i = 0; i < 3 * count; i++)
 		all[i] = tally_measures(&(struct tally){ 0 }, 0);
 	for (size_t entry = 0; entry < count; entry++) {
 		for (const struct trial *trial = trials.items + 1; trial <= vec_last(&trials); trial++)
-			take_in(forecast, entry, trial,
+			take_in(outlook, entry, trial,
 				trial->rules == RULES_LIKELY && trial->options.sampling_errors == 0);
-		widen(forecast, plan, entry, &trials.items[0].results[entry]);
+		widen(outlook, plan, entry, &trials.items[0].results[entry]);
 	}
 	vec_each(trial, &trials)
 		free(trial->results);
 	vec_deinit(&trials);
 }
 
-void forecast_deinit(struct forecast *forecast)
+void outlook_deinit(struct outlook *outlook)
 {
-	free(forecast->likely);
+	free(outlook->likely);
 }

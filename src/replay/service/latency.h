@@ -24,7 +24,7 @@ struct measures measures_recorded(const struct service *service, const struct se
 double point_recorded_rate(const struct progress_point *point);
 
 // Each list has an entry for each series, and then one for each progress point.
-struct forecast {
+struct outlook {
 	struct measures *likely, *low, *high;
 };
 
@@ -32,8 +32,8 @@ struct forecast {
 struct measures *measures_replayed(const struct replay *replay, const struct change *change);
 
 // With capacities and ranges, from a dozen.
-void forecast_init(struct forecast *forecast, const struct replay *replay, const struct change *change);
-void forecast_deinit(struct forecast *forecast);
+void outlook_init(struct outlook *outlook, const struct replay *replay, const struct change *change);
+void outlook_deinit(struct outlook *outlook);
 
 // The share of the series's requests during which their own thread went back to waiting in a poll. The replay keeps
 // the order of an event loop's turns, though a change would reorder them.
