@@ -38,6 +38,7 @@ static void predict_point(void *context, size_t index)
 	if (scaling->pool == NO_POOL)
 		return;
 	change.pool = scaling->pool;
+	change.grows_buffers = true;
 	change.workers = MAX((uint32_t)point->cores, replay->plan.pools.items[change.pool].workers);
 	point->grown_gain = replay_gain(replay, &change);
 	point->grown_limit = replay_limit(replay, &change);

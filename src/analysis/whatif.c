@@ -11,6 +11,7 @@
 
 // A range wider than this is no prediction.
 #define USELESS_WIDTH 0.15
+#define NOTABLE_GAIN 0.02
 #define SLOWEST_PERCENT (-1e6)
 
 static struct error *parse_speed_up(const struct model *model, const char *text, struct target *target, double *by)
@@ -66,6 +67,18 @@ void supposition_deinit(struct supposition *supposition)
 	free(supposition->speed_ups);
 }
 
+static void warn_of_buffers(const struct replay *replay, struct change change, double gain, struct answer *answer)
+{
+	change.grows_buffers = true;
+	double grown_gain = replay_gain(replay, &change);
+	if (grown_gain > gain + NOTABLE_GAIN)
+		answer_warn(
+			answer,
+			"this keeps the recorded number of buffers, which holds the added workers back; if the program "
+			"sizes its buffers by its workers, the gain is %.0f%%",
+			100 * grown_gain);
+}
+
 struct error *whatif_answer(const struct replay *replay, const struct question *question, struct answer *answer)
 {
 	const struct model *model = replay->plan.model;
@@ -87,6 +100,8 @@ struct error *whatif_answer(const struct replay *replay, const struct question *
 	if (change->workers && !replay->plan.pools.items[change->pool].is_certain)
 		answer_warn(answer, "the recording does not show that these workers share their tasks; the prediction "
 				    "assumes that they could");
+	if (change->workers)
+		warn_of_buffers(replay, *change, prediction.gain, answer);
 	answer_set(answer, "recorded_ns", UNIT_NS, cell_integer(model->to_ns - model->from_ns));
 	answer_set(answer, "baseline_ns", UNIT_NS, cell_integer(llround(prediction.baseline_ns)));
 	answer_set(answer, "predicted_ns", UNIT_NS, cell_integer(llround(prediction.predicted_ns)));

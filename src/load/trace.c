@@ -113,7 +113,8 @@ static struct event event_of(struct thread *thread, const struct record *record,
 	case RECORD_LEAVE:
 		return at_site(EVENT_LEAVE, record->leave.label, record->leave.site, 0);
 	case RECORD_PROGRESS:
-		return at_site(EVENT_PROGRESS, record->progress.label, record->progress.site, saturated(record->progress.more));
+		return at_site(EVENT_PROGRESS, record->progress.label, record->progress.site,
+			       saturated(record->progress.more));
 	case RECORD_SPAN_BEGIN:
 		return at_site(EVENT_SPAN_BEGIN, record->span_begin.label, record->span_begin.site,
 			       add_detail(thread, (union detail){ .id = record->span_begin.id }));
@@ -279,8 +280,8 @@ static void translate_stacks(struct reading *reading)
 	}
 }
 
-// The timer fires at the kernel's tick, so every sample had the same chance to be taken. Weighing each by the time since
-// the one before would favour whatever follows a long stretch without a tick.
+// The timer fires at the kernel's tick, so every sample had the same chance to be taken. Weighing each by the time
+// since the one before would favour whatever follows a long stretch without a tick.
 static void level_weights(struct model *model)
 {
 	double all_ns = 0;

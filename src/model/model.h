@@ -210,10 +210,11 @@ void model_warn(struct model *model, const char *format, ...) __attribute__((for
 
 size_t model_event_count(const struct model *model);
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses): `each` is a declaration.
 #define threads_each(each, model)                                                                                      \
 	for (struct thread *each = (model)->threads.items + 1; each < (model)->threads.items + (model)->threads.count; \
 	     each++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline uint32_t thread_number(const struct model *model, const struct thread *thread)
 {

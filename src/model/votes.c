@@ -89,7 +89,8 @@ static void weigh(struct count *count, uint32_t number, const struct ballot *bal
 	for (size_t i = 0; i < ballot_count; i++)
 		sampled_ns += ballots[i].weight_ns;
 	// Samples that fall in the kernel are dropped: a shortfall beyond chance is time spent there.
-	bool falls_short = model->sampler != SAMPLER_TIMER && class->ran_ns - sampled_ns > (1 + 2.5 * sqrt(tally->variance)) * period_ns;
+	bool falls_short = model->sampler != SAMPLER_TIMER &&
+			   class->ran_ns - sampled_ns > (1 + 2.5 * sqrt(tally->variance)) * period_ns;
 	class->sampled_share = !ballot_count ? 0 : falls_short ? sampled_ns / class->ran_ns : 1;
 	class->overhead_ns = fmin(class->overhead_ns, class->ran_ns / 2);
 

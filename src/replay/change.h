@@ -14,4 +14,7 @@ struct change {
 	double cores;     // 0 for those of the recording.
 	uint32_t workers; // For `pool`; 0 for those of the recording.
 	uint32_t pool;
+	// The program sizes its buffers by its workers, as most compressors do. The high end of a range always assumes
+	// so.
+	bool grows_buffers;
 };

@@ -5,14 +5,65 @@
 enum {
 	COMMON_USES = 16, // An object that is used less is known only by its family.
 	MAX_GROUPS_COMPARED = 32,
+	TRUNK_STACKS = 64, // How many samples, and how many waits, are looked at.
+	MIN_TRUNK_STACKS = 8,
 };
+// Threads that run different code must be much more alike: the stages of a pipeline touch the same buffers.
 #define SAME_ROLE_OVERLAP 0.7
+#define SAME_ROLE_OVERLAP_IN_OTHER_CODE 0.9
 
 struct role {
 	struct map habits; // (object, site) to how often.
 	double total;
 	uint32_t entry;
+	u32_vec trunk; // The functions that all its stacks begin with, outermost first. Empty if it has too few.
 };
+
+static void narrow_trunk(const struct code *code, uint32_t stack, u32_vec *trunk, size_t *stacks_seen)
+{
+	if (!stack || code->stacks.items[stack].is_cut)
+		return;
+	size_t depth = 0;
+	for (uint32_t outer = stack; outer; outer = stack_caller(code, outer))
+		depth++;
+	bool is_first = !(*stacks_seen)++;
+	if (is_first)
+		vec_extend(trunk, depth);
+	trunk->count = MIN(trunk->count, depth);
+	for (; depth--; stack = stack_caller(code, stack)) {
+		if (is_first)
+			trunk->items[depth] = stack_frame(code, stack)->function;
+		else if (depth < trunk->count && trunk->items[depth] != stack_frame(code, stack)->function)
+			trunk->count = depth;
+	}
+}
+
+static u32_vec trunk_of(const struct model *model, const struct thread *thread)
+{
+	u32_vec trunk = { 0 };
+	size_t seen = 0;
+	for (size_t i = 0; i < thread->samples.count; i += thread->samples.count / TRUNK_STACKS + 1)
+		narrow_trunk(&model->code, thread->samples.items[i].stack, &trunk, &seen);
+	for (size_t i = 0; i < thread->blocks.count; i += thread->blocks.count / TRUNK_STACKS + 1)
+		narrow_trunk(&model->code, thread->blocks.items[i].stack, &trunk, &seen);
+	if (seen < MIN_TRUNK_STACKS)
+		trunk.count = 0;
+	return trunk;
+}
+
+static bool trunks_part(const u32_vec *a, const u32_vec *b)
+{
+	for (size_t i = 0; i < MIN(a->count, b->count); i++)
+		if (a->items[i] != b->items[i])
+			return true;
+	return false;
+}
+
+static void role_deinit(struct role *role)
+{
+	map_deinit(&role->habits);
+	vec_deinit(&role->trunk);
+}
 
 static bool is_habit(const struct model *model, const struct event *event)
 {
@@ -23,7 +74,7 @@ static bool is_habit(const struct model *model, const struct event *event)
 
 static struct role role_of(const struct model *model, const struct thread *thread, const uint32_t *uses)
 {
-	struct role role = { .entry = thread->entry };
+	struct role role = { .entry = thread->entry, .trunk = trunk_of(model, thread) };
 	size_t stride = (thread->events.count >> 16) | 1;
 	for (size_t i = 0; i < thread->events.count; i += stride) {
 		const struct event *event = &thread->events.items[i];
@@ -45,7 +96,7 @@ static bool is_same_role(const struct role *a, const struct role *b)
 	map_each(habit, &a->habits)
 		overlap += MIN((double)habit->value / a->total,
 			       (double)map_get(&b->habits, habit->a, habit->b) / b->total);
-	return overlap >= SAME_ROLE_OVERLAP;
+	return overlap >= (trunks_part(&a->trunk, &b->trunk) ? SAME_ROLE_OVERLAP_IN_OTHER_CODE : SAME_ROLE_OVERLAP);
 }
 
 void group_threads(struct planner *planner)
@@ -67,10 +118,10 @@ void group_threads(struct planner *planner)
 		if (group == roles.count)
 			vec_push(&roles, role);
 		else
-			map_deinit(&role.habits);
+			role_deinit(&role);
 	}
 	vec_each(role, &roles)
-		map_deinit(&role->habits);
+		role_deinit(role);
 	vec_deinit(&roles);
 	free(uses);
 }

@@ -73,6 +73,8 @@ struct gate {
 	int32_t slack[RULES_COUNT];
 	uint32_t object;
 	uint32_t sole_giver; // For a mailbox, which one thread waits at and one other fills: that other.
+	uint32_t room; // For a bound that the program chose, such as its number of buffers: how far ahead it lets one
+		       // get.
 	bool hands_out_work; // Each pass takes one thing that another thread supplied, as opposed to room for one.
 };
 

@@ -58,6 +58,7 @@ static struct gate gate_for(const struct quota *quota)
 {
 	bool is_room = quota->offset <= -quota->slope;
 	struct gate gate = { .need_count = (uint32_t)quota->demands.count,
+			     .room = is_room ? (uint32_t)-quota->offset : 0,
 			     .hands_out_work = !is_room && quota->slope <= 1.05 };
 	if (quota->takers == 1 && quota->waits)
 		gate.sole_giver = sole_giver(quota);

@@ -58,6 +58,7 @@ struct simulation {
 	struct alarms working;  // By `progress_ns`, the work that a thread runnable all along would have done.
 	struct alarms sleeping; // By the clock.
 	double now_ns, progress_ns, cores, load, wake_ns;
+	double buffer_growth; // The share by which bounds rise with the workers.
 	size_t essential, stalls;
 	size_t blocked_on[COUNTER_BARRIER + 1];
 };
@@ -201,6 +202,9 @@ static bool take(struct simulation *simulation, struct runner *runner, const str
 		return true;
 	uint32_t ticket = op->amount == NEXT_TICKET ? simulation->tickets[op->subject]++ : op->amount;
 	int64_t need = simulation->plan->needs.items[gate->first_need + MIN(ticket, gate->need_count - 1)];
+	// A bound that the workers themselves pass, such as a limit on connections, is there to hold them back.
+	if (!runner->round)
+		need -= (int64_t)(gate->room * simulation->buffer_growth);
 	return await(simulation, runner, gate->counter, need - gate->slack[simulation->options.rules]);
 }
 
@@ -509,6 +513,10 @@ static void simulation_init(struct simulation *simulation, const struct plan *pl
 		.cores = options.change->cores > 0 ? options.change->cores : model->cores,
 		.wake_ns = plan->wake_ns * wake_factors[options.rules],
 	};
+	const struct change *change = options.change;
+	if (change->workers && (change->grows_buffers || options.rules == RULES_LOOSE))
+		simulation->buffer_growth =
+			fmax((double)change->workers / plan->pools.items[change->pool].workers - 1, 0);
 	simulation->stamps_ns =
 		options.stamps_ns ? options.stamps_ns : must_calloc(plan->stamp_count + 1, sizeof(double));
 	for (size_t i = 0; i <= plan->stamp_count; i++)

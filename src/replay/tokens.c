@@ -40,6 +40,7 @@ static void plan_semaphore(struct planner *planner, uint32_t object, const use_v
 	uint32_t gate = planner_add_gate(planner, (struct gate){ .counter = counter,
 								 .need_count = (uint32_t)taken,
 								 .object = object,
+								 .room = (uint32_t)MIN(tokens, taken),
 								 .hands_out_work = !tokens });
 	vec_each(post, posts)
 		planner_order(planner, post->place, MOMENT_AFTER,
