@@ -56,7 +56,8 @@ static __inline__ taut_annotator *taut_find_annotator(void)
 #if defined(__x86_64__) && !defined(__PIC__)
 	/* Without -fPIC the linker would settle the address as null. The loader fills in this table even so. */
 	taut_annotator *found;
-	__asm__(".weak taut_annotate_1; {movq taut_annotate_1@GOTPCREL(%%rip), %0|mov %0, taut_annotate_1@GOTPCREL[rip]}"
+	__asm__(".weak taut_annotate_1; "
+		"{movq taut_annotate_1@GOTPCREL(%%rip), %0|mov %0, taut_annotate_1@GOTPCREL[rip]}"
 		: "=r"(found));
 	return found;
 #else

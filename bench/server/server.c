@@ -107,7 +107,7 @@ int main(int count, char **words)
 	workers = (int)strtol(words[1], NULL, 10) % MAX_WORKERS;
 	service_ns = (int64_t)(1000 * strtod(words[2], NULL));
 	int connections = (int)strtol(words[3], NULL, 10);
-	pthread_t threads[MAX_WORKERS];
+	pthread_t threads[MAX_WORKERS] = { 0 };
 	for (int i = 0; i < workers; i++)
 		pthread_create(&threads[i], NULL, worker, NULL);
 	read_requests(accept_all(connections), connections);

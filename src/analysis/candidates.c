@@ -99,6 +99,7 @@ static void find_shared_time(struct selection *selection)
 			}
 		}
 		for (size_t outer = 0; outer < count; outer++) {
+			// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only suspects are found.
 			selection->suspects.items[found[outer]].depth_ns += (double)outer * time_ns;
 			for (size_t inner = 0; inner < outer; inner++)
 				selection->shared_ns[found[outer]][found[inner]] += time_ns;

@@ -217,10 +217,11 @@ static void find_stays(struct tracing *tracing, stay_vec *stays)
 		uint32_t leader = threads[step->thread].leader;
 		if (map_number(&numbers, leader, 0) > stays->count) {
 			uint32_t parent = (uint32_t)map_get(&numbers, threads[threads[leader].parent].leader, 0);
+			uint32_t depth = parent && parent <= stays->count ? stays->items[parent - 1].depth + 1 : 0;
 			vec_push(stays, (struct stay){ .from_ns = step->from_ns,
 						       .leader = leader,
 						       .parent = parent,
-						       .depth = parent ? stays->items[parent - 1].depth + 1 : 0,
+						       .depth = depth,
 						       .because = because });
 			because = NULL;
 		}

@@ -36,7 +36,7 @@
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 
 #define vec_each(item, vec)                                                                                            \
-	for (__typeof__(*(vec)->items) *item = (vec)->items; item && item < (vec)->items + (vec)->count; item++)
+	for (__typeof__(*(vec)->items) *item = (vec)->items; (vec)->count && item < (vec)->items + (vec)->count; item++)
 
 #define vec_sort(vec, compare)                                                                                         \
 	((vec)->count > 1 ? qsort((vec)->items, (vec)->count, sizeof *(vec)->items, compare) : (void)0)

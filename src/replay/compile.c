@@ -31,16 +31,18 @@ void emit_action(struct compiler *compiler, struct op op)
 	vec_push(&compiler->program->ops, op);
 }
 
+static bool takes_work(const struct compiler *compiler, const struct op *op, uint32_t part)
+{
+	return op->action < ACTION_SLEEP && op->skipped == compiler->skipped && (op->work_ns <= 0 || op->part == part);
+}
+
 void emit_plain_work(struct compiler *compiler, double work_ns, uint32_t part)
 {
 	if (work_ns <= 0)
 		return;
-	struct op *last = compiler->program->ops.count ? vec_last(&compiler->program->ops) : NULL;
-	if (!last || last->action >= ACTION_SLEEP || last->skipped != compiler->skipped ||
-	    (last->work_ns > 0 && last->part != part)) {
+	if (!compiler->program->ops.count || !takes_work(compiler, vec_last(&compiler->program->ops), part))
 		emit_action(compiler, (struct op){ .action = ACTION_NONE });
-		last = vec_last(&compiler->program->ops);
-	}
+	struct op *last = vec_last(&compiler->program->ops);
 	last->work_ns += (float)work_ns;
 	last->part = part;
 }

@@ -54,11 +54,36 @@ static uint32_t sole_giver(const struct quota *quota)
 	return giver;
 }
 
+// Takes and gives that strictly alternate without any waiting are likely to be uses of one buffer among several.
+static bool looks_like_reuse(const struct quota *quota)
+{
+	for (size_t i = 0; i < quota->demands.count; i++)
+		if (quota->demands.items[i].seen != quota_need(quota, i))
+			return false;
+	return quota->demands.count > 1;
+}
+
+// A list of free buffers: one thread fills it before the first take, and only others give afterwards.
+static uint32_t first_stock(const struct quota *quota)
+{
+	const struct supply *supplies = quota->supplies.items;
+	size_t stock = 0;
+	for (size_t i = 0; i < quota->supplies.count; i++) {
+		if (supplies[i].visit->thread != supplies[0].visit->thread)
+			continue;
+		if (i >= (size_t)quota->demands.items[0].seen)
+			return 0;
+		stock++;
+	}
+	return 2 * stock < quota->supplies.count ? (uint32_t)stock : 0;
+}
+
 static struct gate gate_for(const struct quota *quota)
 {
 	bool is_room = quota->offset <= -quota->slope;
 	struct gate gate = { .need_count = (uint32_t)quota->demands.count,
-			     .room = is_room ? (uint32_t)-quota->offset : 0,
+			     .room = is_room ? (uint32_t)-quota->offset : first_stock(quota),
+			     .is_unproven_bound = !quota->waits && (is_room || looks_like_reuse(quota)),
 			     .hands_out_work = !is_room && quota->slope <= 1.05 };
 	if (quota->takers == 1 && quota->waits)
 		gate.sole_giver = sole_giver(quota);

@@ -11,6 +11,10 @@ enum reading {
 	READING_COUNT = 8,
 };
 
+enum {
+	CLEARING_VISITS = 4
+};
+
 struct fitting {
 	const struct planner *planner;
 	struct monitor *monitor;
@@ -125,20 +129,33 @@ bool quota_explains(const struct quota *quota, size_t demand)
 	return entry->waiter && need > entry->too_few && need + (int32_t)quota->takers - 1 >= entry->enough;
 }
 
+// Each taker's last visit may only have learnt that there is no more, so it sets no bound. Nor do the last `ignored`.
+static void fit_offset(struct quota *quota, size_t ignored)
+{
+	size_t count = quota->demands.count;
+	quota->offset = 0;
+	for (size_t i = 0; i < count; i++) {
+		int32_t seen = quota->demands.items[i].seen;
+		bool is_farewell = i + quota->takers >= count && seen == (int32_t)quota->supplies.count;
+		if (i == 0 || (!is_farewell && i + ignored < count))
+			quota->offset = fmin(quota->offset, seen - quota->slope * (double)(i + 1));
+	}
+	quota->explained = 0;
+	for (size_t i = 0; i < count; i++)
+		quota->explained += quota_explains(quota, i);
+}
+
 // Returns how good the fit is: about 1 for each of a simple ratio and explaining every wait.
 static double fit(struct quota *quota, double slope)
 {
 	size_t count = quota->demands.count;
 	quota->slope = slope;
-	quota->offset = 0;
-	// Each taker's last visit may only have learnt that there is no more.
-	for (size_t i = 0; i < count; i++)
-		if (i + quota->takers < count || quota->demands.items[i].seen < (int32_t)quota->supplies.count ||
-		    i == 0)
-			quota->offset = fmin(quota->offset, quota->demands.items[i].seen - slope * (double)(i + 1));
-	quota->explained = 0;
-	for (size_t i = 0; i < count; i++)
-		quota->explained += quota_explains(quota, i);
+	// A few last visits may be clearing up, as when pigz's reader hands back the buffer that it did not need.
+	fit_offset(quota, CLEARING_VISITS);
+	size_t explained_without = quota->explained;
+	fit_offset(quota, 0);
+	if (explained_without > 2 * quota->explained + CLEARING_VISITS)
+		fit_offset(quota, CLEARING_VISITS);
 	double explained = quota->waits ? (double)quota->explained / (double)quota->waits : 0;
 	double spare = fabs((double)quota->supplies.count - slope * (double)count) / fmax(slope, 1);
 	// A rule that explains nearly every wait is right whatever the totals, as in a trace that was cut short.

@@ -202,6 +202,8 @@ static bool take(struct simulation *simulation, struct runner *runner, const str
 		return true;
 	uint32_t ticket = op->amount == NEXT_TICKET ? simulation->tickets[op->subject]++ : op->amount;
 	int64_t need = simulation->plan->needs.items[gate->first_need + MIN(ticket, gate->need_count - 1)];
+	if (gate->is_unproven_bound && simulation->buffer_growth > 0)
+		return true;
 	// A bound that the workers themselves pass, such as a limit on connections, is there to hold them back.
 	if (!runner->round)
 		need -= (int64_t)(gate->room * simulation->buffer_growth);

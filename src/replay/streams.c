@@ -69,6 +69,11 @@ static bool was_blocked(const struct stream *stream, const struct use *write)
 }
 
 // The kernel counts pages and packets, not bytes, so a stream that was seen full holds what it held then.
+static int64_t bytes_read_by(const struct stream *stream, size_t reads)
+{
+	return reads && reads <= stream->read_ends.count ? stream->read_ends.items[reads - 1] : 0;
+}
+
 static void find_capacity(struct stream *stream)
 {
 	const struct object *object = &stream->planner->model->objects.items[stream->object];
@@ -78,15 +83,13 @@ static void find_capacity(struct stream *stream)
 	bool was_full = false;
 	vec_each(write, stream->writes) {
 		size_t reads_before = count_until(stream->reads, write->time_ns);
-		fullest_before_bytes =
-			MAX(fullest_before_bytes,
-			    written_bytes - (reads_before ? stream->read_ends.items[reads_before - 1] : 0));
+		fullest_before_bytes = MAX(fullest_before_bytes, written_bytes - bytes_read_by(stream, reads_before));
 		written_bytes += bytes_of(stream, write);
 		int64_t ended_ns = event_at(stream->planner, write->place)[1].time_ns;
 		size_t reads = count_until(stream->reads, ended_ns);
 		reads += reads < stream->reads->count &&
 			 event_at(stream->planner, stream->reads->items[reads].place)[-1].time_ns <= ended_ns;
-		fullest_bytes = MAX(fullest_bytes, written_bytes - (reads ? stream->read_ends.items[reads - 1] : 0));
+		fullest_bytes = MAX(fullest_bytes, written_bytes - bytes_read_by(stream, reads));
 		was_full |= was_blocked(stream, write);
 	}
 	int64_t stated_bytes = object->capacity_bytes        ? (int64_t)MIN(object->capacity_bytes, INT32_MAX)

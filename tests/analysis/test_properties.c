@@ -9,7 +9,8 @@ enum {
 
 static uint64_t seed_count(void)
 {
-	return getenv("TAUT_SEEDS") ? strtoull(getenv("TAUT_SEEDS"), NULL, 10) : USUAL_SEEDS;
+	const char *wanted = getenv("TAUT_SEEDS");
+	return wanted ? strtoull(wanted, NULL, 10) : USUAL_SEEDS;
 }
 
 static int pick(uint64_t *seed, int low, int high)

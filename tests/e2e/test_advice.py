@@ -2,12 +2,13 @@
 
 import gzip
 import json
+import lzma
 import random
 import shutil
 import subprocess
 
 from recorded import PRELUDE
-from support import TautCase
+from support import ROOT, TautCase
 
 # One thread needs 600 ms of CPU time; beside it, another needs 30. With an argument, the first holds a lock that four
 # others want.
@@ -111,6 +112,19 @@ class Pigz(TautCase):
         self.assertGreater(report["opportunities"][0]["gain"], 0.25)
         for thread in report["threads"]:
             self.assertEqual(thread["running_ns"] + thread["runnable_ns"] + thread["waiting_ns"], thread["lifetime_ns"])
+
+    def test_a_recording_with_uneven_workers_replays_and_scales(self):
+        # One worker did 151 blocks and the other 85; the writer shares most of its locks with both.
+        self.write("run.taut", lzma.decompress((ROOT / "tests/e2e/traces/pigz_uneven.txt.xz").read_bytes()))
+        answer = self.taut_json("whatif", "--faster", "deflate=50%")
+        self.assertAlmostEqual(answer["baseline_ns"] / answer["recorded_ns"], 1, delta=0.03)
+        self.assertAlmostEqual(answer["gain"], 0.48, delta=0.02)
+        points = self.taut_json("scale")["points"]
+        grown = [point["speedup_with_workers"] for point in points if point["cores"] <= 32]
+        self.assertEqual(grown, sorted(grown))
+        self.assertGreater(grown[-1], 20)
+        self.assertLess(points[-1]["speedup"], 2.1)
+        self.assertIn("buffers", " ".join(self.taut_json("whatif", "--workers", 8, "--cores", 8)["warnings"]))
 
     def test_a_slow_pipe_is_named_instead(self):
         self.write("piece", self.text(100_000))

@@ -238,6 +238,17 @@ TEST(more_workers_do_not_help_a_starved_pool)
 	run_destroy(run);
 }
 
+TEST(buffers_hold_added_workers_back_unless_they_grow_too)
+{
+	struct run *run = run_of_scene(
+		"main: spawn, repeat 3, put free, end, repeat 48, take free, put jobs, end, close jobs, join\n"
+		"worker*2: serve jobs, work task 10ms, put free, end");
+	assert_takes_ms(run, "workers=8", 160);
+	assert_true(predict(&run->replay, "workers=8").high > 0.74);
+	assert_near(replay_gain(&run->replay, &(struct change){ .workers = 8, .grows_buffers = true }), 0.75, 0.01);
+	run_destroy(run);
+}
+
 TEST(a_counter_under_a_mutex_is_a_pool)
 {
 	struct run *run = run_of_scene("main: spawn, join\n"
@@ -391,6 +402,7 @@ int main(void)
 		cmocka_unit_test(a_write_needs_room_in_the_pipe),
 		cmocka_unit_test(a_pool_gives_each_task_to_a_free_worker),
 		cmocka_unit_test(more_workers_do_not_help_a_starved_pool),
+		cmocka_unit_test(buffers_hold_added_workers_back_unless_they_grow_too),
 		cmocka_unit_test(a_counter_under_a_mutex_is_a_pool),
 		cmocka_unit_test(threads_that_own_their_work_are_no_pool),
 		cmocka_unit_test(a_heartbeat_stops_when_the_work_does),

@@ -308,6 +308,8 @@ static bool act(struct scene *scene, struct actor *actor)
 // Waiters try again after anything has happened, before whoever is next.
 static void perform(struct scene *scene)
 {
+	if (!scene->actors.items)
+		return;
 	begin(scene, scene->actors.items);
 	for (;;) {
 		struct actor *next = NULL;

@@ -105,9 +105,11 @@ static void follow_group(struct breakdown *breakdown, int group, const struct ti
 	size_t followed = MIN(count, MAX_FOLLOWED);
 	breakdown->group = group;
 	breakdown->weight = 1 / (double)followed;
-	for (size_t i = 0; i < followed; i++)
-		follow_request(breakdown,
-			       &subject->service->requests.items[timed[(2 * i + 1) * count / (2 * followed)].index]);
+	for (size_t i = 0; i < followed; i++) {
+		// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no series is empty.
+		size_t request = timed[(2 * i + 1) * count / (2 * followed)].index;
+		follow_request(breakdown, &subject->service->requests.items[request]);
+	}
 	profile_finish(&breakdown->profile);
 	vec_each(stack, &breakdown->profile.stacks)
 		charge(breakdown,

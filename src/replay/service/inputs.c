@@ -56,14 +56,14 @@ static uint32_t part_of(struct inputs *inputs, const struct event *call)
 
 static bool was_reported(const struct walk *walk, const struct event *event)
 {
-	return walk->poll && walk->taken_count < walk->poll->value &&
+	return walk->taken_count < walk->poll->value &&
 	       map_get(&walk->taken_after, event->object, 0) != place_of(walk, walk->poll).event;
 }
 
 static struct arrival bound(struct walk *walk, const struct event *event)
 {
 	bool has_blocked = walk->first_block < walk->end_block;
-	bool is_reported = !has_blocked && was_reported(walk, event);
+	bool is_reported = !has_blocked && walk->poll && was_reported(walk, event);
 	const struct event *gate = is_reported && !walk->taken_count ? walk->poll : event;
 	struct arrival arrival = { .latest_ns = is_reported ? walk->poll->time_ns : event->time_ns,
 				   .gate = place_of(walk, gate),
@@ -159,7 +159,7 @@ static void note_input(struct walk *walk, const struct event *event)
 		inputs->accept_arrivals[event->value] = add_arrival(walk, bound(walk, event));
 	if (event->status == STATUS_AGAIN || walk->first_block < walk->end_block)
 		map_set(&walk->empty_ns, event->object, 0, (uint64_t)event->time_ns);
-	if (was_reported(walk, event)) {
+	if (walk->poll && was_reported(walk, event)) {
 		walk->taken_count++;
 		map_set(&walk->taken_after, event->object, 0, place_of(walk, walk->poll).event);
 	}
