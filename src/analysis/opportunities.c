@@ -181,11 +181,13 @@ static void add_table(const struct ranking *ranking, const struct costs *costs, 
 	}
 }
 
-void opportunities_answer(const struct replay *replay, const struct costs *costs, struct answer *answer)
+void opportunities_answer(const struct replay *replay, const struct costs *costs, bool is_brief, struct answer *answer)
 {
 	candidate_vec candidates;
 	candidates_init(&candidates, costs, &answer->texts);
-	size_t affordable = MAX(OPERATIONS_BUDGET / RUNS_PER_CANDIDATE / (replay->plan.op_count + 1), TOGETHER);
+	size_t affordable =
+		is_brief ? TOGETHER
+			 : MAX(OPERATIONS_BUDGET / RUNS_PER_CANDIDATE / (replay->plan.op_count + 1), TOGETHER);
 	struct ranking ranking = { .replay = replay };
 	for (size_t i = 0; i < MIN(candidates.count, 2 * affordable); i++)
 		vec_push(&ranking.items, (struct opportunity){ .candidate = &candidates.items[i], .most_gain = NAN });
@@ -194,7 +196,8 @@ void opportunities_answer(const struct replay *replay, const struct costs *costs
 	ranking.items.count = MIN(ranking.items.count, MIN(affordable, MAX_RANKED));
 	parallel_for(ranking.items.count, predict_job, &ranking);
 	add_table(&ranking, costs, answer);
-	add_together(&ranking, costs, answer);
+	if (!is_brief)
+		add_together(&ranking, costs, answer);
 	vec_deinit(&ranking.items);
 	candidates_deinit(&candidates);
 }

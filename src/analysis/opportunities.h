@@ -10,5 +10,5 @@
 #define WORTHWHILE_GAIN 0.01
 
 // Adds "opportunities", and sets "together.gain", ".low" and ".high" for the table "together.targets": the best three
-// fixes at once, where that is more than the best alone.
-void opportunities_answer(const struct replay *replay, const struct costs *costs, struct answer *answer);
+// fixes at once, where that is more than the best alone. A brief answer has only three, each alone.
+void opportunities_answer(const struct replay *replay, const struct costs *costs, bool is_brief, struct answer *answer);

@@ -126,8 +126,8 @@ void report_answer(const struct replay *replay, struct answer *answer)
 	costs_init(&costs, model);
 	warn_of_replay(answer, replay);
 	add_figures(replay, &costs, answer);
-	latency_add_to_report(replay, answer);
-	opportunities_answer(replay, &costs, answer);
+	bool is_server = latency_add_to_report(replay, answer);
+	opportunities_answer(replay, &costs, is_server, answer);
 	budget_answer(model, answer);
 	add_functions(&costs, answer);
 	pools_add_table(&replay->plan, answer, NO_POOL);

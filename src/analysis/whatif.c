@@ -104,6 +104,7 @@ struct error *whatif_answer(const struct replay *replay, const struct question *
 		warn_of_buffers(replay, *change, prediction.gain, answer);
 	answer_set(answer, "recorded_ns", UNIT_NS, cell_integer(model->to_ns - model->from_ns));
 	answer_set(answer, "baseline_ns", UNIT_NS, cell_integer(llround(prediction.baseline_ns)));
+	answer_set(answer, "mismatch", UNIT_FRACTION, cell_real(replay->mismatch));
 	answer_set(answer, "predicted_ns", UNIT_NS, cell_integer(llround(prediction.predicted_ns)));
 	answer_set(answer, "gain", UNIT_FRACTION, cell_real(prediction.gain));
 	answer_set(answer, "low", UNIT_FRACTION, cell_real(prediction.low));

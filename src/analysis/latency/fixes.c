@@ -12,18 +12,19 @@ enum {
 	MAX_FIXES = 6,
 	MIN_FIXES = 3,
 	// Operations simulated, roughly. A long trace gets fewer candidates rather than a longer wait.
-	OPERATIONS_BUDGET = 200 * 1000 * 1000,
-	RUNS_PER_FIX = 13,
+	OPERATIONS_BUDGET = 80 * 1000 * 1000,
+	RUNS_PER_FIX = 9,
 };
 
 struct fix {
 	const struct candidate *candidate;
 	double mean_ns;
-	struct measures likely, low, high;
+	struct relief relief;
 };
 
 struct ranking {
 	const struct subject *subject;
+	const struct outlook *baseline;
 	size_t entry;
 	VEC(struct fix) fixes;
 };
@@ -83,19 +84,15 @@ static void screen_job(void *context, size_t index)
 	free(measures);
 }
 
-static void forecast_job(void *context, size_t index)
+static void predict_job(void *context, size_t index)
 {
 	const struct ranking *ranking = context;
 	struct fix *fix = &ranking->fixes.items[index];
 	progress_announce("Replaying requests", (double)index / (double)ranking->fixes.count);
 	struct speed_up speed_up = { &fix->candidate->target, OPPORTUNITY_BY };
-	struct outlook outlook;
-	outlook_init(&outlook, ranking->subject->replay,
-		     &(struct change){ .speed_ups = &speed_up, .speed_up_count = 1 });
-	fix->likely = outlook.likely[ranking->entry];
-	fix->low = outlook.low[ranking->entry];
-	fix->high = outlook.high[ranking->entry];
-	outlook_deinit(&outlook);
+	fix->relief = relief_predict(ranking->subject->replay,
+				     &(struct change){ .speed_ups = &speed_up, .speed_up_count = 1 }, ranking->baseline,
+				     ranking->entry);
 }
 
 static int compare_fixes(const void *left, const void *right)
@@ -105,7 +102,7 @@ static int compare_fixes(const void *left, const void *right)
 	return COMPARE(a->mean_ns, b->mean_ns) ? COMPARE(a->mean_ns, b->mean_ns) : COMPARE(a->candidate, b->candidate);
 }
 
-static void add_table(const struct ranking *ranking, const double *before)
+static void add_table(const struct ranking *ranking)
 {
 	static const struct column columns[] = {
 		{ "target", "Target", UNIT_TEXT },
@@ -122,20 +119,17 @@ static void add_table(const struct ranking *ranking, const double *before)
 	struct table *table =
 		answer_add_table(subject->answer, subject_key(subject, "fixes"), columns, COUNT_OF(columns));
 	vec_each(fix, &ranking->fixes) {
-		const double *after = fix->likely.values;
+		const struct relief *relief = &fix->relief;
 		TABLE_ROW(table, cell_text(fix->candidate->text), cell_text(fix->candidate->where),
-			  cell_real(OPPORTUNITY_BY), cell_real(1 - after[MEASURE_MEAN_NS] / before[MEASURE_MEAN_NS]),
-			  cell_real(1 - fix->high.values[MEASURE_MEAN_NS] / before[MEASURE_MEAN_NS]),
-			  cell_real(1 - fix->low.values[MEASURE_MEAN_NS] / before[MEASURE_MEAN_NS]),
-			  cell_real(1 - after[MEASURE_MEDIAN_NS] / before[MEASURE_MEDIAN_NS]),
-			  cell_real(1 - after[MEASURE_P99_NS] / before[MEASURE_P99_NS]),
-			  cell_real(after[MEASURE_CAPACITY] / before[MEASURE_CAPACITY] - 1));
+			  cell_real(OPPORTUNITY_BY), cell_real(relief->mean), cell_real(relief->mean_low),
+			  cell_real(relief->mean_high), cell_real(relief->median), cell_real(relief->p99),
+			  cell_real(relief->capacity));
 	}
 }
 
 void add_fixes(const struct subject *subject, const struct outlook *baseline)
 {
-	struct ranking ranking = { subject, subject->order.items[0], { 0 } };
+	struct ranking ranking = { subject, baseline, subject->order.items[0], { 0 } };
 	struct costs costs;
 	serving_costs_init(&costs, subject, subject_main_series(subject));
 	candidate_vec candidates;
@@ -147,8 +141,8 @@ void add_fixes(const struct subject *subject, const struct outlook *baseline)
 	parallel_for(ranking.fixes.count, screen_job, &ranking);
 	vec_sort(&ranking.fixes, compare_fixes);
 	ranking.fixes.count = MIN(ranking.fixes.count, MIN(affordable, MAX_FIXES));
-	parallel_for(ranking.fixes.count, forecast_job, &ranking);
-	add_table(&ranking, baseline->likely[ranking.entry].values);
+	parallel_for(ranking.fixes.count, predict_job, &ranking);
+	add_table(&ranking);
 	vec_deinit(&ranking.fixes);
 	candidates_deinit(&candidates);
 	costs_deinit(&costs);

@@ -145,15 +145,17 @@ void latency_answer(const struct replay *replay, struct answer *answer)
 	subject_deinit(&subject);
 }
 
-void latency_add_to_report(const struct replay *replay, struct answer *answer)
+bool latency_add_to_report(const struct replay *replay, struct answer *answer)
 {
 	struct subject subject;
 	subject_init(&subject, replay, answer, "latency.");
-	if (subject_is_server(&subject)) {
+	bool is_server = subject_is_server(&subject);
+	if (is_server) {
 		answer_set(answer, "is_server", UNIT_FLAG, cell_integer(true));
 		add_all(&subject);
 	}
 	subject_deinit(&subject);
+	return is_server;
 }
 
 static void add_prediction(struct table *table, const char *name, enum measure measure, const struct measures *before,

@@ -9,8 +9,8 @@
 void latency_answer(const struct replay *replay, struct answer *answer);
 
 // If the program is a server, whose run time says nothing: sets "is_server", replaces "verdict", and adds the same
-// under "latency".
-void latency_add_to_report(const struct replay *replay, struct answer *answer);
+// under "latency". Returns whether it is one.
+bool latency_add_to_report(const struct replay *replay, struct answer *answer);
 
 // If the run has requests, regions, spans or progress points: adds what the change makes of them, as
 // "latency.predictions". Sets "is_server" likewise.

@@ -24,6 +24,8 @@ struct trial {
 	struct measures *results;
 };
 
+typedef VEC(struct trial) trial_vec;
+
 struct trials {
 	const struct plan *plan;
 	const struct change *change;
@@ -194,23 +196,35 @@ static void widen(struct outlook *outlook, const struct plan *plan, size_t entry
 		outlook->high[entry].values[MEASURE_CAPACITY] = NAN;
 }
 
+// One for each set of rules, in their order, and then those for sampling errors.
+static void add_trials(trial_vec *trials, const struct change *change, bool is_flood)
+{
+	for (int rules = 0; rules < RULES_COUNT; rules++)
+		vec_push(trials, (struct trial){ .rules = rules, .is_flood = is_flood });
+	for (int sign = -1; change->speed_up_count && sign <= 1; sign += 2)
+		vec_push(trials,
+			 (struct trial){ .options.sampling_errors = sign * RANGE_ERRORS, .is_flood = is_flood });
+}
+
+static void trials_deinit(trial_vec *trials)
+{
+	vec_each(trial, trials)
+		free(trial->results);
+	vec_deinit(trials);
+}
+
 void outlook_init(struct outlook *outlook, const struct replay *replay, const struct change *change)
 {
 	const struct plan *plan = &replay->plan;
-	VEC(struct trial) trials = { 0 };
+	trial_vec trials = { 0 };
 	vec_push(&trials, (struct trial){ .options.keeps_overhead = true, .is_unchanged = true });
-	for (int is_flood = 0; is_flood <= (plan->service.arrivals.count > 0); is_flood++) {
-		for (int rules = 0; rules < RULES_COUNT; rules++)
-			vec_push(&trials, (struct trial){ .rules = rules, .is_flood = is_flood });
-		for (int sign = -1; change->speed_up_count && sign <= 1; sign += 2)
-			vec_push(&trials, (struct trial){ .options.sampling_errors = sign * RANGE_ERRORS,
-							  .is_flood = is_flood });
-	}
+	for (int is_flood = 0; is_flood <= (plan->service.arrivals.count > 0); is_flood++)
+		add_trials(&trials, change, is_flood);
 	parallel_for(trials.count, run_job, &(struct trials){ plan, change, trials.items });
 
 	size_t count = entry_count(&plan->service);
 	struct measures *all = must_calloc(3 * count, sizeof *all);
-	*outlook = (struct outlook){ all, all + count, all + 2 * count };
+	*outlook = (struct outlook){ .likely = all, .low = all + count, .high = all + 2 * count };
 	for (size_t i = 0; i < 3 * count; i++)
 		all[i] = tally_measures(&(struct tally){ 0 }, 0);
 	for (size_t entry = 0; entry < count; entry++) {
@@ -219,12 +233,56 @@ void outlook_init(struct outlook *outlook, const struct replay *replay, const st
 				trial->rules == RULES_LIKELY && trial->options.sampling_errors == 0);
 		widen(outlook, plan, entry, &trials.items[0].results[entry]);
 	}
-	vec_each(trial, &trials)
-		free(trial->results);
-	vec_deinit(&trials);
+	for (int rules = 0; rules < RULES_COUNT; rules++) {
+		outlook->by_rules[rules] = trials.items[1 + rules].results;
+		trials.items[1 + rules].results = NULL;
+	}
+	trials_deinit(&trials);
 }
 
 void outlook_deinit(struct outlook *outlook)
 {
+	for (int rules = 0; rules < RULES_COUNT; rules++)
+		free(outlook->by_rules[rules]);
 	free(outlook->likely);
+}
+
+static double saving(const struct trial *trial, const struct outlook *baseline, size_t series, enum measure measure)
+{
+	return 1 - trial->results[series].values[measure] / baseline->by_rules[trial->rules][series].values[measure];
+}
+
+struct relief relief_predict(const struct replay *replay, const struct change *change, const struct outlook *baseline,
+			     size_t series)
+{
+	const struct plan *plan = &replay->plan;
+	trial_vec trials = { 0 };
+	vec_push(&trials, (struct trial){ .is_flood = true });
+	add_trials(&trials, change, false);
+	parallel_for(trials.count, run_job, &(struct trials){ plan, change, trials.items });
+
+	const struct trial *likeliest = &trials.items[1 + RULES_LIKELY];
+	const double *before = baseline->likely[series].values;
+	struct relief relief = {
+		.mean = saving(likeliest, baseline, series, MEASURE_MEAN_NS),
+		.median = saving(likeliest, baseline, series, MEASURE_MEDIAN_NS),
+		.p99 = saving(likeliest, baseline, series, MEASURE_P99_NS),
+		.capacity = trials.items[0].results[series].values[MEASURE_RATE] / before[MEASURE_CAPACITY] - 1,
+	};
+	relief.mean_low = relief.mean_high = relief.mean;
+	for (size_t i = 1; i < trials.count; i++) {
+		relief.mean_low = fmin(relief.mean_low, saving(&trials.items[i], baseline, series, MEASURE_MEAN_NS));
+		relief.mean_high = fmax(relief.mean_high, saving(&trials.items[i], baseline, series, MEASURE_MEAN_NS));
+	}
+	trials_deinit(&trials);
+
+	// What the unchanged replay does not account for may shrink with the rest, or not at all.
+	const struct series *subject = &plan->service.series.items[series];
+	double recorded_ns = measures_recorded(&plan->service, subject, RULES_LIKELY).values[MEASURE_MEAN_NS];
+	double miss = fmin(fabs(1 - before[MEASURE_MEAN_NS] / recorded_ns), 1);
+	double margin = 0.005 + (margins[MEASURE_MEAN_NS] + miss) * fabs(relief.mean);
+	bool is_interleaved = series_interleaved_share(plan, subject) > INTERLEAVED_LIMIT;
+	relief.mean_low -= margin;
+	relief.mean_high = fmin(relief.mean_high + margin + (is_interleaved ? fabs(relief.mean) : 0), 1);
+	return relief;
 }

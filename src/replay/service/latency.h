@@ -26,6 +26,7 @@ double point_recorded_rate(const struct progress_point *point);
 // Each list has an entry for each series, and then one for each progress point.
 struct outlook {
 	struct measures *likely, *low, *high;
+	struct measures *by_rules[RULES_COUNT]; // Without capacities.
 };
 
 // From one simulation, without capacities. The caller frees it.
@@ -34,6 +35,16 @@ struct measures *measures_replayed(const struct replay *replay, const struct cha
 // With capacities and ranges, from a dozen.
 void outlook_init(struct outlook *outlook, const struct replay *replay, const struct change *change);
 void outlook_deinit(struct outlook *outlook);
+
+// What a change takes off one series's latency, and adds to its capacity, as shares. Each reading of the trace is held
+// against its own baseline, since most of what is unknown about a latency is unknown before and after alike.
+struct relief {
+	double mean, mean_low, mean_high;
+	double median, p99, capacity;
+};
+
+struct relief relief_predict(const struct replay *replay, const struct change *change, const struct outlook *baseline,
+			     size_t series);
 
 // The share of the series's requests during which their own thread went back to waiting in a poll. The replay keeps
 // the order of an event loop's turns, though a change would reorder them.
