@@ -51,8 +51,17 @@ static void note_take(struct compiler *compiler, struct take take)
 {
 	if (compiler->held_count && take.source)
 		return;
+	take.passed_ns = take.time_ns;
 	take.op = (uint32_t)compiler->program->ops.count;
 	vec_push(&compiler->notes->takes, take);
+}
+
+// A worker that waits for work is still there to take it.
+static void note_passing(struct compiler *compiler, uint32_t lock, int64_t time_ns)
+{
+	struct take *latest = compiler->notes->takes.count ? vec_last(&compiler->notes->takes) : NULL;
+	if (latest && latest->object == lock && !latest->is_gate)
+		latest->passed_ns = time_ns;
 }
 
 static void note_if_take(struct compiler *compiler, const struct event *event, const struct order *order)
@@ -94,6 +103,8 @@ static void emit_lock(struct compiler *compiler, const struct event *event, uint
 		note_take(compiler, (struct take){ .time_ns = event->time_ns,
 						   .source = map_pair(lock, event_site(planner->model, event)),
 						   .object = lock });
+	if (event->call == CALL_CONDITION)
+		note_passing(compiler, lock, event->time_ns);
 	compiler->held[compiler->held_count++] = (uint32_t)compiler->program->ops.count;
 	emit_action(
 		compiler,

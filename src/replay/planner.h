@@ -20,7 +20,8 @@ struct order {
 // An operation at which a pool's thread may be taking its next task, or that ends a round.
 struct take {
 	int64_t time_ns;
-	uint64_t source; // A gate, or a lock and a site; 0 for a barrier or a join.
+	int64_t passed_ns; // Later, if the thread then waited on one of the lock's conditions.
+	uint64_t source;   // A gate, or a lock and a site; 0 for a barrier or a join.
 	uint32_t op, object;
 	uint32_t sole_giver; // See struct gate.
 	bool is_gate;

@@ -58,6 +58,21 @@ static bool continues_stint(const struct planner *planner, const struct map *wai
 	       (planner->is_monitor[take->object] && map_get(waits_at, now.giver, take->object));
 }
 
+static void add_take(struct source *source, const struct take *take, uint32_t thread, struct progress now,
+		     bool continues)
+{
+	if (continues)
+		source->has_mailboxes |= !take->is_gate && source->latest.deliveries != now.deliveries;
+	else
+		vec_push(&source->stints, (struct stint){ .from_ns = take->time_ns,
+							  .thread = thread,
+							  .first = (uint32_t)source->takes.count });
+	source->latest = now;
+	vec_last(&source->stints)->to_ns = take->passed_ns;
+	vec_last(&source->stints)->count++;
+	vec_push(&source->takes, take);
+}
+
 static void collect_sources(const struct planner *planner, source_vec *sources)
 {
 	const struct model *model = planner->model;
@@ -79,19 +94,16 @@ static void collect_sources(const struct planner *planner, source_vec *sources)
 			if (!take->source ||
 			    (take->is_gate && !planner->plan->gates.items[take->source].hands_out_work))
 				continue;
-			uint32_t number = map_number(&numbers, take->source, take->is_gate);
-			vec_extend(sources, number);
-			struct source *source = &sources->items[number - 1];
-			if (!continues_stint(planner, &waits_at, source, take, now))
-				vec_push(&source->stints, (struct stint){ .from_ns = take->time_ns,
-									  .thread = thread,
-									  .first = (uint32_t)source->takes.count });
-			else
-				source->has_mailboxes |= !take->is_gate && source->latest.deliveries != now.deliveries;
-			source->latest = now;
-			vec_last(&source->stints)->to_ns = take->time_ns;
-			vec_last(&source->stints)->count++;
-			vec_push(&source->takes, take);
+			// Other threads may take the workers' lock through the same helper, so each group is tried
+			// alone too.
+			uint64_t whose[] = { take->is_gate, 2 + (uint64_t)planner->notes[thread].group };
+			for (int i = 0; i < (take->is_gate ? 1 : 2); i++) {
+				uint32_t number = map_number(&numbers, take->source, whose[i]);
+				vec_extend(sources, number);
+				struct source *source = &sources->items[number - 1];
+				add_take(source, take, thread, now,
+					 continues_stint(planner, &waits_at, source, take, now));
+			}
 		}
 	}
 	map_deinit(&numbers);

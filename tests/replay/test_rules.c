@@ -259,6 +259,15 @@ TEST(a_counter_under_a_mutex_is_a_pool)
 	run_destroy(run);
 }
 
+TEST(workers_are_a_pool_though_another_thread_takes_their_lock)
+{
+	struct run *run = run_of_scene("main: spawn, draw next 1, work look 1ms, end, join\n"
+				       "worker*2: draw next 26, work task 10ms, end");
+	assert_int_equal(run->replay.plan.pools.count, 1);
+	assert_int_equal(run->replay.plan.pools.items[0].workers, 2);
+	run_destroy(run);
+}
+
 TEST(threads_that_own_their_work_are_no_pool)
 {
 	struct run *run = run_of_scene("main: spawn, join\n"
@@ -300,6 +309,43 @@ TEST(the_range_covers_what_a_futex_hides)
 	prediction = predict(&run->replay, "tail=50%");
 	assert_near(prediction.gain, 50.0 / 304, 0.005);
 	assert_true(prediction.high - prediction.low < 0.03);
+	run_destroy(run);
+}
+
+// Two threads meet six times at a futex, and take turns at coming 4 ms late. `waking` says whom the late one wakes.
+static struct run *run_of_meetings(const char *waking)
+{
+	char *text = NULL;
+	size_t size_bytes = 0;
+	FILE *out = open_memstream(&text, &size_bytes);
+	fputs("run millicores=2000 sampler=perf period=1ms\n0 t1 start pid=1 tid=1\n0 t2 start pid=1 tid=2 parent=t1\n",
+	      out);
+	for (int ms = 0; ms < 60; ms++) {
+		int late = 1 + ms / 10 % 2;
+		int early = 3 - late;
+		fprintf(out, "%d.5ms t%d sample main;slow\n", ms, late);
+		if (ms % 10 < 6)
+			fprintf(out, "%d.5ms t%d sample main;quick\n", ms, early);
+		if (ms % 10 == 5)
+			fprintf(out, "%dms t%d wait futex object=futex:step stack=main;meet\n", ms + 1, early);
+		if (ms % 10 == 9)
+			fprintf(out, "%dms t%d wake object=futex:step %s\n%dms t%d resume\n", ms + 1, late, waking,
+				ms + 1, early);
+	}
+	fputs("60ms t1 exit\n60ms t2 exit\n", out);
+	fclose(out);
+	struct run *run = run_of_text(text);
+	free(text);
+	return run;
+}
+
+TEST(a_futex_at_which_threads_take_turns_to_wake_all_is_a_barrier)
+{
+	struct run *run = run_of_meetings("all=1");
+	assert_takes_ms(run, "slow=100%", 36);
+	run_destroy(run);
+	run = run_of_meetings(""); // As a lock does.
+	assert_true(predict(&run->replay, "slow=100%").predicted_ns < MS(30));
 	run_destroy(run);
 }
 
@@ -404,10 +450,12 @@ int main(void)
 		cmocka_unit_test(more_workers_do_not_help_a_starved_pool),
 		cmocka_unit_test(buffers_hold_added_workers_back_unless_they_grow_too),
 		cmocka_unit_test(a_counter_under_a_mutex_is_a_pool),
+		cmocka_unit_test(workers_are_a_pool_though_another_thread_takes_their_lock),
 		cmocka_unit_test(threads_that_own_their_work_are_no_pool),
 		cmocka_unit_test(a_heartbeat_stops_when_the_work_does),
 		cmocka_unit_test(a_fixed_number_of_sleeps_keeps_its_length),
 		cmocka_unit_test(the_range_covers_what_a_futex_hides),
+		cmocka_unit_test(a_futex_at_which_threads_take_turns_to_wake_all_is_a_barrier),
 		cmocka_unit_test(the_cost_of_recording_is_left_out),
 		cmocka_unit_test(regions_lines_and_modules_are_targets),
 		cmocka_unit_test(a_process_is_a_target_and_its_parent_waits_for_it),
