@@ -46,22 +46,36 @@ static enum activity step_activity(const struct plan *plan, const struct step *s
 	return step->to_ns - step->from_ns > 2 * plan->wake_ns ? ACTIVITY_WAITING : ACTIVITY_RUNNABLE;
 }
 
+static double end_of(const struct course *course)
+{
+	return course->last_step ? course->steps.items[course->last_step - 1].to_ns : 0;
+}
+
+void forecast_add_demand(struct strip *demand, const struct course *course, double cores, double start_ns)
+{
+	vec_each(now, &course->situations) {
+		double to_ns = start_ns + (now == vec_last(&course->situations) ? end_of(course) : now[1].from_ns);
+		strip_add(demand, start_ns + now->from_ns, to_ns, ACTIVITY_RUNNING, now->runnable);
+		if (now->runnable > cores)
+			strip_add(demand, start_ns + now->from_ns, to_ns, ACTIVITY_RUNNABLE, now->runnable - cores);
+	}
+}
+
+float forecast_unserved(const struct pixel *demand)
+{
+	const float *shares = demand->shares;
+	return shares[ACTIVITY_RUNNABLE] > 0 ? shares[ACTIVITY_RUNNABLE] / shares[ACTIVITY_RUNNING] : 0;
+}
+
 // The replay shares the cores evenly, so where there are too few, every working thread is runnable for part of the
 // time.
 static void share_cores(struct forecast *forecast, const struct course *course, double cores, double start_ns)
 {
 	struct strip demand;
 	strip_init(&demand, forecast->ruler);
-	double end_ns = course->last_step ? course->steps.items[course->last_step - 1].to_ns : 0;
-	vec_each(now, &course->situations) {
-		double to_ns = start_ns + (now == vec_last(&course->situations) ? end_ns : now[1].from_ns);
-		strip_add(&demand, start_ns + now->from_ns, to_ns, ACTIVITY_RUNNING, now->runnable);
-		if (now->runnable > cores)
-			strip_add(&demand, start_ns + now->from_ns, to_ns, ACTIVITY_RUNNABLE, now->runnable - cores);
-	}
+	forecast_add_demand(&demand, course, cores, start_ns);
 	for (size_t x = 0; x < forecast->ruler->width; x++) {
-		const float *all = demand.pixels[x].shares;
-		float unserved = all[ACTIVITY_RUNNABLE] > 0 ? all[ACTIVITY_RUNNABLE] / all[ACTIVITY_RUNNING] : 0;
+		float unserved = forecast_unserved(&demand.pixels[x]);
 		vec_each(row, &forecast->rows) {
 			float *own = row->strip.pixels[x].shares;
 			own[ACTIVITY_RUNNABLE] += unserved * own[ACTIVITY_RUNNING];
@@ -96,6 +110,13 @@ void forecast_add(struct forecast *forecast, const struct plan *plan, const stru
 				  step->kind == STEP_WAKE && step->lock ? ACTIVITY_LOCK : ACTIVITY_WAITING, 1);
 		strip_add(&row->strip, start_ns + step->from_ns, start_ns + step->to_ns, step_activity(plan, step), 1);
 		row->last_ns = step->to_ns;
+	}
+	// A thread that the program's exit cut off has no step for its last wait.
+	vec_each(row, &forecast->rows) {
+		const struct thread *thread = &plan->model->threads.items[row->thread];
+		if (row->last_ns >= 0 && thread->is_cut_off && vec_last(&thread->spans)->state == STATE_WAITING)
+			strip_add(&row->strip, start_ns + row->last_ns, start_ns + end_of(course),
+				  activity_of(thread, vec_last(&thread->spans)), 1);
 	}
 	share_cores(forecast, course, cores, start_ns);
 	trace_path(forecast, course, start_ns);

@@ -21,6 +21,11 @@ struct forecast {
 void forecast_init(struct forecast *forecast, const struct ruler *ruler, const u32_vec *threads, size_t most_added);
 void forecast_deinit(struct forecast *forecast);
 
+// Adds the number of threads that wanted a core as running, and those beyond the cores as runnable too.
+void forecast_add_demand(struct strip *demand, const struct course *course, double cores, double start_ns);
+// For a pixel of that: the share of their time that working threads waited for a core.
+float forecast_unserved(const struct pixel *demand);
+
 // Draws the course, which began at `start_ns`.
 void forecast_add(struct forecast *forecast, const struct plan *plan, const struct course *course, double cores,
 		  double start_ns);

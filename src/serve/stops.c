@@ -1,5 +1,11 @@
 #include "serve/stops.h"
 
+const struct table *stops_targets(struct session *session)
+{
+	const struct table *fixes = answer_table(session_report(session), "latency.fixes");
+	return fixes ? fixes : answer_table(session_report(session), "opportunities");
+}
+
 void stops_of_percent(const struct replay *replay, u32_vec *stops)
 {
 	uint32_t step = replay->plan.op_count > LARGE_PLAN_OPS ? 50 : 10;

@@ -5,9 +5,12 @@
 
 enum {
 	// Past this many operations, a replay is too slow to follow a slider.
-	LARGE_PLAN_OPS = 500 * 1000,
+	LARGE_PLAN_OPS = 300 * 1000,
 	EMBEDDED_TARGETS = 6
 };
+
+// The targets that get a slider unasked, the best first, in the column "target". It may be NULL.
+const struct table *stops_targets(struct session *session);
 
 // Each appends in rising order.
 void stops_of_percent(const struct replay *replay, u32_vec *stops);

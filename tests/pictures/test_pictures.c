@@ -202,7 +202,7 @@ static void playback_knows_who_held_a_lock_before_it_began(void **state)
 {
 	struct fixture *f = *state;
 	f->scope = (struct scope){ .from_ns = 40 * MS, .to_ns = 58 * MS };
-	playback_answer(&f->model, &f->scope, (struct playback_limits){ 10, 100 }, &f->answer);
+	playback_answer(&f->model, &f->scope, (struct playback_limits){ 10, 100, 0 }, &f->answer);
 	expect_rows(&f->answer, "holds", "thread from_ns to_ns", "2 10 50; 3 55 -");
 	expect_rows(&f->answer, "locks", "name", "table");
 	expect_rows(&f->answer, "spans", "thread from_ns state cpu waker",
@@ -213,7 +213,7 @@ static void playback_keeps_to_its_limits(void **state)
 {
 	struct fixture *f = *state;
 	f->scope.from_ns = 15 * MS;
-	playback_answer(&f->model, &f->scope, (struct playback_limits){ 2, 2 }, &f->answer);
+	playback_answer(&f->model, &f->scope, (struct playback_limits){ 2, 2, 0 }, &f->answer);
 	assert_int_equal(answer_get(&f->answer, "to_ns").integer, 50 * MS);
 	assert_int_equal(answer_get(&f->answer, "threads_left_out").integer, 1);
 	expect_rows(&f->answer, "threads", "id", "2; 3");

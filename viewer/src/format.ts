@@ -34,6 +34,25 @@ export function percent(fraction: number): string {
 	return `${Math.round(100 * fraction) || 0}%`;
 }
 
+/** "38% to 43%". */
+export function range(low: number, high: number): string {
+	return `${percent(low)} to ${percent(high)}`;
+}
+
+/** "+34%". */
+export function change(fraction: number): string {
+	return (fraction >= 0.005 ? '+' : '') + percent(fraction);
+}
+
+/** Keeps each time's number and unit on one line. */
+export function unbroken(text: string): string {
+	return text.replace(/(\d) (?=[nµm]?s\b)/g, '$1\u00a0');
+}
+
+export function capital(text: string): string {
+	return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
 /** "1 thread", "2 threads". */
 export function plural(amount: number, noun: string): string {
 	return `${count(amount)} ${noun}${amount === 1 ? '' : 's'}`;

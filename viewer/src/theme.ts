@@ -73,9 +73,12 @@ export function useThemeVariables() {
 	}, [isDark]);
 }
 
-/** The same colour of the series for the same name, in every view. */
-export function colourOf(theme: Theme, name: string): string {
+// None of these, once pale, can be taken for a state.
+const regions = ['#7b68d9', '#56b4e9', '#b5835a', '#b05fc4', '#7f9c3a'];
+
+/** The same colour for the same name. */
+export function regionColour(name: string): string {
 	let hash = 0;
 	for (let i = 0; i < name.length; i++) hash = (hash * 31 + name.charCodeAt(i)) >>> 0;
-	return theme.series[hash % theme.series.length];
+	return regions[hash % regions.length];
 }

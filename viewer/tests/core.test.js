@@ -2,12 +2,11 @@
 import assert from 'node:assert/strict';
 import { statSync } from 'node:fs';
 import { after, test } from 'node:test';
-import { closeAll, colourAt, exported, goToView, recordedTrace, ROOT, serve, setting, settle, taut, withPage, write } from './harness.js';
+import { closeAll, colourAt, exported, goToView, recordedTrace, ROOT, samples, serve, setting, settle, syntheticTrace, taut, withPage, write } from './harness.js';
 
 after(closeAll);
 
 const [RUNNING, LOCK] = ['#0072b2', '#d55e00'];
-const samples = (thread, from, to, stack) => Array.from({ length: to - from }, (_, i) => `${from + i + 0.5}ms ${thread} sample ${stack}`).join('\n');
 
 // The main thread holds a lock for 60 ms; the other waits for it, and then works until 100 ms.
 const trace = write('lock.txt', `run millicores=2000 period=1ms sampler=perf
@@ -87,7 +86,7 @@ test('a selection goes into the URL, holds in another view and survives a reload
 
 test('the overview leads to a what-if that agrees with the command line', () =>
 	withPage(address, async (page) => {
-		assert.equal(await page.locator('h1').textContent(), JSON.parse(taut('report', trace, '--json')).verdict);
+		assert.equal((await page.locator('h1').textContent()).replace(/\s/g, ' '), JSON.parse(taut('report', trace, '--json')).verdict);
 		await page.getByRole('button', { name: 'Try rebuild' }).click();
 		await page.getByRole('status').getByText('30%', { exact: true }).waitFor();
 		await slide(page, 'render', 100);
@@ -100,7 +99,7 @@ test('the overview leads to a what-if that agrees with the command line', () =>
 			return count;
 		};
 		// At 15 ms the lock is waited for in both timelines, and at 50 ms only in the recorded one.
-		const [early, late] = [await rowsWith(290, LOCK), await rowsWith(610, LOCK)];
+		const [early, late] = [await rowsWith(300, LOCK), await rowsWith(620, LOCK)];
 		assert.ok(late > 0 && early > 1.5 * late, `${early} and ${late}`);
 	}));
 
@@ -108,9 +107,53 @@ test('a recorded pool can be given workers and cores', async () =>
 	withPage(`${await serve(recordedTrace())}#view=whatif`, async (page) => {
 		await slide(page, 'Cores', 5);
 		await slide(page, /^Workers/, 5);
-		assert.equal(await page.locator('.whatif .toolbar code').textContent(), 'taut whatif --cores 8 --workers 8 --pool 1');
+		assert.equal(await page.locator('.whatif .toolbar code').textContent(), 'taut whatif shop.taut --cores 8 --workers 8 --pool 1');
 		assert.equal(await page.getByRole('alert').count(), 0);
 	}));
+
+test('on a large trace a sketch follows the slider, and the replay has the last word', async () => {
+	const large = syntheticTrace(600_000, 8, 1);
+	await withPage(`${await serve(large)}#view=whatif`, async (page) => {
+		const replays = [];
+		await page.route(/part=picture/, (route) => replays.push(route));
+		await page.getByRole('slider', { name: 'Cores' }).fill('0');
+		await page.getByText('A rough sketch').waitFor();
+		await page.locator('.headline b', { hasText: /^≈-\d+%$/ }).waitFor();
+		await page.unroute(/part=picture/);
+		await Promise.allSettled(replays.map((route) => route.continue()));
+		const { gain } = JSON.parse(taut('whatif', large, '--json', '--cores', '1'));
+		await page.locator('.headline').getByText(`${Math.round(100 * gain)}%`, { exact: true }).waitFor();
+	});
+});
+
+test('a server is judged by its latency, served and exported', async () => {
+	// A request comes every 10 ms, and takes 4.
+	const request = (ms) => `${ms}ms t1 wait read object=socket:client stack=main;receive
+${ms}ms t1 off
+${ms + 6}ms t1 on cpu=0
+${ms + 6}ms t1 resume value=8
+${samples('t1', ms + 6, ms + 10, 'main;handle')}
+${ms + 10}ms t1 wait write object=socket:client
+${ms + 10}ms t1 resume value=8
+`;
+	const server = write('server.txt', `run millicores=2000 period=1ms sampler=perf
+0ms t1 start pid=1 tid=1
+0ms t1 on cpu=0
+0ms t1 wait accept object=socket:listener
+0ms t1 resume object=socket:client
+${Array.from({ length: 40 }, (_, i) => request(10 * i)).join('')}400ms t1 exit
+`);
+	for (const each of [await serve(server), exported(server)])
+		await withPage(each, async (page) => {
+			assert.deepEqual(await page.getByRole('table', { name: 'Fixes' }).locator('.link, b').allTextContents(), ['handle', '50%']);
+			await page.getByRole('button', { name: 'Try handle' }).click();
+			await page.getByText('250 → 500').waitFor();
+			assert.equal(await page.getByText('4.00 ms → 2.00 ms').count(), 2);
+			await goToView(page, 'Tables');
+			await page.getByRole('button', { name: 'latency', exact: true }).click();
+			await page.getByRole('table', { name: 'Series' }).getByText('requests on listener').waitFor();
+		});
+});
 
 test('an exported page answers a slider, shows a wait, and says what it left out', () =>
 	withPage(`${exported(trace)}#view=whatif`, async (page) => {

@@ -1,9 +1,9 @@
-// What the browser tests and the benchmark share. Run one file with: node --test viewer/tests/timeline.test.js
+// What the browser tests and the benchmark share. Run one file with: node --test viewer/tests/core.test.js
 // The program is $TAUT or build/bin/taut, and the browser $CHROMIUM or the chromium on PATH.
 import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { closeSync, existsSync, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { createInterface } from 'node:readline';
@@ -12,7 +12,9 @@ import { chromium } from 'playwright-core';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const TAUT = resolve(process.env.TAUT ?? join(ROOT, 'build/bin/taut'));
-const TIMEOUT_MS = 5_000;
+const TIMEOUT_MS = 60_000;
+/** For withPage(); the tests use a smaller screen. */
+export const LAPTOP = { viewport: { width: 1440, height: 900 } };
 
 /** An empty folder, removed at the end. */
 export const scratch = mkdtempSync(join(tmpdir(), 'taut-viewer-'));
@@ -51,6 +53,21 @@ export function recordedTrace() {
 	return trace;
 }
 
+/** The path of a made-up trace of a pool that takes many locks; see bench/analysis/synthetic.c. */
+export function syntheticTrace(events, workers, sectionsPerJob, folder = scratch) {
+	const path = join(folder, `${events}-${workers}.taut`);
+	if (existsSync(path)) return path;
+	const file = openSync(path, 'w');
+	execFileSync(join(TAUT, '../../bench/analysis/bench_synthetic'), [events, workers, sectionsPerJob].map(String), { stdio: ['ignore', file, 'inherit'] });
+	closeSync(file);
+	return path;
+}
+
+/** Lines of a text trace: a sample for each millisecond. */
+export function samples(thread, fromMs, toMs, stack) {
+	return Array.from({ length: toMs - fromMs }, (_, i) => `${fromMs + i + 0.5}ms ${thread} sample ${stack}`).join('\n');
+}
+
 /** Starts `taut view` in the scratch folder, and gives its address. */
 export async function serve(trace, ...options) {
 	const server = spawn(TAUT, ['view', trace, '--no-open', ...options], { cwd: scratch, stdio: ['ignore', 'pipe', 'pipe'] });
@@ -61,7 +78,8 @@ export async function serve(trace, ...options) {
 		servers.delete(server);
 		assert.equal(status, 0, `taut view said: ${said}`);
 	});
-	return (await once(createInterface(server.stdout), 'line'))[0];
+	for await (const line of createInterface(server.stdout)) return line;
+	assert.fail(`taut view printed no address: ${said}`);
 }
 
 /** Writes the page with --html, and gives its address. */

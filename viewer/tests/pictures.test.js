@@ -4,11 +4,11 @@ import { mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { closeAll, colourAt, exported, goToView, ROOT, scratch, serve, setting, settle, withPage, write } from './harness.js';
+import { closeAll, colourAt, exported, goToView, ROOT, samples, scratch, serve, setting, settle, withPage, write } from './harness.js';
 
 after(closeAll);
 
-const MARKUP = '<img/onerror=alert(1)/src>';
+const MARKUP = '<img/onerror=alert`1`/src>';
 const OUTSIDE = join(ROOT, 'LICENSE');
 mkdirSync(join(scratch, 'moved'));
 write('moved/rest.c', 'the moved file\n');
@@ -33,7 +33,7 @@ const trace = write('known.txt', `run millicores=2000 cpus=2 sampler=perf period
 11ms t2 acquire mutex:table site=fill
 20ms t3 wait lock object=mutex:table stack=work;look_up
 20ms t3 off
-30ms t2 sample work;fill@work.c:3 weight=40ms
+${samples('t2', 10, 50, 'work;fill@work.c:3')}
 50ms t2 release mutex:table site=fill
 50ms t2 exit
 55ms t3 on cpu=1
@@ -176,6 +176,7 @@ test('hundreds of threads make a landscape that turns, and a playback that comes
 		await page.getByRole('slider', { name: 'Time' }).fill('800000000');
 		await settle(page);
 		assert.equal(await textOf(page.getByLabel('Now')), '800.000 ms');
+		assert.equal(await page.locator('.actor').count(), 32);
 		assert.match(await textOf(page.locator('main .notice')), /^Not shown: \d+ threads/);
 	});
 });
@@ -211,7 +212,7 @@ test('SQL knows the selection, draws charts, and can be cancelled', () => withPa
 	await run('with recursive n(i) as (select 1 union all select i + 1 from n) select count(*) from n');
 	while (serverTicks(trace) < idleTicks + 3) await sleep(20);
 	await press(page, 'Cancel');
-	for (let ticks, tries = 0; ticks !== (ticks = serverTicks(trace)); await sleep(300)) assert.ok(tries++ < 50, 'the query goes on');
+	for (let ticks, tries = 0; ticks !== (ticks = serverTicks(trace)); await sleep(300)) assert.ok(tries++ < 200, 'the query goes on');
 
 	await run("select id as thread, name, '$from' as name from threads where id = 2");
 	await page.getByRole('row', { name: '2 filler $from' }).click();

@@ -145,6 +145,17 @@ void latency_answer(const struct replay *replay, struct answer *answer)
 	subject_deinit(&subject);
 }
 
+bool latency_is_server(const struct replay *replay)
+{
+	struct answer unused = { 0 };
+	struct subject subject;
+	subject_init(&subject, replay, &unused, "");
+	bool is_server = subject_is_server(&subject);
+	subject_deinit(&subject);
+	answer_deinit(&unused);
+	return is_server;
+}
+
 bool latency_add_to_report(const struct replay *replay, struct answer *answer)
 {
 	struct subject subject;

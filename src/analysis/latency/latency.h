@@ -8,8 +8,11 @@
 // Adds "series", "parts", "fixes" and "points", and sets "verdict" and "measured_from".
 void latency_answer(const struct replay *replay, struct answer *answer);
 
-// If the program is a server, whose run time says nothing: sets "is_server", replaces "verdict", and adds the same
-// under "latency". Returns whether it is one.
+// Whether its clients set its run time, which then says nothing.
+bool latency_is_server(const struct replay *replay);
+
+// If the program is a server: sets "is_server", replaces "verdict", and adds the same under "latency". Returns whether
+// it is one.
 bool latency_add_to_report(const struct replay *replay, struct answer *answer);
 
 // If the run has requests, regions, spans or progress points: adds what the change makes of them, as

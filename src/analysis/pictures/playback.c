@@ -7,6 +7,7 @@
 struct player {
 	int64_t ran_ns;
 	const struct thread *thread;
+	bool is_present; // At the moment that was asked for.
 };
 
 struct stage {
@@ -49,7 +50,8 @@ static int compare_start(const void *a, const void *b)
 
 static int compare_ran(const void *a, const void *b)
 {
-	int order = compare_times(b, a);
+	int order = COMPARE(((const struct player *)b)->is_present, ((const struct player *)a)->is_present);
+	order = order ? order : compare_times(b, a);
 	return order ? order : compare_start(a, b);
 }
 
@@ -62,7 +64,7 @@ static void gather_cast(struct stage *stage)
 			vec_push(&stage->cast,
 				 (struct player){ thread_ran_ns(thread, MIN(scope->to_ns, thread->to_ns)) -
 							  thread_ran_ns(thread, MAX(scope->from_ns, thread->from_ns)),
-						  thread });
+						  thread, false });
 	}
 }
 
@@ -181,6 +183,26 @@ static void add_locks(const struct stage *stage)
 			  cell_integer((int64_t)map_get(&stage->counted_locks, *lock, 0)));
 }
 
+// The stretch shrinks to the lives of those who are kept, so that the stage is not empty while others go on.
+static void thin_cast(struct stage *stage, struct playback_limits limits)
+{
+	if (stage->cast.count <= limits.threads)
+		return;
+	int64_t from_ns = CLAMP(limits.at_ns, stage->scope.from_ns, stage->scope.to_ns - 1);
+	int64_t to_ns = from_ns + 1;
+	vec_each(player, &stage->cast)
+		player->is_present = player->thread->from_ns <= from_ns && from_ns < player->thread->to_ns;
+	vec_sort(&stage->cast, compare_ran);
+	stage->cast.count = limits.threads;
+	vec_sort(&stage->cast, compare_start);
+	vec_each(player, &stage->cast) {
+		from_ns = MIN(from_ns, player->thread->from_ns);
+		to_ns = MAX(to_ns, player->thread->to_ns);
+	}
+	stage->scope.from_ns = MAX(stage->scope.from_ns, from_ns);
+	stage->scope.to_ns = MIN(stage->scope.to_ns, to_ns);
+}
+
 void playback_answer(const struct model *model, const struct scope *scope, struct playback_limits limits,
 		     struct answer *answer)
 {
@@ -188,13 +210,11 @@ void playback_answer(const struct model *model, const struct scope *scope, struc
 	gather_cast(&stage);
 	shorten(&stage, limits.changes);
 	gather_cast(&stage);
-	size_t kept = MIN(stage.cast.count, limits.threads);
+	size_t all = stage.cast.count;
+	thin_cast(&stage, limits);
 	answer_set(answer, "from_ns", UNIT_NS, cell_integer(stage.scope.from_ns));
 	answer_set(answer, "to_ns", UNIT_NS, cell_integer(stage.scope.to_ns));
-	answer_set(answer, "threads_left_out", UNIT_COUNT, cell_integer((int64_t)(stage.cast.count - kept)));
-	vec_sort(&stage.cast, compare_ran);
-	stage.cast.count = kept;
-	vec_sort(&stage.cast, compare_start);
+	answer_set(answer, "threads_left_out", UNIT_COUNT, cell_integer((int64_t)(all - stage.cast.count)));
 
 	add_tables(&stage);
 	profile_init(&stage.profile, model);
@@ -205,7 +225,7 @@ void playback_answer(const struct model *model, const struct scope *scope, struc
 			  cell_integer(thread->to_ns));
 		// The span before the stretch tells what a change at its very beginning was.
 		const struct span *last = thread_span_at(thread, stage.scope.to_ns - 1);
-		for (const struct span *span = thread_span_at(thread, scope->from_ns - 1); span <= last; span++)
+		for (const struct span *span = thread_span_at(thread, stage.scope.from_ns - 1); span <= last; span++)
 			add_span(&stage, thread, span);
 		add_holds(&stage, thread);
 	}

@@ -5,11 +5,12 @@
 #include "table/answer.h"
 
 struct playback_limits {
-	size_t threads; // Of more than this in the stretch, those that run longest in it are kept.
+	size_t threads; // Of more than this, those that live at `at_ns` and then those that run longest are kept.
 	size_t changes; // The stretch ends before it has more events and changes of state than this.
+	int64_t at_ns;
 };
 
-// Covers the scope from its beginning, as far as the limits allow. Sets "from_ns", "to_ns" and "threads_left_out".
+// Covers the beginning of the scope, as far as the limits allow. Sets "from_ns", "to_ns" and "threads_left_out".
 // Times are not cut to the stretch. Adds:
 // - "spans", by thread and then time: thread, from_ns, to_ns, state (a name from activity.h), cpu, function; and for a
 //   wait its reason, its lock, and the waker.

@@ -1,4 +1,5 @@
 // The gain, with its range, as the target "target" is made faster.
+#include "analysis/latency/latency.h"
 #include "serve/route.h"
 #include "serve/stops.h"
 
@@ -31,7 +32,9 @@ static struct error *answer(struct request *request)
 
 static void embed_best(struct embedding *embedding, struct session *session)
 {
-	const struct table *table = answer_table(session_report(session), "opportunities");
+	if (latency_is_server(session_replay(session)))
+		return;
+	const struct table *table = stops_targets(session);
 	for (size_t row = 0; table && row < MIN(table->row_count, EMBEDDED_TARGETS); row++)
 		embed(embedding, "target", table_get(table, row, "target").text, NULL);
 }

@@ -1,4 +1,5 @@
 // What the what-if sliders can change, and where they stop.
+#include "analysis/latency/latency.h"
 #include "analysis/pools.h"
 #include "serve/route.h"
 #include "serve/stops.h"
@@ -22,6 +23,7 @@ static struct error *answer(struct request *request)
 	stops_of_count(replay, request->model->cores, &stops);
 	write_stops(json, "cores", &stops);
 	json_flag(json, "is_large", replay->plan.op_count > LARGE_PLAN_OPS);
+	json_flag(json, "is_server", latency_is_server(replay));
 
 	struct answer listed = { 0 };
 	pools_add_table(&replay->plan, &listed, NO_POOL);

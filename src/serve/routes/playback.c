@@ -14,11 +14,11 @@ enum {
 static struct error *answer(struct request *request)
 {
 	struct scope scope = request_scope(request);
-	struct playback_limits limits = { MAX_THREADS, request->socket < 0 ? EMBEDDED_CHANGES : SERVED_CHANGES };
+	struct playback_limits limits = { MAX_THREADS, request->socket < 0 ? EMBEDDED_CHANGES : SERVED_CHANGES,
+					  request_integer(request, "at", scope.from_ns, -MAX_TIME_NS, MAX_TIME_NS) };
 	// Half of the stretch lies before that time, so that a step either way needs no other.
 	struct scope earlier = scope;
-	earlier.to_ns = request_integer(request, "at", scope.from_ns, -MAX_TIME_NS, MAX_TIME_NS) + 1;
-	earlier.to_ns = CLAMP(earlier.to_ns, scope.from_ns + 1, scope.to_ns);
+	earlier.to_ns = CLAMP(limits.at_ns + 1, scope.from_ns + 1, scope.to_ns);
 	scope.from_ns = playback_beginning_ns(request->model, &earlier, limits.changes / 2);
 	struct answer result = { 0 };
 	playback_answer(request->model, &scope, limits, &result);

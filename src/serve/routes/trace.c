@@ -5,7 +5,7 @@
 #include "serve/route.h"
 
 enum {
-	MAX_COMMAND_BYTES = 300
+	MAX_COMMAND_BYTES = 1000
 };
 
 static void write_thread(struct request *request, const struct thread *thread)

@@ -1,8 +1,9 @@
 // The run as the replay predicts it after the changes "faster" (each TARGET=P%), "cores", and "workers" for "pool".
-// The part "picture" takes one simulation, and draws the threads in "rows"; "figures" is the answer of taut whatif.
+// The part "picture" takes one simulation, and draws the threads in "rows"; "sketch" draws them from the coarse
+// model; "figures" is the answer of taut whatif.
 #include "analysis/whatif.h"
-#include "serve/forecast.h"
 #include "serve/route.h"
+#include "serve/sketch.h"
 #include "serve/stops.h"
 
 #include <math.h>
@@ -15,6 +16,12 @@ enum {
 	MAX_CHANGES = 64,
 	EMBEDDED_ROWS = 16,
 	EMBEDDED_POOLS = 2
+};
+
+enum part_asked {
+	ASKED_PICTURE,
+	ASKED_SKETCH,
+	ASKED_FIGURES
 };
 
 #define EMBEDDED_WIDTH "600"
@@ -34,37 +41,71 @@ static void write_forecast(const struct forecast *forecast, yajl_gen json)
 	runs_write(forecast->path, forecast->ruler->width, json, "path");
 }
 
-static void write_picture(struct request *request, const struct replay *replay, const struct change *change)
+// Readies the rows for a run of that length. The forecast points at the ruler.
+static void begin_picture(struct request *request, double predicted_ns, struct ruler *ruler, struct forecast *forecast)
 {
 	const struct model *model = request->model;
-	struct course course;
-	double predicted_ns = replay_course(replay, change, &course).wall_ns;
-	struct ruler ruler = ruler_of_request(request);
+	*ruler = ruler_of_request(request);
 	// A slower run than the recorded one needs more room.
 	if (!request_text(request, "to", NULL))
-		ruler.pixel_ns = fmax(ruler.pixel_ns,
-				      ((double)model->from_ns + predicted_ns - ruler.from_ns) / (double)ruler.width);
+		ruler->pixel_ns = fmax(ruler->pixel_ns,
+				       ((double)model->from_ns + predicted_ns - ruler->from_ns) / (double)ruler->width);
 	u32_vec threads = { 0 };
 	request_list(request, "rows", model->threads.count, &threads);
 	if (!threads.count)
 		busiest_threads(request, EMBEDDED_ROWS, &threads);
 	threads.count = MIN(threads.count, MAX_ROWS);
+	forecast_init(forecast, ruler, &threads, request->socket < 0 ? EMBEDDED_ROWS : MAX_ADDED_ROWS);
+	vec_deinit(&threads);
+	json_real(request->json, "predicted_ns", round(predicted_ns));
+	json_real(request->json, "baseline_ns", round(session_replay(request->session)->baselines_ns[RULES_LIKELY]));
+}
+
+static void write_picture(struct request *request, const struct replay *replay, const struct change *change)
+{
+	const struct model *model = request->model;
+	struct course course;
+	struct ruler ruler;
 	struct forecast forecast;
-	forecast_init(&forecast, &ruler, &threads, request->socket < 0 ? EMBEDDED_ROWS : MAX_ADDED_ROWS);
+	begin_picture(request, replay_course(replay, change, &course).wall_ns, &ruler, &forecast);
 	forecast_add(&forecast, &replay->plan, &course, change->cores > 0 ? change->cores : model->cores,
 		     (double)model->from_ns);
 	write_forecast(&forecast, request->json);
-	json_real(request->json, "predicted_ns", round(predicted_ns));
-	json_real(request->json, "baseline_ns", round(replay->baselines_ns[RULES_LIKELY]));
 	forecast_deinit(&forecast);
-	vec_deinit(&threads);
 	course_deinit(&course);
+}
+
+static void init_sketch(void *sketch, struct session *session)
+{
+	sketch_init(sketch, session_replay(session));
+}
+
+static void deinit_sketch(void *sketch)
+{
+	sketch_deinit(sketch);
+}
+
+static void write_sketch(struct request *request, const struct change *change)
+{
+	static const struct keeping keeping = { sizeof(struct sketch), init_sketch, deinit_sketch };
+	const struct sketch *sketch = session_keep(request->session, &keeping);
+	struct sketched sketched;
+	sketched_init(&sketched, sketch, change);
+	struct ruler ruler;
+	struct forecast forecast;
+	begin_picture(request, sketched.wall_ns, &ruler, &forecast);
+	sketched_draw(&sketched, sketch, &forecast, (double)request->model->from_ns);
+	write_forecast(&forecast, request->json);
+	json_flag(request->json, "is_sketch", true);
+	forecast_deinit(&forecast);
+	sketched_deinit(&sketched);
 }
 
 static struct error *answer_question(struct request *request, const struct question *question)
 {
 	const struct replay *replay = session_replay(request->session);
-	if (request_choice(request, "part", (const char *const[]){ "picture", "figures", NULL })) {
+	size_t part = request_choice(request, "part", (const char *const[]){ "picture", "sketch", "figures", NULL });
+	if (part == ASKED_FIGURES) {
 		struct answer figures = { 0 };
 		struct error *error = whatif_answer(replay, question, &figures);
 		json_answer(request->json, "answer", &figures, request->max_rows);
@@ -75,7 +116,10 @@ static struct error *answer_question(struct request *request, const struct quest
 	struct error *error = supposition_init(&supposition, replay, question);
 	if (error)
 		return error;
-	write_picture(request, replay, &supposition.change);
+	if (part == ASKED_SKETCH)
+		write_sketch(request, &supposition.change);
+	else
+		write_picture(request, replay, &supposition.change);
 	supposition_deinit(&supposition);
 	return NULL;
 }
@@ -120,7 +164,7 @@ static void embed_counts(struct embedding *embedding, const struct replay *repla
 static void embed_stops(struct embedding *embedding, struct session *session)
 {
 	const struct replay *replay = session_replay(session);
-	const struct table *targets = answer_table(session_report(session), "opportunities");
+	const struct table *targets = stops_targets(session);
 	const struct table *pools = answer_table(session_report(session), "pools");
 	struct string_set texts = { 0 };
 	u32_vec percents = { 0 };

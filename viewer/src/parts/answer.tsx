@@ -1,25 +1,28 @@
-import type { Answer } from '../data';
+import type { Answer, Cell } from '../data';
 import * as format from '../format';
 import { select, useSelection } from '../state';
 import { Warnings } from './controls';
 import { Table } from './table';
 
 function caption(key: string) {
-	const words = key.replace(/_ns$/, '').replace(/[_.]/g, ' ');
-	return words[0].toUpperCase() + words.slice(1);
+	return format.capital(key.replace(/_ns$/, '').replace(/[_.]/g, ' '));
 }
+
+const isSentence = (value: Cell) => typeof value === 'string' && value.length > 50;
 
 /** Any analysis: its warnings, figures and tables. A row that names a function or a target selects it. */
 export function AnswerTables({ answer }: { answer: Answer }) {
 	const selection = useSelection();
+	const figures = Object.entries(answer.figures);
 	return (
 		<>
 			<Warnings warnings={answer.warnings} />
 			<dl class="figures">
-				{Object.entries(answer.figures).map(([key, value]) => (
-					<div><dt>{caption(key)}</dt><dd>{format.cell(value, answer.units[key])}</dd></div>
+				{figures.map(([key, value]) => (
+					<div class={isSentence(value) ? 'sentence' : ''}><dt>{caption(key)}</dt><dd>{format.cell(value, answer.units[key])}</dd></div>
 				))}
 			</dl>
+			{!figures.length && !Object.values(answer.tables).some((table) => table?.rows.length) && <p class="empty">This run has nothing of the kind.</p>}
 			{Object.entries(answer.tables).map(([name, table]) => {
 				if (!table?.rows.length) return null;
 				const key = name === 'functions' ? 'name' : table.columns.find(({ key }) => key === 'function' || key === 'target')?.key;

@@ -67,7 +67,7 @@ export function fillFitted(context: CanvasRenderingContext2D, text: string, x: n
 	let fitted = text.slice(0, Math.ceil(width / 3));
 	for (let length = fitted.length, measured; (measured = context.measureText(fitted).width) > width; ) {
 		length = Math.min(length - 1, Math.floor((length * width) / measured));
-		if (length < 2) return;
+		if (length < 4) return;
 		fitted = text.slice(0, length) + '…';
 	}
 	context.fillText(fitted, x, y);

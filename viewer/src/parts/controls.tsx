@@ -2,6 +2,7 @@
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Loaded } from '../data';
+import { capital } from '../format';
 
 /** The children once there is data; until then, or instead, a word on why not. */
 export function Await<T>({ loaded, children }: { loaded: Loaded<T>; children: (data: T) => ComponentChildren }) {
@@ -10,7 +11,7 @@ export function Await<T>({ loaded, children }: { loaded: Loaded<T>; children: (d
 }
 
 export function Warnings({ warnings }: { warnings: string[] }) {
-	return <>{warnings.map((warning) => <p class="notice">{warning[0].toUpperCase() + warning.slice(1)}.</p>)}</>;
+	return <>{warnings.map((warning) => <p class="notice">{capital(warning)}.</p>)}</>;
 }
 
 interface ChoiceProps<T> {

@@ -16,6 +16,7 @@ export const ACTIVITIES = [
 ] as const;
 
 export const ACTIVITY_LEGEND = [0, 1, 2, 5, 4, 3].map((i) => [`var(--${ACTIVITIES[i][0]})`, ACTIVITIES[i][1]] as const);
+export const PATH_LEGEND = ['var(--critical)', 'critical path'] as const;
 
 const LEVELS = 15;
 const IS_CHOSEN = 1 << 24;

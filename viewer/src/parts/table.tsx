@@ -62,7 +62,7 @@ export function Table<R = Row>({ table, label, limit = 100, onPick, isPicked, ce
 								class={isText(column) ? 'text' : ''}
 								aria-sort={order?.key !== column.key ? undefined : order.sign > 0 ? 'ascending' : 'descending'}
 							>
-								<button onClick={() => sortBy(column)}>{column.heading ?? column.key}</button>
+								<button onClick={() => sortBy(column)}>{column.heading ?? format.capital(column.key)}</button>
 							</th>
 						))}
 					</tr>

@@ -5,25 +5,17 @@ import { ACTIVITIES } from '../parts/strips';
 import { Table } from '../parts/table';
 import { select, useSelection } from '../state';
 import type { View } from '../view';
-import './overview.css';
+import { ActivityChart, FEW_THREADS } from './activity_chart';
+import { type Gain, GainCell, type Ranked, TargetCells, TryCell, worthwhile } from './overview/cells';
+import './overview/overview.css';
+import { ServerReport } from './overview/server';
 import { ask } from './whatif/question';
 
 // These follow the first screen of `taut report`.
-const WORTHWHILE_GAIN = 0.01;
 const HOT_SHARE = 0.1;
-const MAX_FIXES = 5;
 const MAX_HOT = 3;
 
-interface Gain {
-	by: number;
-	gain: number;
-	low: number;
-	high: number;
-}
-
-interface Opportunity extends Gain {
-	target: string;
-	where?: string;
+interface Opportunity extends Ranked {
 	cpu_share: number;
 	critical_share: number;
 	most_gain?: number;
@@ -31,7 +23,6 @@ interface Opportunity extends Gain {
 }
 
 const isRedHerring = ({ cpu_share, gain, by }: Opportunity) => cpu_share >= HOT_SHARE && gain < Math.min((cpu_share * by) / 4, 0.03);
-const rangeText = (low: number, high: number) => `${format.percent(low)} to ${format.percent(high)}`;
 
 /** The gain against how much faster the target is made, with its range as a band. All curves share one `top`. */
 function Curve({ opportunity, top }: { opportunity: Opportunity; top: number }) {
@@ -40,7 +31,7 @@ function Curve({ opportunity, top }: { opportunity: Opportunity; top: number }) 
 	const points = data ? [{ by: 0, gain: 0, low: 0, high: 0 }, ...data.points] : [];
 	const y = (gain: number) => 3 + (height - 6) * (1 - Math.max(Math.min(gain / top, 1), 0));
 	const line = (key: keyof Gain) => points.map((point) => `${point.by * width},${y(point[key])}`);
-	const told = points.map(({ by, gain, low, high }) => `${format.percent(by)} faster gains ${format.percent(gain)} (${rangeText(low, high)})`);
+	const told = points.map(({ by, gain, low, high }) => `${format.percent(by)} faster gains ${format.percent(gain)} (${format.range(low, high)})`);
 	return (
 		<svg class="curve" width={width} height={height} role="img">
 			<title>{told.slice(1).join('\n')}</title>
@@ -53,27 +44,23 @@ function Curve({ opportunity, top }: { opportunity: Opportunity; top: number }) 
 }
 
 function Fix({ opportunity, rank, top }: { opportunity: Opportunity; rank?: number; top: number }) {
-	const { target, where, gain, low, high, most_gain, then_limit } = opportunity;
+	const { target, most_gain, then_limit } = opportunity;
 	return (
 		<tr class={useSelection().function === target ? 'picked' : ''}>
-			<td class="dim">{rank}</td>
-			<td class="text">
-				<button class="link" title="Select it in every view" onClick={() => select({ function: target })}>{target}</button>
-				<div class="dim">{where}</div>
-			</td>
+			<TargetCells fix={opportunity} rank={rank} />
 			<td>{format.percent(opportunity.cpu_share)}</td>
 			<td>{format.percent(opportunity.critical_share)}</td>
-			<td><b>{format.percent(gain)}</b><div class="dim">{rangeText(low, high)}</div></td>
+			<GainCell fix={opportunity} />
 			<td>{rank && <Curve opportunity={opportunity} top={top} />}</td>
 			<td class="text">{most_gain !== undefined && <>{format.percent(most_gain)}<div class="dim">then: {then_limit}</div></>}</td>
-			<td><button aria-label={`Try ${target}`} onClick={() => ask({ faster: new Map([[target, 100 * opportunity.by]]) })}>Try it</button></td>
+			<TryCell fix={opportunity} />
 		</tr>
 	);
 }
 
 function Fixes({ report }: { report: Answer }) {
 	const all = rowsOf<Opportunity>(report, 'opportunities');
-	const fixes = all.filter((each) => each.gain >= WORTHWHILE_GAIN && !isRedHerring(each)).slice(0, MAX_FIXES);
+	const fixes = worthwhile(all.filter((each) => !isRedHerring(each)));
 	const hot = all.filter(isRedHerring).slice(0, MAX_HOT);
 	const top = 1.1 * Math.max(0.05, ...fixes.map(({ most_gain = 0, high }) => Math.max(most_gain, high)));
 	return (
@@ -99,7 +86,7 @@ function Advice({ report }: { report: Answer }) {
 		<ul class="advice">
 			{together.length > 0 && (
 				<li>
-					Together, halving {together.join(' and ')} gains <b>{format.percent(figure('together.gain'))}</b> ({rangeText(figure('together.low'), figure('together.high'))}).{' '}
+					Together, halving {new Intl.ListFormat('en-GB').format(together)} gains <b>{format.percent(figure('together.gain'))}</b> ({format.range(figure('together.low'), figure('together.high'))}).{' '}
 					{!isExported && <button class="link" onClick={() => ask({ faster: new Map(together.map((target) => [target, 50])) })}>Try them</button>}
 				</li>
 			)}
@@ -110,7 +97,6 @@ function Advice({ report }: { report: Answer }) {
 				</li>
 			)}
 			{figure('own_cost') >= 0 && <li class="dim">Recording cost about {(100 * figure('own_cost')).toFixed(1)}%, which predictions leave out.</li>}
-			{rowsOf<{ module: string; advice: string }>(report, 'nameless').map(({ module, advice }) => <li class="dim">{module} lacks names: {advice}.</li>)}
 		</ul>
 	);
 }
@@ -131,7 +117,7 @@ function Summary() {
 							<div class="shares">{parts.map(({ colour, share }) => <i style={{ flex: share, background: colour }} />)}</div>
 							<Legend entries={parts.map(({ colour, meaning, share }) => [colour, `${format.percent(share)} ${meaning}`])} />
 							<h2>On a core{scope}</h2>
-							<Table table={functions} label="Functions" limit={14} onPick={({ name }) => select({ function: name })} isPicked={({ name }) => name === chosen} />
+							<Table table={functions} label="Functions" limit={14} cells={{ name: ({ name }) => <span title={name}>{name}</span> }} onPick={({ name }) => select({ function: name })} isPicked={({ name }) => name === chosen} />
 						</>
 					);
 				}}
@@ -149,15 +135,17 @@ function Overview() {
 				<Await loaded={useAnalysis('report')}>
 					{(report) => (
 						<>
-							<h1>{report.figures.verdict}</h1>
+							<h1>{format.unbroken(String(report.figures.verdict))}</h1>
 							<p class="dim">
 								{format.duration(trace.to_ns - trace.from_ns)}, {format.plural(trace.threads.length, 'thread')}
 								{report.figures.busy_cores !== undefined && `, ${Number(report.figures.busy_cores).toFixed(1)} of ${format.plural(trace.cores, 'core')} busy`}.
 								{(from !== undefined || threads) && ' The verdict and the gains are for the whole run.'}
 							</p>
 							<Warnings warnings={report.warnings} />
-							<Fixes report={report} />
-							<Advice report={report} />
+							{report.figures.is_server ? <ServerReport report={report} /> : <><Fixes report={report} /><Advice report={report} /></>}
+							{rowsOf<{ module: string; advice: string }>(report, 'nameless').map(({ module, advice }) => <p class="dim">{module} lacks names: {advice}.</p>)}
+							<h2>Threads over time</h2>
+							<ActivityChart showsAll={trace.threads.length <= FEW_THREADS} height={170} />
 						</>
 					)}
 				</Await>

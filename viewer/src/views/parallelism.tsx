@@ -1,17 +1,12 @@
-import { useMemo, useRef } from 'preact/hooks';
 import { type Answer, isExported, rowsOf, type TableData, useAnalysis, useData, useTrace } from '../data';
 import * as format from '../format';
-import { useSize } from '../parts/canvas';
-import { Await, Choice, Legend } from '../parts/controls';
+import { Await, Choice } from '../parts/controls';
 import { Table } from '../parts/table';
 import { select, useSelection, useSetting } from '../state';
 import type { View } from '../view';
-import { cssColour, type Measure, MEASURES, type State, STATES } from './measures';
+import { ActivityChart, FEW_THREADS } from './activity_chart';
 import './parallelism.css';
 import { ShareBar } from './share_bar';
-import { type Plot, TimeChart } from './time_chart';
-
-type Bin = Record<State, number> & { function?: number };
 
 interface Frame {
 	share: number;
@@ -29,43 +24,6 @@ interface Finding {
 	text: string;
 }
 
-// A few bursts, as when a barrier lets hundreds of threads go, would flatten all the rest.
-function ceilingOf(bins: Bin[], cores: number) {
-	const active = bins.map((bin) => bin.running + bin.runnable).sort((a, b) => a - b);
-	const ceiling = Math.ceil(Math.max(3 * cores, 1.5 * active[Math.floor(0.95 * active.length)]));
-	return active[active.length - 1] > ceiling ? ceiling : undefined;
-}
-
-function Chart({ answer, states, marks }: { answer: Answer; states: readonly State[]; marks: Plot['marks'] }) {
-	const { cores } = useTrace();
-	const bins = rowsOf<Bin>(answer, 'bins');
-	const shown: (State | 'function')[] = bins[0].function === undefined ? [...states] : [...states, 'function'];
-	const plot = useMemo((): Plot => {
-		const layer = (name: State | 'function') => ({ colour: MEASURES[name].colour, values: bins.map((bin) => bin[name] ?? 0) });
-		return {
-			from: answer.figures.from_ns as number,
-			to: answer.figures.to_ns as number,
-			layers: states.map(layer),
-			inset: shown.includes('function') ? layer('function') : undefined,
-			level: { value: cores, caption: format.plural(cores, 'core') },
-			ceiling: states.includes('lock') ? undefined : ceilingOf(bins, cores),
-			marks,
-		};
-	}, [answer, states.length, marks]);
-	const mean = (name: State | 'function') => bins.reduce((sum, bin) => sum + (bin[name] ?? 0), 0) / bins.length;
-	const entry = (name: Measure, value: number) => [cssColour(name), `${MEASURES[name].caption} ${value < 0.005 ? '<0.01' : format.number(+value.toFixed(2))}`] as const;
-	return (
-		<>
-			<TimeChart plot={plot} label="Threads in each state over time" height={270} describe={(bin) => <div class="stacked"><Legend entries={shown.filter((name) => bins[bin][name]).map((name) => entry(name, bins[bin][name] ?? 0)).reverse()} /></div>} />
-			<div class="means">
-				<span class="dim">Threads, on average{answer.figures.is_estimate ? ' (all but running estimated)' : ''}:</span>
-				<Legend entries={shown.filter(mean).map((name) => entry(name, mean(name)))} />
-				{plot.ceiling && <span class="dim">Peaks above {plot.ceiling} are cut off.</span>}
-			</div>
-		</>
-	);
-}
-
 function Findings() {
 	const { data } = useAnalysis('frames');
 	const findings = data ? rowsOf<Finding>(data, 'findings') : [];
@@ -75,7 +33,7 @@ function Findings() {
 			<h2>Findings <span class="dim">in the whole run</span></h2>
 			{findings.map((finding) => (
 				<p>
-					<b>{finding.kind[0].toUpperCase() + finding.kind.slice(1)}, {format.duration(finding.cost_ns)} ({format.percent(finding.share)}).</b> {finding.text}{' '}
+					<b>{format.capital(finding.kind)}, {format.duration(finding.cost_ns)} ({format.percent(finding.share)}).</b> {format.unbroken(finding.text)}{' '}
 					{finding.function && <button class="link" onClick={() => select({ function: finding.function })}>{finding.function}</button>}
 				</p>
 			))}
@@ -109,11 +67,8 @@ function Frames({ answer, where, setWhere }: { answer: Answer; where: string; se
 
 function Parallelism() {
 	const selection = useSelection();
-	const [stack, setStack] = useSetting<'all' | 'active'>('parallelism.stack', useTrace().threads.length > 32 ? 'active' : 'all');
+	const [stack, setStack] = useSetting<'all' | 'active'>('parallelism.stack', useTrace().threads.length > FEW_THREADS ? 'active' : 'all');
 	const [where, setWhere] = useSetting('parallelism.where', '');
-	const room = useRef<HTMLDivElement>(null);
-	const { width } = useSize(room);
-	const activity = useData<{ answer: Answer }>('parallelism', width ? { ...selection, width: Math.ceil(width / 3) } : null, true);
 	const frames = useData<{ answer: Answer }>('frames', { ...selection, function: undefined, where: where || undefined }, true);
 	const marks = where && frames.data && !frames.isLoading ? rowsOf<{ from_ns: number; to_ns: number }>(frames.data.answer, 'intervals') : undefined;
 	return (
@@ -122,9 +77,7 @@ function Parallelism() {
 				<Choice label="Threads shown" value={stack} options={[['all', 'All threads'], ['active', 'Those that want a core']]} onChange={setStack} />
 				<span class="dim">Drag to select a time; double-click for the whole run.</span>
 			</div>
-			<div class="parallelism" ref={room}>
-				<Await loaded={activity}>{({ answer }) => <Chart answer={answer} states={stack === 'all' ? STATES : STATES.slice(0, 2)} marks={marks} />}</Await>
-			</div>
+			<ActivityChart showsAll={stack === 'all'} height={270} marks={marks} />
 			<div class="split frames">
 				<div class="column">
 					<form onSubmit={(event) => (event.preventDefault(), setWhere((event.currentTarget.elements[0] as HTMLInputElement).value.trim()))}>

@@ -209,7 +209,7 @@ function Player({ answer, isLoading, begin, end, time, setTime, load }: PlayerPr
 				<Choice label="Speed" value={speed} options={SPEEDS} onChange={setSpeed} />
 				<label title="Otherwise a lock makes a step only when someone waits for it"><input type="checkbox" checked={!!everyLock} onChange={() => setEveryLock(everyLock ? '' : 'all')} /> Every lock</label>
 				<input class="spacer" type="range" aria-label="Time" min={first} max={last} value={time} onInput={(event) => setTime(+event.currentTarget.value)} />
-				<output class="clock" aria-label="Now">{format.moment(steps[index].time, 1000)}</output>
+				<output class="clock" aria-label="Now">{format.moment(time, 1000)}</output>
 				<button onClick={() => select({ from: steps[Math.max(index - 12, 0)].time, to: steps[index + 12]?.time ?? stretch.to_ns }, 'timeline')}>Show in the timeline</button>
 			</div>
 			{isExported && stretch.to_ns < end && <p class="notice">This exported page holds the first {format.duration(stretch.to_ns - stretch.from_ns)} of the run.</p>}

@@ -1,5 +1,5 @@
 import { useRef } from 'preact/hooks';
-import { type Answer, rowsOf, type TableData, useAnalysis } from '../data';
+import { type Answer, rowsOf, type TableData, useAnalysis, useData } from '../data';
 import * as format from '../format';
 import { ticks, useSize } from '../parts/canvas';
 import { Await, Choice, Legend, Warnings } from '../parts/controls';
@@ -8,6 +8,7 @@ import { select, useSelection, useSetting } from '../state';
 import type { View } from '../view';
 import './scaling.css';
 import { knee, type Point, regimes, targetOf } from './scaling_ceiling';
+import type { Levers } from './whatif/question';
 
 const MARGIN = { left: 44, right: 22, top: 26, bottom: 38 };
 const times = (speedup: number) => `${format.number(speedup)}×`;
@@ -68,6 +69,7 @@ function verdict(enough: Point, last: Point) {
 
 function Scaled({ answer }: { answer: Answer }) {
 	const selection = useSelection();
+	const isServer = useData<Levers>('levers').data?.is_server;
 	const points = rowsOf<Point>(answer, 'points');
 	const last = points[points.length - 1];
 	const grown = last.speedup_with_workers ?? 0;
@@ -83,6 +85,7 @@ function Scaled({ answer }: { answer: Answer }) {
 				On {last.cores} cores, between {times(last.low)} and {times(last.high)} the speed on one.
 				{grown > 1.05 * last.speedup && ` With a worker for each core it would reach ${times(grown)}; the limit then: ${last.limit_with_workers}.`}
 			</p>
+			{isServer && <p class="notice">This is a server, whose clients set its run time. For its latency and capacity on other cores, use the what-if view.</p>}
 			<Warnings warnings={answer.warnings} />
 			<div class="split">
 				<div class="column">

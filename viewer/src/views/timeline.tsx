@@ -4,7 +4,7 @@ import { useKeys } from '../keys';
 import { Canvas, type Draw, useSize } from '../parts/canvas';
 import { Choice, Legend } from '../parts/controls';
 import { NAVIGATION_KEYS, type Range, selectRange, useNavigation, useRange } from '../parts/navigation';
-import { ACTIVITY_LEGEND, paintGrid, paintMark, Picture, scaleOf } from '../parts/strips';
+import { ACTIVITY_LEGEND, paintGrid, paintMark, PATH_LEGEND, Picture, scaleOf } from '../parts/strips';
 import { useSelection, useSetting } from '../state';
 import type { View } from '../view';
 import { Inspector, type Pick, useMoment } from './timeline/inspector';
@@ -13,7 +13,7 @@ import { arrowsOf, fewArrows, paintCores, paintPicked, paintThreads, type Timeli
 import { Labels, threadOnCore, Tip } from './timeline/rows';
 import './timeline/timeline.css';
 
-const LABEL_WIDTH = 190;
+const LABEL_WIDTH = 210;
 const AXIS_HEIGHT = 22;
 // Rows are asked for in whole pages, so that a little scrolling needs no new answer.
 const PAGE_ROWS = 8;
@@ -54,7 +54,7 @@ function Timeline() {
 	const only = hidesOthers ? selection.threads : undefined;
 	const coreIds = cores.data?.rows.map(({ id }) => id) ?? [];
 	const rows = useMemo(() => {
-		const coreEntries = coreIds.map((id) => ({ id, label: `Core ${id}`, note: '', threads: [], indent: 0, lanes: 0 }));
+		const coreEntries = coreIds.map((id) => ({ id, label: `Core ${id}`, title: '', note: '', threads: [], indent: 0, lanes: 0 }));
 		return layOut(byCore ? coreEntries : threadEntries(trace, only), size.height, isCompact);
 	}, [byCore, coreIds.length, only?.join(), size.height, isCompact]);
 	const rowsById = useMemo(() => new Map(rows.map((row) => [row.id, row])), [rows]);
@@ -125,7 +125,7 @@ function Timeline() {
 				{compactSwitch}
 				{!byCore && selection.threads && othersSwitch}
 				<span class="spacer" />
-				{!byCore && <Legend entries={ACTIVITY_LEGEND} />}
+				{!byCore && <Legend entries={showsPath ? [...ACTIVITY_LEGEND, PATH_LEGEND] : ACTIVITY_LEGEND} />}
 			</div>
 			{error && <p class="notice" role="alert">{error}</p>}
 			{byCore && data && !rows.length && <p class="notice">This trace does not say on which cores its threads ran. The perf sampler records that.</p>}

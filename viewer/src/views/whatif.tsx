@@ -1,81 +1,77 @@
 import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import { type Answer, isExported, useData, useTrace } from '../data';
 import * as format from '../format';
-import { Legend, Warnings } from '../parts/controls';
+import { Await, Legend, Warnings } from '../parts/controls';
 import { NAVIGATION_KEYS } from '../parts/navigation';
-import { ACTIVITY_LEGEND } from '../parts/strips';
+import { ACTIVITY_LEGEND, PATH_LEGEND } from '../parts/strips';
 import { useSelection } from '../state';
 import type { View } from '../view';
 import { Comparison, type Forecast } from './whatif/comparison';
-import { optionsOf, parametersOf, type Question, useQuestion } from './whatif/question';
+import { RunHeadline, ServerHeadline } from './whatif/headline';
+import { commandOf, type Levers, optionsOf, parametersOf, type Question, useQuestion } from './whatif/question';
 import { Sliders } from './whatif/sliders';
 import './whatif/whatif.css';
 
 const MAX_ROWS = 48;
-// The range takes six simulations, so it waits until the slider rests.
 const REST_MS = 150;
 
-/** The answer of `taut whatif`, once it is there for just this question; and the last warnings. */
-function useFigures(question: Question) {
-	const options = optionsOf(question);
+/** The question at which the sliders last rested, for whatever takes too long to follow them. */
+function useRested(question: Question): Question {
 	const [rested, setRested] = useState(question);
 	useLayoutEffect(() => {
-		const timer = setTimeout(() => setRested(question), isExported ? 0 : REST_MS);
+		const timer = setTimeout(() => setRested(question), REST_MS);
 		return () => clearTimeout(timer);
-	}, [options]);
-	const { data, isLoading } = useData<{ answer: Answer }>('whatif', { ...parametersOf(rested), part: 'figures' }, true);
-	const isCurrent = !isLoading && optionsOf(rested) === options;
-	return { figures: isCurrent ? data?.answer.figures : undefined, warnings: data?.answer.warnings ?? [] };
+	}, [optionsOf(question)]);
+	return isExported ? question : rested;
 }
 
-function Headline({ forecast, figures, isChanged }: { forecast: Forecast; figures?: Answer['figures']; isChanged: boolean }) {
-	const { baseline_ns, predicted_ns } = forecast;
-	const gain = 1 - predicted_ns / baseline_ns;
-	const range = figures && `${format.percent(Number(figures.low))} to ${format.percent(Number(figures.high))}`;
-	return (
-		<dl class="figures">
-			<div><dt>Gain</dt><dd><b>{format.percent(gain)}</b> <small>{isChanged ? (range ?? '…') : 'drag a slider'}</small></dd></div>
-			<div><dt>Run time</dt><dd>{format.duration(baseline_ns)} → {format.duration(predicted_ns)}</dd></div>
-			<div><dt>Speed</dt><dd>{(baseline_ns / predicted_ns).toFixed(2)}×</dd></div>
-			<div><dt>{isChanged ? 'The limit then' : 'The limit'}</dt><dd>{figures?.limit ?? '…'}</dd></div>
-		</dl>
-	);
-}
-
-function WhatIf() {
+function Prediction({ levers }: { levers: Levers }) {
 	const trace = useTrace();
 	const { from, to, threads } = useSelection();
 	const question = useQuestion();
+	const rested = useRested(question);
+	const isChanged = !!optionsOf(question);
+	const isResting = optionsOf(rested) === optionsOf(question);
 	const [width, setWidth] = useState(0);
 	const selected = useMemo(() => (threads && !isExported ? trace.threads.filter(({ number }) => threads.includes(number)) : trace.threads), [threads]);
 	const rows = useMemo(
 		() => [...selected].sort((a, b) => b.running_ns - a.running_ns).slice(0, MAX_ROWS).map(({ number }) => number).sort((a, b) => a - b),
 		[selected],
 	);
-	const picture = { part: 'picture', from, to, width, rows: isExported ? undefined : rows };
-	const forecast = useData<Forecast>('whatif', width ? { ...parametersOf(question), ...picture } : null, true);
-	const { figures, warnings } = useFigures(question);
-	const options = optionsOf(question);
+	const drawing = (asked: Question, part: string) => (width ? { ...parametersOf(asked), part, from, to, width, rows: isExported ? undefined : rows } : null);
+	// On a large trace a sketch follows the sliders, and the replay takes its place once they rest.
+	const sketches = levers.is_large && !isExported;
+	const replayed = useData<Forecast>('whatif', drawing(sketches ? rested : question, 'picture'), true);
+	const sketched = useData<Forecast>('whatif', sketches ? drawing(question, 'sketch') : null, true);
+	const forecast = sketched.data && (replayed.isLoading || !isResting) ? sketched : replayed;
+	const figures = useData<{ answer: Answer }>('whatif', { ...parametersOf(rested), part: 'figures' }, true);
+	const headline = { answer: figures.data?.answer, isCurrent: isResting && !figures.isLoading, isChanged };
 	const shown = forecast.data?.rows.filter(({ id, thread }) => id === thread).length ?? selected.length;
 	return (
 		<div class="split whatif">
-			<Sliders question={question} />
+			<Sliders question={question} levers={levers} />
 			<div class="column">
 				<div class="headline" role="status">
-					{forecast.data && forecast.isLoading && <span class="stale late">Replaying; this is still the last answer</span>}
-					{forecast.data ? <Headline forecast={forecast.data} figures={figures} isChanged={!!options} /> : !forecast.error && <p class="dim late">Replaying…</p>}
+					{forecast.data?.is_sketch && <span class="stale">A rough sketch, until the replay is done</span>}
+					{forecast.data && !forecast.data.is_sketch && forecast.isLoading && <span class="stale late">Replaying; this is still the last answer</span>}
+					{!forecast.data && !forecast.error && <p class="dim late">Replaying…</p>}
+					{forecast.data && (levers.is_server ? <ServerHeadline {...headline} /> : <RunHeadline forecast={forecast.data} {...headline} />)}
 				</div>
 				{forecast.error && <p class="notice" role="alert">{forecast.error}</p>}
 				<Comparison forecast={forecast.data} width={width} onWidth={setWidth} />
-				<div class="warnings"><Warnings warnings={warnings} /></div>
+				<div class="warnings"><Warnings warnings={headline.answer?.warnings ?? []} /></div>
 				<div class="toolbar">
-					<Legend entries={[...ACTIVITY_LEGEND, ['var(--critical)', 'critical path']]} />
+					<Legend entries={[...ACTIVITY_LEGEND, PATH_LEGEND]} />
 					{shown < selected.length && <span class="dim">The {shown} busiest of {format.plural(selected.length, 'thread')}.</span>}
-					<code class="dim">taut whatif {options}</code>
+					<code class="dim">{commandOf(trace.file, question)}</code>
 				</div>
 			</div>
 		</div>
 	);
+}
+
+function WhatIf() {
+	return <Await loaded={useData<Levers>('levers')}>{(levers) => <Prediction levers={levers} />}</Await>;
 }
 
 export const whatif: View = {

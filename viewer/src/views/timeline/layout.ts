@@ -4,7 +4,8 @@ import type { Place } from '../../parts/strips';
 
 export const LANE_HEIGHT = 15;
 const HEADING_HEIGHT = 20;
-const [LEAST_HEIGHT, MOST_HEIGHT] = [18, 46];
+const BRIEF_COMMAND = 24;
+const [LEAST_HEIGHT, MOST_HEIGHT] = [18, 60];
 const [LEAST_COMPACT, MOST_COMPACT] = [2, 12];
 
 /** `top` and `height` are those of its strip; its lanes of regions and a gap follow, up to `bottom`. */
@@ -12,6 +13,8 @@ export interface Row extends Place {
 	/** A thread's number or a core's; for a process's heading, its leader's negated. */
 	id: number;
 	label: string;
+	/** The label in full. */
+	title: string;
 	note: string;
 	/** Those that a click on its label selects. */
 	threads: number[];
@@ -21,6 +24,14 @@ export interface Row extends Place {
 }
 
 export type Entry = Omit<Row, 'top' | 'height' | 'bottom'>;
+
+/** A long command as its program and the first file that it names, since options are the same in most commands of a build. */
+function gist(command: string): string {
+	const [program, ...words] = command.split(' ');
+	const leaves = words.filter((word) => !word.startsWith('-')).map((word) => word.replace(/^.*\/(?=.)/, ''));
+	const files = leaves.filter((leaf) => /\w\.\w+$/.test(leaf));
+	return command.length > BRIEF_COMMAND && files.length ? `${program} … ${files[0]}` : command;
+}
 
 /** Each process follows the one that started it. One with a single thread needs no heading. */
 export function threadEntries(trace: Trace, only?: number[]): Entry[] {
@@ -41,9 +52,9 @@ export function threadEntries(trace: Trace, only?: number[]): Entry[] {
 		const isAlone = threads.length === 1 && threads[0] === leader;
 		const command = leader.command?.replace(/^\S*\/(?=\S)/, '') || leader.name;
 		if (threads.length && !isAlone)
-			entries.push({ id: -leader.number, label: command, note: `pid ${leader.pid}`, threads: threads.map(({ number }) => number), indent, lanes: 0 });
+			entries.push({ id: -leader.number, label: command, title: command, note: `pid ${leader.pid}`, threads: threads.map(({ number }) => number), indent, lanes: 0 });
 		for (const { number, name, tid, lanes } of threads)
-			entries.push({ id: number, label: isAlone ? command : name, note: String(tid), threads: [number], indent: indent + +!isAlone, lanes });
+			entries.push({ id: number, label: isAlone ? gist(command) : name, title: isAlone ? command : name, note: String(tid), threads: [number], indent: indent + +!isAlone, lanes });
 		for (const child of below(leader.number, indent + 1)) pending.push(child);
 	}
 	return entries;

@@ -2,7 +2,7 @@ import type { Trace } from '../../data';
 import * as format from '../../format';
 import { fillFitted } from '../../parts/canvas';
 import { ACTIVITIES, eachRun, paintPath, type Picture, type Scale, type StripRow, type Strips } from '../../parts/strips';
-import { colourOf, type Theme } from '../../theme';
+import { regionColour, type Theme } from '../../theme';
 import type { Moment } from './inspector';
 import { LANE_HEIGHT, type Row } from './layout';
 
@@ -67,7 +67,7 @@ function paintLanes(scene: Scene, row: Row, lanes: number[][] = []) {
 		for (const [from, to, index] of triples(boxes)) {
 			const [left, right] = ends(scene, from, to);
 			const name = scene.names[index];
-			context.fillStyle = (name ? colourOf(theme, name) : theme.dim) + '60';
+			context.fillStyle = (name ? regionColour(name) : theme.dim) + '60';
 			context.fillRect(left, top, Math.max(right - left - 1, 1), LANE_HEIGHT - 1);
 			context.fillStyle = theme.text;
 			fillFitted(context, name, left + 3, top + LANE_HEIGHT / 2, right - left - 5);

@@ -33,7 +33,7 @@ export function Labels({ rows, visible }: { rows: Row[]; visible: Row[] }) {
 					key={row.id}
 					class={row.id < 0 ? 'label heading' : 'label'}
 					style={{ top: row.top, height: row.height, paddingLeft: 12 + 8 * Math.min(row.indent, MAX_INDENT) }}
-					title={row.label}
+					title={row.title}
 					aria-pressed={isSelected(row)}
 					onClick={(event) => choose(row, event)}
 				>

@@ -7,15 +7,17 @@ import { type Range, useNavigation, useRange } from '../../parts/navigation';
 import { paintGrid, paintMark, paintPath, Picture, scaleOf, type StripRow, type Strips } from '../../parts/strips';
 import { useSelection } from '../../state';
 
-const LABEL_WIDTH = 150;
+const LABEL_WIDTH = 164;
 const RIGHT_MARGIN = 12;
 const AXIS_HEIGHT = 22;
 const TITLE_HEIGHT = 26;
-const MOST_PITCH = 56;
+const MOST_PITCH = 68;
 
 export interface Forecast extends Strips<StripRow & { thread: number }> {
 	baseline_ns: number;
 	predicted_ns: number;
+	/** From the coarse model, not from a replay. */
+	is_sketch?: boolean;
 }
 
 export function Comparison({ forecast, width, onWidth }: { forecast?: Forecast; width: number; onWidth: (width: number) => void }) {
@@ -70,7 +72,7 @@ export function Comparison({ forecast, width, onWidth }: { forecast?: Forecast; 
 			context.fillRect(left + 1, middle + TITLE_HEIGHT, right - left - 1, bottom - middle - TITLE_HEIGHT - gap);
 			context.fillStyle = theme.accent;
 			context.textAlign = 'center';
-			const saved = `${format.duration(forecast.baseline_ns - forecast.predicted_ns)} saved`;
+			const saved = `${forecast.is_sketch ? 'about ' : ''}${format.duration(forecast.baseline_ns - forecast.predicted_ns)} saved`;
 			if (context.measureText(saved).width < right - left - 8) context.fillText(saved, (left + right) / 2, (middle + TITLE_HEIGHT + bottom) / 2);
 		}
 		if (mark) paintMark(context, theme, mark, height);

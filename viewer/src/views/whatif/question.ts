@@ -10,6 +10,17 @@ export interface Question {
 	pool?: number;
 }
 
+/** What the sliders can change, and where they stop. */
+export interface Levers {
+	percents: number[];
+	cores: number[];
+	pools: { number: number; name: string; workers: number; stops: number[] }[];
+	/** A replay is too slow to follow a slider. */
+	is_large: boolean;
+	/** Its clients set its run time. */
+	is_server: boolean;
+}
+
 export function useQuestion(): Question {
 	const [faster] = useSetting('whatif.faster', '');
 	const [cores, workers, pool] = ['cores', 'workers', 'pool'].map((name) => +useSetting(`whatif.${name}`, '')[0] || undefined);
@@ -41,9 +52,14 @@ export function parametersOf(question: Question): Parameters {
 	return { ...question, faster: changes(question) };
 }
 
+const quoted = (word: string) => (/^[\w%+,./:=@-]+$/.test(word) ? word : `'${word.replace(/'/g, `'\\''`)}'`);
+
 /** The options of `taut whatif` that ask the same, safe to paste into a shell. Empty if nothing is changed. */
 export function optionsOf(question: Question): string {
-	const quoted = (word: string) => (/^[\w%+,./:=@-]+$/.test(word) ? word : `'${word.replace(/'/g, `'\\''`)}'`);
 	const counts = (['cores', 'workers', 'pool'] as const).filter((name) => question[name]).map((name) => `--${name} ${question[name]}`);
 	return [...changes(question).map((change) => `--faster ${quoted(change)}`), ...counts].join(' ');
+}
+
+export function commandOf(file: string, question: Question): string {
+	return ['taut whatif', file !== 'run.taut' && quoted(file.replace(/^-/, './-')), optionsOf(question)].filter(Boolean).join(' ');
 }

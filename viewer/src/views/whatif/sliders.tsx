@@ -1,18 +1,11 @@
-import { isExported, rowsOf, useAnalysis, useData, useTrace } from '../../data';
+import { isExported, rowsOf, useAnalysis, useTrace } from '../../data';
 import * as format from '../../format';
-import { Await } from '../../parts/controls';
 import { useSelection } from '../../state';
-import { amend, ask, optionsOf, type Question } from './question';
+import { amend, ask, type Levers, optionsOf, type Question } from './question';
 
 // As many as an exported page holds.
 const SHOWN_TARGETS = 6;
 const SHOWN_POOLS = 2;
-
-interface Levers {
-	percents: number[];
-	cores: number[];
-	pools: { number: number; name: string; workers: number; stops: number[] }[];
-}
 
 interface SliderProps {
 	name: string;
@@ -43,12 +36,12 @@ function Slider({ name, stops, value, usual, caption, onChange }: SliderProps) {
 	);
 }
 
-function TargetSliders({ question, percents }: { question: Question; percents: number[] }) {
+function TargetSliders({ question, levers }: { question: Question; levers: Levers }) {
 	const report = useAnalysis('report');
 	const selected = useSelection().function;
-	const best = report.data ? rowsOf<{ target: string }>(report.data, 'opportunities').slice(0, SHOWN_TARGETS) : [];
+	const best = report.data ? rowsOf<{ target: string }>(report.data, levers.is_server ? 'latency.fixes' : 'opportunities').slice(0, SHOWN_TARGETS) : [];
 	const targets = new Set([...best.map(({ target }) => target), ...question.faster.keys(), ...(selected && !isExported ? [selected] : [])]);
-	const stops = isExported ? percents : Array.from({ length: 101 }, (_, percent) => percent);
+	const stops = isExported ? levers.percents : Array.from({ length: 101 }, (_, percent) => percent);
 	return (
 		<>
 			{[...targets].map((target) => (
@@ -68,31 +61,25 @@ function TargetSliders({ question, percents }: { question: Question; percents: n
 	);
 }
 
-export function Sliders({ question }: { question: Question }) {
+export function Sliders({ question, levers }: { question: Question; levers: Levers }) {
 	const { cores } = useTrace();
 	return (
 		<aside class="side sliders" aria-label="Changes">
 			<button disabled={!optionsOf(question)} onClick={() => ask({})}>Reset</button>
 			<h2>What if this were faster?</h2>
-			<Await loaded={useData<Levers>('levers')}>
-				{(levers) => (
-					<>
-						<TargetSliders question={question} percents={levers.percents} />
-						<h2>Or had more, or fewer?</h2>
-						<Slider name="Cores" stops={levers.cores} value={question.cores ?? cores} usual={cores} caption={format.number} onChange={(cores) => amend(question, { cores })} />
-						{levers.pools.slice(0, isExported ? SHOWN_POOLS : undefined).map((pool) => (
-							<Slider
-								name={`Workers: ${pool.name}`}
-								stops={pool.stops}
-								value={(question.pool === pool.number && question.workers) || pool.workers}
-								usual={pool.workers}
-								caption={format.number}
-								onChange={(workers) => amend(question, { workers, pool: pool.number })}
-							/>
-						))}
-					</>
-				)}
-			</Await>
+			<TargetSliders question={question} levers={levers} />
+			<h2>Or had more, or fewer?</h2>
+			<Slider name="Cores" stops={levers.cores} value={question.cores ?? cores} usual={cores} caption={format.number} onChange={(cores) => amend(question, { cores })} />
+			{levers.pools.slice(0, isExported ? SHOWN_POOLS : undefined).map((pool) => (
+				<Slider
+					name={`Workers: ${pool.name}`}
+					stops={pool.stops}
+					value={(question.pool === pool.number && question.workers) || pool.workers}
+					usual={pool.workers}
+					caption={format.number}
+					onChange={(workers) => amend(question, { workers, pool: pool.number })}
+				/>
+			))}
 		</aside>
 	);
 }
