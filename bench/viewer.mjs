@@ -10,7 +10,7 @@ import { closeAll, LAPTOP, scratch, serve, syntheticTrace, withPage } from '../v
 const { values: options } = parseArgs({ options: { events: { type: 'string' }, workers: { type: 'string', multiple: true }, traces: { type: 'string' } } });
 const SIZES = [1e6, Number(options.events ?? 1e8)];
 const SECTIONS_A_JOB = 20;
-const ROUNDS = 3;
+const ROUNDS = 2;
 const AT_MOST = 2;
 // Zooms in about 200 times, pans at three depths, and zooms out again.
 const KEYS = [...'wwdaad' + 'wwwwwwdaad' + 'wwwwwwwwdaad' + 's'.repeat(16)];
@@ -41,9 +41,11 @@ function quantile(steps, part, share) {
 
 async function compare(name, addresses, fragment) {
 	const steps = addresses.map(() => []);
-	for (let round = 0; round < ROUNDS; round++)
-		for (const i of round % 2 ? [1, 0] : [0, 1])
-			steps[i].push(...(await withPage(`${addresses[i]}#${fragment}`, (page) => page.evaluate(pressKeys, KEYS), LAPTOP)));
+	const alternate = async (...pages) => {
+		for (let round = 0; round < ROUNDS; round++)
+			for (const i of round % 2 ? [1, 0] : [0, 1]) steps[i].push(...(await pages[i].evaluate(pressKeys, KEYS)));
+	};
+	await withPage(`${addresses[0]}#${fragment}`, (small) => withPage(`${addresses[1]}#${fragment}`, (large) => alternate(small, large), LAPTOP), LAPTOP);
 	const pair = (part, share) => steps.map((each) => quantile(each, part, share).toFixed(1)).join(' and ') + ' ms';
 	const ratio = quantile(steps[1], 'total', 0.5) / quantile(steps[0], 'total', 0.5);
 	const verdict = `${ratio.toFixed(2)}x ${ratio <= AT_MOST ? 'met' : 'MISSED'}`;

@@ -114,9 +114,10 @@ void forecast_add(struct forecast *forecast, const struct plan *plan, const stru
 	// A thread that the program's exit cut off has no step for its last wait.
 	vec_each(row, &forecast->rows) {
 		const struct thread *thread = &plan->model->threads.items[row->thread];
-		if (row->last_ns >= 0 && thread->is_cut_off && vec_last(&thread->spans)->state == STATE_WAITING)
+		if (row->last_ns >= 0 && thread->is_cut_off && thread->blocks.count &&
+		    (vec_last(&thread->events)[-1].flags & EVENT_UNFINISHED))
 			strip_add(&row->strip, start_ns + row->last_ns, start_ns + end_of(course),
-				  activity_of(thread, vec_last(&thread->spans)), 1);
+				  activity_of(thread, thread_span_at(thread, vec_last(&thread->blocks)->from_ns)), 1);
 	}
 	share_cores(forecast, course, cores, start_ns);
 	trace_path(forecast, course, start_ns);

@@ -125,7 +125,11 @@ function Timeline() {
 				{compactSwitch}
 				{!byCore && selection.threads && othersSwitch}
 				<span class="spacer" />
-				{!byCore && <Legend entries={showsPath ? [...ACTIVITY_LEGEND, PATH_LEGEND] : ACTIVITY_LEGEND} />}
+				{byCore ? (
+					<span class="dim">Colours tell threads apart. In a gap the core was idle, or ran another program.</span>
+				) : (
+					<Legend entries={showsPath ? [...ACTIVITY_LEGEND, PATH_LEGEND] : ACTIVITY_LEGEND} />
+				)}
 			</div>
 			{error && <p class="notice" role="alert">{error}</p>}
 			{byCore && data && !rows.length && <p class="notice">This trace does not say on which cores its threads ran. The perf sampler records that.</p>}
