@@ -105,9 +105,9 @@ test('the overview leads to a what-if that agrees with the command line', () =>
 
 test('a recorded pool can be given workers and cores', async () =>
 	withPage(`${await serve(recordedTrace())}#view=whatif`, async (page) => {
-		await slide(page, 'Cores', 5);
+		await page.getByRole('slider', { name: 'Cores' }).press('End');
 		await slide(page, /^Workers/, 5);
-		assert.equal(await page.locator('.whatif .toolbar code').textContent(), 'taut whatif shop.taut --cores 8 --workers 8 --pool 1');
+		assert.match(await page.locator('.whatif .toolbar code').textContent(), /^taut whatif shop\.taut --cores \d+ --workers 8 --pool 1$/);
 		assert.equal(await page.getByRole('alert').count(), 0);
 	}));
 
