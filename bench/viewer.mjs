@@ -1,4 +1,4 @@
-// node bench/viewer.mjs [--events N] [--workers N]... [--traces FOLDER]
+// node bench/viewer.mjs [--events N] [--traces FOLDER] [few|many|compact]...
 // The time from a key that pans or zooms the timeline until the new answer is drawn, on a trace of 100 million events
 // against one of a million, with 8 workers and with 1,000. It needs a build with -DTAUT_TESTS=ON, `npm ci --prefix
 // viewer` and 4 GB of memory. --traces keeps the traces for the next time. It ends with status 1 if the larger trace
@@ -7,7 +7,12 @@ import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { closeAll, LAPTOP, scratch, serve, syntheticTrace, withPage } from '../viewer/tests/harness.js';
 
-const { values: options } = parseArgs({ options: { events: { type: 'string' }, workers: { type: 'string', multiple: true }, traces: { type: 'string' } } });
+const { values: options, positionals: names } = parseArgs({ options: { events: { type: 'string' }, traces: { type: 'string' } }, allowPositionals: true });
+const CASES = {
+	few: { workers: 8, fragment: 'view=timeline' },
+	many: { workers: 1000, fragment: 'view=timeline' },
+	compact: { workers: 1000, fragment: 'view=timeline&timeline.compact=1' },
+};
 const SIZES = [1e6, Number(options.events ?? 1e8)];
 const SECTIONS_A_JOB = 20;
 const ROUNDS = 2;
@@ -54,12 +59,13 @@ async function compare(name, addresses, fragment) {
 }
 
 console.log(`A step on ${SIZES.map((size) => size.toLocaleString('en-US')).join(' and on ')} events`);
-for (const workers of options.workers ?? [8, 1000]) {
+for (const name of names.length ? names : Object.keys(CASES)) {
+	if (!CASES[name]) throw new Error(`there is no case '${name}'; there are ${Object.keys(CASES).join(', ')}`);
+	const { workers, fragment } = CASES[name];
 	try {
 		const addresses = [];
 		for (const events of SIZES) addresses.push(await serve(syntheticTrace(events, workers, SECTIONS_A_JOB, resolve(options.traces ?? scratch))));
-		await compare(`${workers} workers`, addresses, 'view=timeline');
-		if (workers > 100) await compare(`${workers} workers, compact`, addresses, 'view=timeline&timeline.compact=1');
+		await compare(`${name}, ${workers} workers`, addresses, fragment);
 	} finally {
 		await closeAll();
 	}

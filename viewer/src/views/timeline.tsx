@@ -17,6 +17,8 @@ const LABEL_WIDTH = 210;
 const AXIS_HEIGHT = 22;
 // Rows are asked for in whole pages, so that a little scrolling needs no new answer.
 const PAGE_ROWS = 8;
+// In one answer. Hundreds of compact rows get coarser columns, so that they pan as quickly as a few.
+const MOST_PIXELS = 150_000;
 
 function useSwitch(name: string, usual: boolean, caption: string) {
 	const [value, setValue] = useSetting(`timeline.${name}`, String(+usual));
@@ -61,8 +63,8 @@ function Timeline() {
 	const [first, end] = [rowIndexAt(rows, scrollTop), rowIndexAt(rows, scrollTop + size.height) + 1];
 	const visible = rows.slice(first, end);
 	const wanted = rows.slice(first - (first % PAGE_ROWS), end + PAGE_ROWS - (end % PAGE_ROWS)).map(({ id }) => id).filter((id) => id > 0);
-	const detail = isExported ? {} : { rows: wanted, bare: +isCompact };
-	const threads = useData<TimelineData>('timeline', !byCore && width ? { ...range, width, function: selection.function, ...detail } : null, true);
+	const detail = isExported ? {} : { rows: wanted, bare: +isCompact, width: isCompact ? Math.min(width, Math.ceil(MOST_PIXELS / wanted.length)) : width };
+	const threads = useData<TimelineData>('timeline', !byCore && width ? { ...range, function: selection.function, ...detail } : null, true);
 	const { data, error } = byCore ? cores : threads;
 	const picture = useMemo(() => data && new Picture(data, !byCore && !isExported && !!selection.function), [data]);
 	const names = data?.names ?? [];
