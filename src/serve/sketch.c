@@ -240,7 +240,7 @@ void sketched_draw(const struct sketched *sketched, const struct sketch *sketch,
 	size_t threads = sketch->plan->model->threads.count;
 	vec_each(row, &forecast->rows) {
 		double from_ns = start_ns;
-		for (size_t i = 0; row->thread && i < sketch->slices.width; from_ns += sketched->lengths_ns[i++]) {
+		for (size_t i = 0; row->thread && i < sketch->slices.width; i++) {
 			double length_ns = sketched->lengths_ns[i];
 			if (length_ns <= 0)
 				continue;
@@ -249,6 +249,7 @@ void sketched_draw(const struct sketched *sketched, const struct sketch *sketch,
 				sketched->busies[i * threads + row->thread], length_ns, sketched->are_crowded[i]);
 			for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
 				strip_add(&row->strip, from_ns, from_ns + length_ns, activity, pixel.shares[activity]);
+			from_ns += length_ns;
 		}
 	}
 }
