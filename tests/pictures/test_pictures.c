@@ -205,6 +205,7 @@ static void playback_knows_who_held_a_lock_before_it_began(void **state)
 	playback_answer(&f->model, &f->scope, (struct playback_limits){ 10, 100, 0 }, &f->answer);
 	expect_rows(&f->answer, "holds", "thread from_ns to_ns", "2 10 50; 3 55 -");
 	expect_rows(&f->answer, "locks", "name", "table");
+	expect_rows(&f->answer, "work", "thread from_ns to_ns", "2 40 50; 3 55 58");
 	expect_rows(&f->answer, "spans", "thread from_ns state cpu waker",
 		    "1 10 thread - 3; 2 10 running 1 -; 3 20 lock - 2; 3 50 runnable - -; 3 55 running 1 -");
 }

@@ -149,6 +149,7 @@ test('playback steps, plays to the end and goes back', () => withPage(`${address
 	await press(page, 'Step');
 	assert.equal(await latest(), `${MARKUP} 3 must wait in look_up for lock table.`);
 	assert.equal(await textOf(page.locator('.stage .lock')), 'Lock table held by filler 2');
+	assert.match(await textOf(page.locator('.actor', { hasText: 'filler' })), /lock fill$/);
 	await press(page, 'Fast');
 	await press(page, 'Play');
 	await page.locator('.story li', { hasText: 'takes table' }).waitFor();

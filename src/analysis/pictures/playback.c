@@ -16,7 +16,7 @@ struct stage {
 	VEC(struct player) cast;
 	struct profile profile;
 	struct answer *answer;
-	struct table *spans, *holds, *threads;
+	struct table *spans, *work, *holds, *threads;
 	u32_vec locks;
 	struct map lock_numbers, counted_locks;
 };
@@ -80,6 +80,21 @@ static struct cell function_cell(struct stage *stage, uint32_t stack)
 	return cell_text(stack ? function_label(&stage->answer->texts, stage->model, stack) : NULL);
 }
 
+// A thread may pass through many functions and locks without leaving its core, so that time is cut at its events.
+static void add_work(struct stage *stage, const struct thread *thread, int64_t from_ns, int64_t end_ns)
+{
+	while (from_ns < end_ns) {
+		size_t next = count_until(&thread->events, from_ns);
+		int64_t to_ns = next < thread->events.count ? MIN(thread->events.items[next].time_ns, end_ns) : end_ns;
+		profile_clear(&stage->profile);
+		profile_add_running(&stage->profile, thread, from_ns, to_ns);
+		profile_finish(&stage->profile);
+		TABLE_ROW(stage->work, cell_integer(thread_number(stage->model, thread)), cell_integer(from_ns),
+			  cell_integer(to_ns), function_cell(stage, profile_top_owner(&stage->profile)));
+		from_ns = to_ns;
+	}
+}
+
 static void add_span(struct stage *stage, const struct thread *thread, const struct span *span)
 {
 	const struct model *model = stage->model;
@@ -89,11 +104,7 @@ static void add_span(struct stage *stage, const struct thread *thread, const str
 	uint32_t stack = block ? stack_owner(&model->code, block->stack) : 0;
 	if (span->state == STATE_RUNNING) {
 		measure = MEASURE_RUNNING;
-		profile_clear(&stage->profile);
-		profile_add_running(&stage->profile, thread, MAX(span->from_ns, stage->scope.from_ns),
-				    MIN(to_ns, stage->scope.to_ns));
-		profile_finish(&stage->profile);
-		stack = profile_top_owner(&stage->profile);
+		add_work(stage, thread, MAX(span->from_ns, stage->scope.from_ns), MIN(to_ns, stage->scope.to_ns));
 	}
 	TABLE_ROW(stage->spans, cell_integer(thread_number(model, thread)), cell_integer(span->from_ns),
 		  cell_integer(to_ns), cell_text(measure_name(measure)),
@@ -159,6 +170,10 @@ static void add_tables(struct stage *stage)
 		{ "state", "State", UNIT_TEXT }, { "cpu", "CPU", UNIT_ID },      { "function", "In", UNIT_TEXT },
 		{ "reason", "Why", UNIT_TEXT },  { "lock", "Lock", UNIT_ID },    { "waker", "Waker", UNIT_ID },
 	};
+	static const struct column work[] = { { "thread", "Thread", UNIT_ID },
+					      { "from_ns", "From", UNIT_NS },
+					      { "to_ns", "To", UNIT_NS },
+					      { "function", "In", UNIT_TEXT } };
 	static const struct column holds[] = {
 		{ "thread", "Thread", UNIT_ID }, { "lock", "Lock", UNIT_ID },          { "from_ns", "From", UNIT_NS },
 		{ "to_ns", "To", UNIT_NS },      { "is_shared", "Shared", UNIT_FLAG },
@@ -168,6 +183,7 @@ static void add_tables(struct stage *stage)
 						 { "from_ns", "From", UNIT_NS },
 						 { "to_ns", "To", UNIT_NS } };
 	stage->spans = answer_add_table(stage->answer, "spans", spans, COUNT_OF(spans));
+	stage->work = answer_add_table(stage->answer, "work", work, COUNT_OF(work));
 	stage->holds = answer_add_table(stage->answer, "holds", holds, COUNT_OF(holds));
 	stage->threads = answer_add_table(stage->answer, "threads", threads, COUNT_OF(threads));
 }

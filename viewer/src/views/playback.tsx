@@ -11,7 +11,7 @@ import { curvedArrow } from './arrows';
 import { cssColour, MEASURES } from './measures';
 import './playback.css';
 import { type Place, type Rectangle, stageOf } from './playback_stage';
-import { busiestLocks, contendedHolds, type Lock, momentAt, type Step, stepAt, stepsOf, type Stretch, withOwnNames } from './playback_story';
+import { busiestLocks, contendedHolds, functionRun, type Lock, momentAt, type Step, stepAt, stepsOf, type Stretch, withOwnNames } from './playback_story';
 
 const SHOWN_LOCKS = 4;
 const TOLD_STEPS = 40;
@@ -34,12 +34,14 @@ interface StageProps {
 	stretch: Stretch;
 	locks: Lock[];
 	step: Step;
+	/** When the next step comes. */
+	until: number;
 	stepsPerSecond: number;
 	/** Some threads are not shown. */
 	isPartial: boolean;
 }
 
-function Stage({ stretch, locks, step, stepsPerSecond, isPartial }: StageProps) {
+function Stage({ stretch, locks, step, until, stepsPerSecond, isPartial }: StageProps) {
 	const trace = useTrace();
 	const selection = useSelection();
 	const name = useThreadName();
@@ -84,7 +86,8 @@ function Stage({ stretch, locks, step, stepsPerSecond, isPartial }: StageProps) 
 					</section>
 				);
 			})}
-			{width > 0 && [...moment.spans].sort((a, b) => a.thread - b.thread).map((span) => {
+			{width > 0 && [...moment.spans].sort((a, b) => a.thread - b.thread).map((each) => {
+				const span = each.state === 'running' ? { ...each, function: functionRun(stretch, each.thread, step.time, until) } : each;
 				const chip = chips.get(span.thread) as Rectangle;
 				const isQueued = locks.some(({ id }) => id === span.lock);
 				const detail = (isQueued ? `waits${span.function ? ` in ${span.function}` : ''}` : span.reason) ?? span.function ?? (span.state === 'running' ? 'running' : 'ready');
@@ -150,7 +153,7 @@ function Story({ steps, index, onSeek }: { steps: Step[]; index: number; onSeek:
 
 function readStretch(answer: Answer): Stretch {
 	const { from_ns, to_ns } = answer.figures as Record<string, number>;
-	return { from_ns, to_ns, spans: rowsOf(answer, 'spans'), holds: rowsOf(answer, 'holds'), locks: withOwnNames(rowsOf(answer, 'locks')), threads: rowsOf(answer, 'threads') };
+	return { from_ns, to_ns, spans: rowsOf(answer, 'spans'), work: rowsOf(answer, 'work'), holds: rowsOf(answer, 'holds'), locks: withOwnNames(rowsOf(answer, 'locks')), threads: rowsOf(answer, 'threads') };
 }
 
 interface PlayerProps {
@@ -215,7 +218,7 @@ function Player({ answer, isLoading, begin, end, time, setTime, load }: PlayerPr
 			{isExported && stretch.to_ns < end && <p class="notice">This exported page holds the first {format.duration(stretch.to_ns - stretch.from_ns)} of the run.</p>}
 			<div class="split">
 				<div class="column">
-					<Stage stretch={stretch} locks={locks} step={steps[index]} stepsPerSecond={isPlaying ? +speed : 1} isPartial={leftOut > 0 || (!!threads && !isExported)} />
+					<Stage stretch={stretch} locks={locks} step={steps[index]} until={steps[index + 1]?.time ?? stretch.to_ns} stepsPerSecond={isPlaying ? +speed : 1} isPartial={leftOut > 0 || (!!threads && !isExported)} />
 					<Score stretch={stretch} steps={steps} index={index} onSeek={setTime} />
 				</div>
 				<aside class="side">

@@ -32,6 +32,8 @@ export interface Stretch {
 	from_ns: number;
 	to_ns: number;
 	spans: Span[];
+	/** The time on a core, cut at each event. */
+	work: { thread: number; from_ns: number; to_ns: number; function?: string }[];
 	holds: Hold[];
 	locks: Lock[];
 	threads: { id: number; parent?: number; from_ns: number; to_ns: number }[];
@@ -125,4 +127,10 @@ export function busiestLocks(stretch: Stretch, holds: readonly Hold[], limit: nu
 	for (const hold of holds) add(hold.lock, 1);
 	const ranked = stretch.locks.filter(({ id }) => weights.has(id)).sort((a, b) => (weights.get(b.id) ?? 0) - (weights.get(a.id) ?? 0));
 	return ranked.slice(0, limit).sort((a, b) => a.id - b.id);
+}
+
+/** The function in which the thread runs longest between two steps. */
+export function functionRun({ work }: Stretch, thread: number, from: number, to: number): string | undefined {
+	const overlap = (piece: (typeof work)[number]) => Math.min(piece.to_ns, to) - Math.max(piece.from_ns, from);
+	return work.filter((piece) => piece.thread === thread && overlap(piece) > 0).sort((a, b) => overlap(b) - overlap(a))[0]?.function;
 }
