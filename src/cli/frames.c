@@ -84,20 +84,15 @@ static void print_text(FILE *out, const struct answer *answer, void *path)
 		print_findings(out, answer, path);
 }
 
+static struct error *ask(struct answers *trace, struct answer *answer)
+{
+	return where_frames_answer(answers_model(trace), expression, answer);
+}
+
 static struct error *run(char **operands, int *status)
 {
 	(void)status;
-	struct model model;
-	struct error *error = input_load(operands[0], &model);
-	if (error)
-		return error;
-	struct answer answer = { 0 };
-	error = where_frames_answer(&model, expression, &answer);
-	if (!error)
-		error = output_answer(stdout, &answer, print_text, operands[0]);
-	answer_deinit(&answer);
-	model_deinit(&model);
-	return error;
+	return input_print(operands[0], ask, print_text);
 }
 
 const struct command frames_command = {

@@ -1,7 +1,6 @@
 #include "cli/input.h"
 
 #include "cli/command.h"
-#include "cli/output.h"
 #include "load/load.h"
 
 #include <errno.h>
@@ -36,4 +35,21 @@ struct error *input_load(const char *path, struct model *model)
 	if (!error)
 		error = range_chosen(&options.from_ns, &options.to_ns);
 	return error ? error : load_path(model, path ? path : DEFAULT_TRACE, &options);
+}
+
+struct error *input_print(const char *path, asker *ask, text_printer *print_text)
+{
+	struct model model;
+	struct error *error = input_load(path, &model);
+	if (error)
+		return error;
+	struct answers *trace = answers_create(&model, NULL);
+	struct answer answer = { 0 };
+	error = ask(trace, &answer);
+	if (!error)
+		error = output_answer(stdout, &answer, print_text, (void *)path);
+	answer_deinit(&answer);
+	answers_destroy(trace);
+	model_deinit(&model);
+	return error;
 }

@@ -1,9 +1,9 @@
 // The trace that a command reads.
 #pragma once
 
-#include "cli/options.h"
+#include "analysis/registry.h"
+#include "cli/output.h"
 #include "cli/range.h"
-#include "replay/replay.h"
 
 // --symbols. A command that names it also names range_options and output_options.
 extern const struct option_group input_options;
@@ -14,3 +14,9 @@ struct error *input_check(void);
 
 // Loads `path`, or the default trace if that is NULL. On success the caller calls model_deinit().
 struct error *input_load(const char *path, struct model *model);
+
+// Puts a command's question to a loaded trace.
+typedef struct error *asker(struct answers *trace, struct answer *answer);
+
+// Loads, asks and prints. The context of `print_text` is `path`.
+struct error *input_print(const char *path, asker *ask, text_printer *print_text);

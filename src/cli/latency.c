@@ -1,7 +1,7 @@
 #include "cli/latency.h"
 
+#include "analysis/latency/latency.h"
 #include "analysis/opportunities.h"
-#include "analysis/registry.h"
 #include "base/memory.h"
 #include "cli/command.h"
 #include "cli/figures.h"
@@ -189,18 +189,16 @@ static void print_text(FILE *out, const struct answer *answer, void *context)
 	latency_print(out, answer, "");
 }
 
+static struct error *ask(struct answers *trace, struct answer *answer)
+{
+	latency_answer(answers_replay(trace), answer);
+	return NULL;
+}
+
 static struct error *run(char **operands, int *status)
 {
 	(void)status;
-	struct model model;
-	struct error *error = input_load(operands[0], &model);
-	if (error)
-		return error;
-	struct answers *answers = answers_create(&model, NULL);
-	error = output_answer(stdout, answers_get(answers, analysis_find("latency")), print_text, NULL);
-	answers_destroy(answers);
-	model_deinit(&model);
-	return error;
+	return input_print(operands[0], ask, print_text);
 }
 
 const struct command latency_command = {

@@ -31,19 +31,16 @@ static void print_text(FILE *out, const struct answer *answer, void *context)
 		fputs("Every step, in order: --table steps, with --from and --to for a part.\n", out);
 }
 
+static struct error *ask(struct answers *trace, struct answer *answer)
+{
+	path_answer(answers_model(trace), answer);
+	return NULL;
+}
+
 static struct error *run(char **operands, int *status)
 {
 	(void)status;
-	struct model model;
-	struct error *error = input_load(operands[0], &model);
-	if (error)
-		return error;
-	struct answer answer = { 0 };
-	path_answer(&model, &answer);
-	error = output_answer(stdout, &answer, print_text, NULL);
-	answer_deinit(&answer);
-	model_deinit(&model);
-	return error;
+	return input_print(operands[0], ask, print_text);
 }
 
 const struct command path_command = {

@@ -68,22 +68,16 @@ static void print_text(FILE *out, const struct answer *answer, void *context)
 	free(text);
 }
 
+static struct error *ask(struct answers *trace, struct answer *answer)
+{
+	scale_answer(answers_replay(trace), answer);
+	return NULL;
+}
+
 static struct error *run(char **operands, int *status)
 {
 	(void)status;
-	struct model model;
-	struct error *error = input_load(operands[0], &model);
-	if (error)
-		return error;
-	struct replay replay;
-	replay_init(&replay, &model);
-	struct answer answer = { 0 };
-	scale_answer(&replay, &answer);
-	error = output_answer(stdout, &answer, print_text, NULL);
-	answer_deinit(&answer);
-	replay_deinit(&replay);
-	model_deinit(&model);
-	return error;
+	return input_print(operands[0], ask, print_text);
 }
 
 const struct command scale_command = {

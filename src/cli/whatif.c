@@ -59,26 +59,18 @@ static void print_text(FILE *out, const struct answer *answer, void *context)
 	}
 }
 
+static struct error *ask(struct answers *trace, struct answer *answer)
+{
+	struct question question = { faster.items, faster.count, cores, (uint32_t)MIN(workers, UINT32_MAX), pool };
+	return whatif_answer(answers_replay(trace), &question, answer);
+}
+
 static struct error *run(char **operands, int *status)
 {
 	(void)status;
 	if (pool && !workers)
 		return error_as_usage(error_with_remedy(error_create("--pool only chooses a pool"), "add --workers N"));
-	struct model model;
-	struct error *error = input_load(operands[0], &model);
-	if (error)
-		return error;
-	struct replay replay;
-	replay_init(&replay, &model);
-	struct question question = { faster.items, faster.count, cores, (uint32_t)MIN(workers, UINT32_MAX), pool };
-	struct answer answer = { 0 };
-	error = whatif_answer(&replay, &question, &answer);
-	if (!error)
-		error = output_answer(stdout, &answer, print_text, NULL);
-	answer_deinit(&answer);
-	replay_deinit(&replay);
-	model_deinit(&model);
-	return error;
+	return input_print(operands[0], ask, print_text);
 }
 
 const struct command whatif_command = {

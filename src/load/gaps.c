@@ -176,7 +176,8 @@ void find_gaps(const struct draft *draft, struct thread *thread)
 		gaps_from_switches(thread, known);
 	else if (known->clocks.count)
 		gaps_from_clocks(draft->model, thread, known);
-	else if (draft->model->sampler == SAMPLER_PERF && !known->has_start) // Attached to, and never seen to run.
+	else if (draft->model->sampler == SAMPLER_PERF && !known->has_start && !thread->samples.count)
+		// Attached to, and never seen to run.
 		add_gap(thread, known, (struct gap){ thread->from_ns, thread->to_ns, CPU_UNKNOWN, true });
 	else
 		gaps_from_calls(thread, known, thread->from_ns, thread->to_ns);
