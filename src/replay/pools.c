@@ -7,7 +7,8 @@
 // A queue says more than a lock does: a lock is preferred only if it is taken this many times as often.
 enum {
 	QUEUE_WEIGHT = 4,
-	MIN_LONE_TASKS = 8
+	MIN_LONE_TASKS = 8,
+	MOST_TAKES_A_TASK = 8, // Where nearly every take ends a stint, the few that do not are accidents.
 };
 
 // One thread's takes from one source, up to where it met the others again.
@@ -121,7 +122,8 @@ static int64_t taken_ns(const struct source *source, const struct take *const *t
 
 static size_t weight_of(const struct source *source)
 {
-	return source->takes.count * (source->takes.items[0]->is_gate || source->has_mailboxes ? QUEUE_WEIGHT : 1);
+	size_t tasks = source->takes.count - source->stints.count;
+	return tasks * (source->takes.items[0]->is_gate || source->has_mailboxes ? QUEUE_WEIGHT : 1);
 }
 
 static int compare_sources(const void *left, const void *right)
@@ -228,7 +230,7 @@ static void try_source(struct planner *planner, struct source *source, claim_vec
 	// Threads that each pass a lock a fixed number of times can end together by chance.
 	bool is_certain = evidence.workers > 1 && (is_gate || evidence.counts_differ);
 	if (evidence.tasks < (evidence.workers > 1 ? evidence.workers : MIN_LONE_TASKS) ||
-	    50 * evidence.late_tasks > evidence.tasks ||
+	    MOST_TAKES_A_TASK * evidence.tasks < source->takes.count || 50 * evidence.late_tasks > evidence.tasks ||
 	    (!is_gate && (evidence.workers < 2 || 200 * evidence.late_tasks > evidence.tasks)) ||
 	    is_certain != wants_certain || !is_free(source, claims))
 		return;

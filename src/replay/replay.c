@@ -9,6 +9,10 @@
 // Nine in ten estimates lie within this many standard errors.
 #define RANGE_ERRORS 1.64
 
+enum {
+	MAX_DOUBTED_POOLS = 8
+};
+
 struct trial {
 	enum rules rules;
 	struct factor_options options;
@@ -40,12 +44,9 @@ static void run_job(void *context, size_t index)
 	trials->items[index].outcome = run(trials->plan, trials->change, &trials->items[index], NULL);
 }
 
-void replay_init(struct replay *replay, const struct model *model)
+static void find_baselines(struct replay *replay)
 {
-	progress_announce("Preparing the replay", 0);
-	plan_init(&replay->plan, model);
-	progress_announce("Preparing the replay", 0.7);
-	replay->doubts = doubts_find(model);
+	const struct model *model = replay->plan.model;
 	struct trial items[] = { { .rules = RULES_LIKELY },
 				 { .rules = RULES_TIGHT },
 				 { .rules = RULES_LOOSE },
@@ -56,6 +57,33 @@ void replay_init(struct replay *replay, const struct model *model)
 	replay->costly_ns = items[RULES_COUNT].outcome.wall_ns;
 	replay->mismatch = replay->costly_ns / (double)MAX(model->to_ns - model->from_ns, 1) - 1;
 	replay->stalls = items[RULES_LIKELY].outcome.stalls;
+}
+
+// Threads that get stuck and fall behind the recording when they share their tasks, and not otherwise, were no pool.
+static void doubt_pools(struct replay *replay)
+{
+	vec_each(pool, &replay->plan.pools) {
+		if (!pool->is_certain || !replay->stalls || replay->mismatch < MISMATCH_LIMIT)
+			continue;
+		struct replay before = *replay;
+		pool->is_certain = false;
+		find_baselines(replay);
+		if (fabs(replay->mismatch) > before.mismatch / 2) {
+			*replay = before;
+			pool->is_certain = true;
+		}
+	}
+}
+
+void replay_init(struct replay *replay, const struct model *model)
+{
+	progress_announce("Preparing the replay", 0);
+	plan_init(&replay->plan, model);
+	progress_announce("Preparing the replay", 0.7);
+	replay->doubts = doubts_find(model);
+	find_baselines(replay);
+	if (replay->plan.pools.count <= MAX_DOUBTED_POOLS)
+		doubt_pools(replay);
 }
 
 void replay_deinit(struct replay *replay)
