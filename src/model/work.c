@@ -15,13 +15,14 @@ enum {
 	BUSY_THREAD_EVENTS = 1 << 16,
 	BUSY_RUN_EVENTS = 1 << 20,
 	MANY_GROUPS = 1 << 12,
+	INTERRUPT_NS = 100 * 1000, // By how much a sample can lengthen the segment that it falls in.
 };
 
 // Segments with one key and one length, to the nearest bin.
 struct bin {
 	uint32_t group, length;
 	uint32_t class;
-	double ran_ns;
+	double ran_ns, sampled_ns;
 };
 
 // Segments with one key. A narrow group is one thread's, and has a wide one to fall back on.
@@ -113,6 +114,11 @@ static uint32_t length_bin(int64_t ran_ns)
 	return octave * BINS_PER_OCTAVE + (uint32_t)((length >> (octave - 2)) & 3);
 }
 
+static double bin_from_ns(uint32_t length)
+{
+	return ldexp(BINS_PER_OCTAVE + length % BINS_PER_OCTAVE, (int)(length / BINS_PER_OCTAVE) - 2);
+}
+
 static uint32_t bin_of(struct classifier *classifier, uint32_t group, uint32_t length)
 {
 	uint32_t number = map_number(&classifier->bin_numbers, group, length);
@@ -169,6 +175,7 @@ static void bin_segments_job(void *context, size_t index)
 	const struct span *span = thread->spans.items;
 	int64_t before_ns = 0;
 	uint32_t held = 0;
+	size_t next_sample = 0;
 	for (size_t i = 1; i < thread->events.count; i++) {
 		const struct event *event = &thread->events.items[i];
 		held = context_after(&classifier, held, event - 1);
@@ -178,6 +185,10 @@ static void bin_segments_job(void *context, size_t index)
 		uint32_t bin = bin_of(&classifier, group, length_bin(ran_ns));
 		classifier.groups.items[group].ran_ns += (double)ran_ns;
 		classifier.bins.items[bin].ran_ns += (double)ran_ns;
+		for (; next_sample < thread->samples.count &&
+		       thread->samples.items[next_sample].time_ns <= event->time_ns;
+		     next_sample++)
+			classifier.bins.items[bin].sampled_ns += thread->samples.items[next_sample].weight_ns;
 		thread->classes[i] = bin;
 	}
 	forget_keys(&classifier);
@@ -203,6 +214,7 @@ static void merge(struct classifier *all, struct classifier *own)
 		struct bin *bin = &own->bins.items[i];
 		bin->class = bin_of(all, own->groups.items[bin->group].merged, bin->length);
 		all->bins.items[bin->class].ran_ns += bin->ran_ns;
+		all->bins.items[bin->class].sampled_ns += bin->sampled_ns;
 	}
 	free(contexts);
 }
@@ -218,8 +230,14 @@ static int compare_bins(const void *left, const void *right)
 static size_t class_end(struct bin *const *bins, size_t first, size_t end, double left_ns, double period_ns)
 {
 	double taken_ns = 0;
+	double sampled_ns = 0;
 	for (size_t at = first; at + 1 < end; at++) {
 		taken_ns += bins[at]->ran_ns;
+		sampled_ns += bins[at]->sampled_ns;
+		// Of segments that are all as long, the sampled ones stand in the next bins.
+		if (taken_ns - sampled_ns > fmin(sqrt(taken_ns * period_ns), taken_ns / 2) &&
+		    bin_from_ns(bins[at + 1]->length) <= bin_from_ns(bins[at]->length + 1) + INTERRUPT_NS)
+			continue;
 		uint32_t gap = bins[at + 1]->length - bins[at]->length;
 		// Lengths far apart are different work, which is worth telling apart with fewer samples.
 		double enough_ns = LENGTH_CLASS_PERIODS * period_ns / (gap > BINS_PER_OCTAVE ? 4 : 1);

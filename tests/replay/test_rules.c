@@ -35,6 +35,27 @@ TEST(short_segments_share_the_samples_of_their_class)
 	run_destroy(run);
 }
 
+TEST(segments_that_a_sample_lengthened_stay_in_their_class)
+{
+	char *text = NULL;
+	size_t size_bytes = 0;
+	FILE *out = open_memstream(&text, &size_bytes);
+	fputs("run sampler=perf period=1ms\n0 t1 start pid=1 tid=1\n", out);
+	int us = 0;
+	for (int i = 0; i < 1200; i++) {
+		if (i % 6 == 0)
+			fprintf(out, "%dus t1 sample main;step\n", us + 80);
+		us += i % 6 ? 160 : 200;
+		fprintf(out, "%dus t1 progress item\n", us);
+	}
+	fprintf(out, "%dus t1 exit\n", us);
+	fclose(out);
+	struct run *run = run_of_text(text);
+	assert_takes_ms(run, "step=50%", 100);
+	run_destroy(run);
+	free(text);
+}
+
 // A class's mean would shorten both rounds by a half, and so the run.
 TEST(long_segments_go_by_their_own_samples)
 {
@@ -430,6 +451,7 @@ int main(void)
 		cmocka_unit_test(a_target_loses_its_share_and_no_other_code_does),
 		cmocka_unit_test(work_beside_the_critical_path_gains_nothing_until_it_is_slower),
 		cmocka_unit_test(short_segments_share_the_samples_of_their_class),
+		cmocka_unit_test(segments_that_a_sample_lengthened_stay_in_their_class),
 		cmocka_unit_test(long_segments_go_by_their_own_samples),
 		cmocka_unit_test(waits_for_the_outside_shrink_but_waits_for_threads_do_not),
 		cmocka_unit_test(threads_share_the_cores),
