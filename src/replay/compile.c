@@ -74,7 +74,7 @@ static void note_if_take(struct compiler *compiler, const struct event *event, c
 						   .object = gate->object,
 						   .sole_giver = gate->sole_giver,
 						   .is_gate = true });
-	else if (gate ? order->amount < NO_TICKET && plan->needs.items[gate->first_need] > 0
+	else if (gate ? !gate->is_unwaited && order->amount < NO_TICKET && plan->needs.items[gate->first_need] > 0
 		      : order->action == ACTION_AWAIT && plan->counters.items[order->subject].kind == COUNTER_BARRIER)
 		note_take(compiler, (struct take){ .time_ns = event->time_ns });
 }

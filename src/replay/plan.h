@@ -75,6 +75,7 @@ struct gate {
 	uint32_t sole_giver; // For a mailbox, which one thread waits at and one other fills: that other.
 	uint32_t room; // For a bound that the program chose, such as its number of buffers: how far ahead it lets one
 		       // get.
+	bool is_unwaited;       // A monitor's, at which nobody had to wait.
 	bool is_unproven_bound; // Room or a reused buffer that nobody waited for. It goes when the buffers grow.
 	bool hands_out_work;    // Each pass takes one thing that another thread supplied, as opposed to room for one.
 };

@@ -83,6 +83,7 @@ static struct gate gate_for(const struct quota *quota)
 	bool is_room = quota->offset <= -quota->slope;
 	struct gate gate = { .need_count = (uint32_t)quota->demands.count,
 			     .room = is_room ? (uint32_t)-quota->offset : first_stock(quota),
+			     .is_unwaited = !quota->waits,
 			     .is_unproven_bound = !quota->waits && (is_room || looks_like_reuse(quota)),
 			     .hands_out_work = !is_room && quota->slope <= 1.05 };
 	if (quota->takers == 1 && quota->waits)

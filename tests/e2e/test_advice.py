@@ -126,6 +126,11 @@ class Pigz(TautCase):
         self.assertLess(points[-1]["speedup"], 2.1)
         self.assertIn("buffers", " ".join(self.taut_json("whatif", "--workers", 8, "--cores", 8)["warnings"]))
 
+    def test_eight_workers_among_many_buffers_are_one_pool(self):
+        self.write("run.taut", lzma.decompress((ROOT / "tests/e2e/traces/pigz_crowded.txt.xz").read_bytes()))
+        self.assertEqual([(pool["workers"], pool["tasks"]) for pool in self.taut_json("report")["pools"]
+                          if pool["workers"] > 1], [(8, 333)])
+
     def test_a_slow_pipe_is_named_instead(self):
         self.write("piece", self.text(100_000))
         with subprocess.Popen(["sh", "-c", "for i in 1 2 3 4 5; do sleep 0.4; cat piece; done"], cwd=self.folder,
