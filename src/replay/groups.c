@@ -3,10 +3,12 @@
 #include "replay/planner.h"
 
 enum {
-	COMMON_USES = 16, // An object that is used less is known only by its family.
+	// An object is known only by its family unless it has this many uses, and one in so many of some thread's.
+	COMMON_USES = 16,
+	COMMON_ONE_IN = 10,
 	MAX_GROUPS_COMPARED = 32,
 	TRUNK_STACKS = 64, // How many samples, and how many waits, are looked at.
-	MIN_TRUNK_STACKS = 8,
+	MIN_TRUNK_STACKS = 3,
 };
 // Threads that run different code must be much more alike: the stages of a pipeline touch the same buffers.
 #define SAME_ROLE_OVERLAP 0.7
@@ -72,7 +74,7 @@ static bool is_habit(const struct model *model, const struct event *event)
 		       : event->kind == EVENT_RESUME && (event->call == CALL_READ || event->call == CALL_WRITE);
 }
 
-static struct role role_of(const struct model *model, const struct thread *thread, const uint32_t *uses)
+static struct role role_of(const struct model *model, const struct thread *thread, const bool *is_common)
 {
 	struct role role = { .entry = thread->entry, .trunk = trunk_of(model, thread) };
 	size_t stride = (thread->events.count >> 16) | 1;
@@ -80,8 +82,7 @@ static struct role role_of(const struct model *model, const struct thread *threa
 		const struct event *event = &thread->events.items[i];
 		if (!is_habit(model, event))
 			continue;
-		uint32_t object =
-			uses[event->object] >= COMMON_USES ? event->object : event_object(model, event)->family;
+		uint32_t object = is_common[event->object] ? event->object : event_object(model, event)->family;
 		map_add(&role.habits, object, event_site(model, event), 1);
 		role.total++;
 	}
@@ -99,17 +100,44 @@ static bool is_same_role(const struct role *a, const struct role *b)
 	return overlap >= (trunks_part(&a->trunk, &b->trunk) ? SAME_ROLE_OVERLAP_IN_OTHER_CODE : SAME_ROLE_OVERLAP);
 }
 
+// By object. Which of many buffers a thread happened to get says nothing of its role.
+static bool *find_common(const struct model *model)
+{
+	uint32_t *uses = must_calloc(model->objects.count, sizeof *uses);
+	uint32_t *own_uses = must_calloc(model->objects.count, sizeof *own_uses);
+	bool *is_common = must_calloc(model->objects.count, sizeof *is_common);
+	u32_vec used = { 0 };
+	threads_each(thread, model) {
+		size_t total = 0;
+		vec_each(event, &thread->events) {
+			if (!is_habit(model, event))
+				continue;
+			total++;
+			if (!own_uses[event->object]++)
+				vec_push(&used, event->object);
+		}
+		vec_each(object, &used) {
+			is_common[*object] |= COMMON_ONE_IN * (size_t)own_uses[*object] >= total;
+			uses[*object] += own_uses[*object];
+			own_uses[*object] = 0;
+		}
+		used.count = 0;
+	}
+	for (size_t object = 0; object < model->objects.count; object++)
+		is_common[object] &= uses[object] >= COMMON_USES;
+	vec_deinit(&used);
+	free(uses);
+	free(own_uses);
+	return is_common;
+}
+
 void group_threads(struct planner *planner)
 {
 	const struct model *model = planner->model;
-	uint32_t *uses = must_calloc(model->objects.count, sizeof *uses);
-	threads_each(thread, model)
-		vec_each(event, &thread->events)
-			uses[event->object] += is_habit(model, event);
-
+	bool *is_common = find_common(model);
 	VEC(struct role) roles = { 0 };
 	threads_each(thread, model) {
-		struct role role = role_of(model, thread, uses);
+		struct role role = role_of(model, thread, is_common);
 		size_t group = roles.count;
 		for (size_t back = 1; back <= MIN(roles.count, MAX_GROUPS_COMPARED) && group == roles.count; back++)
 			if (is_same_role(&role, &roles.items[roles.count - back]))
@@ -123,5 +151,5 @@ void group_threads(struct planner *planner)
 	vec_each(role, &roles)
 		role_deinit(role);
 	vec_deinit(&roles);
-	free(uses);
+	free(is_common);
 }
