@@ -42,48 +42,6 @@ static void occupy_standard_streams(void)
 		close(descriptor);
 }
 
-struct error *program_init(struct program *program)
-{
-	*program = (struct program){ .witness_socket = -1 };
-	occupy_standard_streams();
-	getrlimit(RLIMIT_NOFILE, &program->original_descriptors);
-	rlim_t most = program->original_descriptors.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ most, most });
-
-	// While SIGCHLD is ignored, the kernel discards a child's status.
-	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &program->original_sigchld);
-	sigset_t handled = handled_signals();
-	sigprocmask(SIG_BLOCK, &handled, &program->original_mask);
-	program->signals = signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK);
-	return program->signals < 0 ? error_from_errno(errno, "cannot watch for signals") : NULL;
-}
-
-static void restore_original_state(const struct program *program)
-{
-	setrlimit(RLIMIT_NOFILE, &program->original_descriptors);
-	sigaction(SIGCHLD, &program->original_sigchld, NULL);
-	sigprocmask(SIG_SETMASK, &program->original_mask, NULL);
-}
-
-void program_deinit(struct program *program)
-{
-	if (program->witness > 0) {
-		kill(program->witness, SIGKILL);
-		waitpid(program->witness, NULL, 0);
-	}
-	if (program->witness_socket >= 0)
-		close(program->witness_socket);
-	if (program->signals >= 0) {
-		// Signals that came for the program in its last moments must not end taut.
-		for (struct signalfd_siginfo unused; read(program->signals, &unused, sizeof unused) > 0;) {
-		}
-		close(program->signals);
-	}
-	restore_original_state(program);
-	program->witness = 0;
-	program->witness_socket = program->signals = -1;
-}
-
 static void close_all_except(int kept)
 {
 	u32_vec descriptors = proc_list("/proc/self/fd");
@@ -122,12 +80,67 @@ static void start_witness(struct program *program)
 	setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){ .tv_sec = 1 }, sizeof(struct timeval));
 }
 
+struct error *program_init(struct program *program)
+{
+	*program = (struct program){ .witness_socket = -1 };
+	occupy_standard_streams();
+	getrlimit(RLIMIT_NOFILE, &program->original_descriptors);
+	rlim_t most = program->original_descriptors.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ most, most });
+
+	// While SIGCHLD is ignored, the kernel discards a child's status.
+	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &program->original_sigchld);
+	sigset_t handled = handled_signals();
+	sigprocmask(SIG_BLOCK, &handled, &program->original_mask);
+	program->signals = signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (program->signals < 0)
+		return error_from_errno(errno, "cannot watch for signals");
+	start_witness(program);
+	return NULL;
+}
+
+static void restore_original_state(const struct program *program)
+{
+	setrlimit(RLIMIT_NOFILE, &program->original_descriptors);
+	sigaction(SIGCHLD, &program->original_sigchld, NULL);
+	sigprocmask(SIG_SETMASK, &program->original_mask, NULL);
+}
+
+void program_deinit(struct program *program)
+{
+	if (program->witness > 0) {
+		kill(program->witness, SIGKILL);
+		waitpid(program->witness, NULL, 0);
+	}
+	if (program->witness_socket >= 0)
+		close(program->witness_socket);
+	if (program->signals >= 0) {
+		// Signals that came for the program in its last moments must not end taut.
+		for (struct signalfd_siginfo unused; read(program->signals, &unused, sizeof unused) > 0;) {
+		}
+		close(program->signals);
+	}
+	restore_original_state(program);
+	program->witness = 0;
+	program->witness_socket = program->signals = -1;
+}
+
 // Nothing in a signal says whether it was sent to taut alone. Many programs take a second Ctrl-C as "quit at once",
 // so one that went to the whole group must not be passed on.
 static bool went_to_group(const struct program *program, int signal_number)
 {
 	unsigned char byte = signal_number;
 	return write(program->witness_socket, &byte, 1) == 1 && read(program->witness_socket, &byte, 1) == 1 && byte;
+}
+
+// Signals that came before the program existed must all be passed on to it.
+static void forget_early_signals(const struct program *program)
+{
+	sigset_t pending;
+	sigpending(&pending);
+	for (int number = 1; number <= SIGRTMAX; number++)
+		if (sigismember(&pending, number) == 1)
+			went_to_group(program, number);
 }
 
 static void release_inherited_descriptors(void)
@@ -189,6 +202,7 @@ static _Noreturn void execute(struct program *program, char *const *command, cha
 // posix_spawnp cannot restore a limit, and unlike a shell it refuses a script without a #! line.
 struct error *program_start(struct program *program, char *const *command, char *const *environment)
 {
+	forget_early_signals(program);
 	pid_t pid = vfork();
 	if (pid == 0)
 		execute(program, command, environment); // NOLINT(clang-analyzer-unix.Vfork)
@@ -204,7 +218,6 @@ struct error *program_start(struct program *program, char *const *command, char 
 	program->pid = pid;
 	program->is_child = true;
 	release_inherited_descriptors();
-	start_witness(program);
 	return NULL;
 }
 
