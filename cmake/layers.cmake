@@ -12,6 +12,8 @@ function(taut_layer name)
 	add_library(taut_${name} STATIC ${sources})
 	target_include_directories(taut_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
 	target_link_libraries(taut_${name} PUBLIC ${ARGN})
+	# Otherwise GCC inlines no function of position-independent code that is not static.
+	target_compile_options(taut_${name} PRIVATE -fno-semantic-interposition)
 	taut_sanitize(taut_${name})
 	set_property(GLOBAL APPEND PROPERTY TAUT_LAYER_LIBRARIES taut_${name})
 endfunction()
