@@ -4,6 +4,7 @@
 #include "symbols/image.h"
 
 #include <dirent.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -62,24 +63,32 @@ static bool is_likely(const char *list_name, const char *file_name)
 	return strncasecmp(package, file, length < 3 ? length : 3) == 0;
 }
 
+// The folder has thousands of files, so it is read once, for every module and thread.
+static struct dirent **lists;
+static int list_count;
+
+static int is_list(const struct dirent *entry)
+{
+	const char *ending = strrchr(entry->d_name, '.');
+	return ending && strcmp(ending, ".list") == 0;
+}
+
+static void find_lists(void)
+{
+	list_count = scandir(PACKAGE_LISTS, &lists, is_list, NULL);
+}
+
 // The Debian or Ubuntu package that holds the file, or NULL.
 static char *find_package(const char *path)
 {
-	DIR *lists = opendir(PACKAGE_LISTS);
-	if (!lists)
-		return NULL;
-	char *package = NULL;
-	for (struct dirent *entry; !package && (entry = readdir(lists));) {
-		const char *name = entry->d_name;
-		const char *ending = strrchr(name, '.');
-		if (!ending || strcmp(ending, ".list") != 0 || !is_likely(name, strrchr(path, '/') + 1) ||
-		    !list_holds(name, path))
-			continue;
-		const char *architecture = strchr(name, ':');
-		package = must_format("%.*s", (int)((architecture ? architecture : ending) - name), name);
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, find_lists);
+	for (int i = 0; i < list_count; i++) {
+		const char *name = lists[i]->d_name;
+		if (is_likely(name, strrchr(path, '/') + 1) && list_holds(name, path))
+			return must_format("%.*s", (int)((strchr(name, ':') ?: strrchr(name, '.')) - name), name);
 	}
-	closedir(lists);
-	return package;
+	return NULL;
 }
 
 static char *advise_package(const char *path)
