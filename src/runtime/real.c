@@ -8,29 +8,33 @@
 extern struct real_function first_function[] __asm__("__start_taut_real") __attribute__((visibility("hidden")));
 extern struct real_function end_of_functions[] __asm__("__stop_taut_real") __attribute__((visibility("hidden")));
 
-// Before glibc 2.36, dlsym(RTLD_NEXT) gives the oldest version of a symbol. Asking for the current version outright
-// would pass over a sanitizer's wrapper, which has none.
-static void *current_version(void *address, const char *name)
+// NULL for a function that has never changed.
+static const char *current_version(const char *name)
 {
 #if defined(__x86_64__)
-	const char *version = NULL;
 	if (text_after(name, "pthread_cond_") && !text_after(name, "pthread_cond_clockwait"))
-		version = "GLIBC_2.3.2";
-	else if (text_after(name, "posix_spawn") && !text_after(name, "posix_spawnattr"))
-		version = "GLIBC_2.15";
-	if (version && address == dlvsym(RTLD_NEXT, name, "GLIBC_2.2.5"))
-		return dlvsym(RTLD_NEXT, name, version);
+		return "GLIBC_2.3.2";
+	if (text_after(name, "posix_spawn") && !text_after(name, "posix_spawnattr"))
+		return "GLIBC_2.15";
 #endif
-	(void)name;
-	return address;
+	return text_after(name, "pthread_kill") ? "GLIBC_2.34" : NULL;
 }
 
+// dlsym(RTLD_NEXT) gives the oldest version of a symbol before glibc 2.36, and the current one since. Asking for a
+// version outright would pass over a sanitizer's wrapper, which has none.
 void *real_resolve(struct real_function *function)
 {
 	void *address = dlsym(RTLD_NEXT, function->name);
-	if (!address)
+	const char *version = current_version(function->name);
+	if (version) {
+		void *first = dlvsym(RTLD_NEXT, function->name, FIRST_VERSION);
+		void *current = dlvsym(RTLD_NEXT, function->name, version) ?: first;
+		if (address == first || address == current)
+			address = function->wants_first_version ? first : current;
+	}
+	if (!address || version)
 		dlerror(); // The program must not find our failure there.
-	return function->address = current_version(address, function->name);
+	return function->address = address;
 }
 
 void real_resolve_all(void)

@@ -95,6 +95,15 @@ WRAPPER int pthread_kill(pthread_t id, int number)
 	return REAL(pthread_kill)(id, number);
 }
 
+// Programs built before glibc 2.34 ask for this one, which fails for a thread that has ended.
+__asm__(".symver first_pthread_kill, pthread_kill@" FIRST_VERSION);
+WRAPPER int first_pthread_kill(pthread_t id, int number);
+WRAPPER int first_pthread_kill(pthread_t id, int number)
+{
+	note_kill(id, true, number);
+	return REAL_VERSION(pthread_kill, true)(id, number);
+}
+
 WRAPPER int pthread_sigqueue(pthread_t id, int number, const union sigval value)
 {
 	note_kill(id, true, number);
