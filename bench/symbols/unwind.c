@@ -59,7 +59,7 @@ __attribute__((noinline)) static void measure(void)
 	registers.values[sp] = context.uc_mcontext.sp;
 #endif
 	const char *stack = (const char *)registers.values[sp]; // NOLINT(performance-no-int-to-ptr)
-	struct unwind_world cached = { UNWIND_HOST, locate, NULL, &cache, 0, stack, (size_t)(stack_end - stack) };
+	struct unwind_world cached = { UNWIND_HOST, locate, NULL, &cache, 0, stack, (size_t)(stack_end - stack), NULL };
 	struct unwind_world uncached = cached;
 	uncached.cache = NULL;
 	const struct unwind_world *worlds[] = { &cached, &uncached, NULL };

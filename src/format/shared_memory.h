@@ -20,6 +20,7 @@ enum {
 	STACK_MAX_COPY_BYTES = 32768,
 	SHAPE_COUNT = 1024,
 	SHAPE_WAYS = 4,
+	SHAPE_ANCHORS = 4,
 	SHAPE_MAX_FRAMES = 48,
 	SAVED_REGISTER_COUNT = 32,
 };
@@ -81,10 +82,18 @@ struct event_parent {
 	uint64_t ticks; // Just before it made this thread.
 };
 
+// What lets runs of one program share shapes, wherever its code is loaded.
+struct program_layout {
+	uint64_t identity; // Of the program's file; 0 if unknown.
+	// Zero, and then an address in the code of the program, of glibc and of the runtime.
+	uint64_t anchors[SHAPE_ANCHORS];
+};
+
 struct event_begin {
 	uint32_t namespace, pid, tid;
 	uint32_t image; // New with each exec, and kept by fork.
 	struct event_parent parent;
+	struct program_layout layout;
 };
 
 struct event_mapping {
@@ -109,12 +118,13 @@ struct event_batch {
 	uint64_t held_ticks, first_ticks, last_ticks;
 };
 
+// It may end before `timeout_ns`, if the rest is zero.
 struct event_wait {
-	uint64_t other;      // A condition's mutex, or the pthread_t to join.
-	int64_t deadline_ns; // On the clock that the call named, or 0.
-	int64_t timeout_ns;  // Of a sleep or a poll that named a length, or 0.
 	uint32_t call;
-	uint32_t stack; // From a shape, or 0.
+	uint32_t stack;      // From a shape, or 0.
+	int64_t timeout_ns;  // Of a sleep or a poll that named a length, or 0.
+	int64_t deadline_ns; // On the clock that the call named, or 0.
+	uint64_t other;      // A condition's mutex, or the pthread_t to join.
 };
 
 // A descriptor's key names one file, pipe or socket in every process. It is never 0, and its low bits are the kind.
@@ -148,14 +158,20 @@ struct shape {
 	_Atomic uint32_t stack; // 0 while the rest changes.
 	uint32_t frame_count;
 	uint64_t key;
-	uint16_t offsets_words[SHAPE_MAX_FRAMES];
-	uint64_t addresses[SHAPE_MAX_FRAMES];
+	uint16_t places[SHAPE_MAX_FRAMES]; // The distance in words, times SHAPE_ANCHORS, plus the index of an anchor.
+	uint64_t addresses[SHAPE_MAX_FRAMES]; // Less that anchor.
 };
 
 static inline uint64_t shape_key(uint32_t image, uint64_t site, uint64_t stack_pointer)
 {
 	// Threads that run the same code have their stacks a whole number of pages apart, and so share shapes.
 	return (site ^ (uint64_t)image << 44 ^ (stack_pointer & 0xfff) << 32) * 0x9e3779b97f4a7c15U;
+}
+
+// For a shape whose addresses all have anchors. Loading moves code by whole pages, but the first stack by any amount.
+static inline uint64_t shape_portable_key(const struct program_layout *layout, uint64_t site, size_t depth_bytes)
+{
+	return shape_key(0, site & 0xfff, depth_bytes) ^ layout->identity;
 }
 
 // The first of the SHAPE_WAYS places where the key may be.

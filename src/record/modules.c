@@ -163,6 +163,7 @@ struct module *modules_find(struct modules *modules, const struct lineage *linea
 	if (known)
 		return modules->all.items[known - 1];
 	vec_push(&modules->all, create_module(mapping->path, has_route ? &route : NULL));
+	(*vec_last(&modules->all))->number = (uint32_t)modules->all.count;
 	map_set(&modules->by_file, file, version, modules->all.count);
 	// A process that maps the file just before it is deleted gets the version seen last.
 	map_set(&modules->by_file, file, 0, modules->all.count);

@@ -13,7 +13,8 @@ struct module {
 	struct binary *binary; // NULL if the file could not be read; addresses are then offsets in the file.
 	int descriptor;        // With a binary, to learn whether the file has been overwritten.
 	uint64_t version;
-	uint32_t id; // Given when the trace first mentions the module.
+	uint32_t number; // From 1, in the order in which they were mapped.
+	uint32_t id;     // Given when the trace first mentions the module.
 	bool is_program, is_runtime;
 	VEC(struct symbols_address) frames, variables;
 };

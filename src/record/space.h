@@ -18,7 +18,6 @@ typedef VEC(struct region) region_vec;
 struct space {
 	region_vec code, shared;
 	struct stack_lessons lessons;
-	uint32_t cache_key; // For the unwinder.
 	struct lineage lineage;
 	uint32_t thread_count; // Those that still use it.
 	uint32_t exec_thread;  // Set from an exec until the program's own file is mapped.

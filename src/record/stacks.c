@@ -4,7 +4,8 @@ enum {
 	// Recursion can make new stacks for ever. Past these sizes a table starts afresh, so that memory stays bounded;
 	// a stack may then be defined twice.
 	MAX_REMEMBERED_STACKS = (1 << 18) - 1,
-	MAX_REMEMBERED_CALLERS = (1 << 16) - 2 * STACKS_MAX_FRAMES,
+	MAX_PENDING_LESSONS = 4096,
+	MAX_REMEMBERED_CALLERS = (1 << 16) - 2 * (MAX_PENDING_LESSONS + STACKS_MAX_FRAMES),
 	// Completing from completed stacks could otherwise reach any depth.
 	MAX_INFERRED_DEPTH = 2048,
 	PAGE_BYTES = 4096,
@@ -30,8 +31,15 @@ struct known_frame {
 	union callers chain; // With the frame itself.
 };
 
+struct lesson {
+	uint32_t function;
+	uint64_t cfa;
+	union callers callers;
+};
+
 void stack_lessons_deinit(struct stack_lessons *lessons)
 {
+	vec_deinit(&lessons->pending);
 	map_deinit(&lessons->callers);
 	vec_deinit(&lessons->last);
 }
@@ -67,19 +75,32 @@ static void learn_at(struct map *known, uint32_t function, uint64_t position, un
 		map_set(known, function, position, AMBIGUOUS);
 }
 
-static void learn(struct map *known, const struct stack_frame *frame, union callers callers)
+static void catch_up(struct stack_lessons *lessons)
+{
+	vec_each(lesson, &lessons->pending) {
+		learn_at(&lessons->callers, lesson->function, lesson->cfa, lesson->callers);
+		learn_at(&lessons->callers, lesson->function, lesson->cfa % PAGE_BYTES, lesson->callers);
+	}
+	lessons->pending.count = 0;
+}
+
+static void learn(struct stack_lessons *lessons, const struct stack_frame *frame, union callers callers)
 {
 	if (!frame->cfa || callers.depth > MAX_INFERRED_DEPTH)
 		return;
-	learn_at(known, frame->function, frame->cfa, callers);
-	learn_at(known, frame->function, frame->cfa % PAGE_BYTES, callers);
+	vec_push(&lessons->pending, (struct lesson){ frame->function, frame->cfa, callers });
+	if (lessons->pending.count == MAX_PENDING_LESSONS)
+		catch_up(lessons);
 }
 
-static bool recall(const struct map *known, const struct stack_frame *frames, size_t count, union callers *callers)
+static bool recall(struct stack_lessons *lessons, const struct stack_frame *frames, size_t count,
+		   union callers *callers)
 {
 	const struct stack_frame *outermost = &frames[count - 1];
 	if (!outermost->cfa)
 		return false;
+	catch_up(lessons);
+	const struct map *known = &lessons->callers;
 	uint64_t value = map_get(known, outermost->function, outermost->cfa);
 	if (!value) {
 		// A recursive function comes back to the same offset in a page at another depth.
@@ -117,12 +138,12 @@ uint32_t stacks_intern(struct stacks *stacks, struct stack_lessons *lessons, con
 	if (lessons && lessons->callers.count >= MAX_REMEMBERED_CALLERS)
 		stack_lessons_deinit(lessons);
 	union callers chain = { .is_set = true };
-	bool is_inferred = !is_whole && count && lessons && recall(&lessons->callers, frames, count, &chain);
+	bool is_inferred = !is_whole && count && lessons && recall(lessons, frames, count, &chain);
 	bool is_cut = !is_whole && !is_inferred;
 	for (size_t i = lessons && is_whole ? skip_known(lessons, frames, count, &chain) : count; i-- > 0;) {
 		bool is_outermost = i == count - 1;
 		if (lessons && !is_cut && !(is_outermost && is_inferred))
-			learn(&lessons->callers, &frames[i], chain);
+			learn(lessons, &frames[i], chain);
 		struct record_stack entry = { .caller = chain.stack, .frame = frames[i].frame };
 		entry.cut = is_outermost && is_cut;
 		entry.inferred = is_outermost && is_inferred && chain.stack;

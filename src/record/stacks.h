@@ -30,6 +30,7 @@ struct stacks {
 // What the stacks of one address space have taught. All zeros is nothing.
 struct stack_lessons {
 	struct map callers;
+	VEC(struct lesson) pending; // Most processes of a build end before any is needed.
 	// The last whole stack, outermost first. The next mostly begins alike, and that part needs no look-ups.
 	VEC(struct known_frame) last;
 };

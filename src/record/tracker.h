@@ -32,6 +32,9 @@ uint32_t tracker_space(struct tracker *tracker, uint32_t thread, int64_t time_ns
 // The frame of an instruction's address. For a return address, pass it less one.
 uint32_t tracker_frame(struct tracker *tracker, uint32_t space, uint64_t live_address);
 
+// The mapping of code that holds the address. False, and `span` is unchanged, if there is none.
+bool tracker_find_span(struct tracker *tracker, uint32_t space, uint64_t live_address, struct unwind_span *span);
+
 // Unwinds a copy of the stack that starts at the stack pointer. The runtime's own frames are left out.
 uint32_t tracker_stack(struct tracker *tracker, uint32_t space, const struct unwind_registers *registers,
 		       const void *stack, size_t stack_bytes);

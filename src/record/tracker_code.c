@@ -26,7 +26,6 @@ void tracker_mapped(struct tracker *tracker, uint32_t space, const struct tracke
 	struct module *module =
 		mapping->is_executable ? modules_find(&tracker->modules, &known->lineage, mapping) : NULL;
 	if (space_map(known, mapping, module)) {
-		known->cache_key = ++tracker->cache_key_count;
 		stack_lessons_deinit(&known->lessons);
 		memset(tracker->recent_frames, 0, sizeof tracker->recent_frames);
 	}
@@ -66,11 +65,32 @@ uint32_t tracker_frame(struct tracker *tracker, uint32_t space, uint64_t live_ad
 	return frame;
 }
 
+// A build runs the same compiler again and again, so the unwinder's key is the module's, and outlasts each process.
+static bool span_at(const struct space *space, uint64_t live_address, struct unwind_span *span)
+{
+	const struct region *region = region_at(&space->code, live_address);
+	if (region)
+		*span = (struct unwind_span){ region->start, region->end, region->bias_bytes,
+					      region->module ? region->module->number : 0 };
+	return region;
+}
+
+bool tracker_find_span(struct tracker *tracker, uint32_t space, uint64_t live_address, struct unwind_span *span)
+{
+	const struct space *known = tracker_find_space(tracker, space);
+	return known && span_at(known, live_address, span);
+}
+
 struct locator {
 	struct modules *modules;
 	const struct space *space;
 	uint64_t pc;
 };
+
+static bool find_span(void *context, uint64_t live_address, struct unwind_span *span)
+{
+	return span_at(((const struct locator *)context)->space, live_address, span);
+}
 
 // The tag is the frame's number, or 0 in the runtime.
 static bool locate(void *context, uint64_t live_address, struct unwind_code *code)
@@ -108,9 +128,9 @@ uint32_t tracker_walk_stack(struct tracker *tracker, uint32_t space, const struc
 		struct unwind_world world = {
 			.machine = UNWIND_HOST,
 			.locate = locate,
+			.find_span = find_span,
 			.context = &(struct locator){ &tracker->modules, known, registers->pc },
 			.cache = tracker->unwind_cache,
-			.cache_key = known->cache_key,
 			.stack = stack,
 			.stack_bytes = stack_bytes,
 		};

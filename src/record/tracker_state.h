@@ -35,7 +35,7 @@ struct tracker {
 	int64_t cpu_ns, on_count, on_since_sum_ns;
 
 	struct map spaces; // By number, to a struct space.
-	uint32_t space_count, cache_key_count, object_count;
+	uint32_t space_count, object_count;
 	struct modules modules;
 	struct stacks stacks;
 	struct unwind_cache *unwind_cache;

@@ -139,7 +139,6 @@ static uint32_t create_space(struct tracker *tracker, int32_t pid, const struct 
 {
 	struct space *space = must_calloc(1, sizeof *space);
 	*space = (struct space){ .lineage.pids = { pid }, .began_ns = time_ns, .has_no_program = !parent };
-	space->cache_key = ++tracker->cache_key_count;
 	if (parent)
 		space_inherit(space, parent);
 	map_set(&tracker->spaces, ++tracker->space_count, 0, (uintptr_t)space);

@@ -7,6 +7,7 @@ enum {
 	// With the recorder behind or dead, searching for a chunk at every event would slow the program.
 	DROPS_BETWEEN_SEARCHES = 64,
 	MAX_NAME_BYTES = 1024,
+	PREFETCHED_BYTES = 128,
 };
 
 void events_count_lost(void)
@@ -80,6 +81,8 @@ static inline __attribute__((always_inline)) bool append(struct thread *thread, 
 	if (tail_bytes)
 		__builtin_memcpy(next + sizeof *event + head_bytes, tail, tail_bytes);
 	thread->writer.used_bytes = (uint32_t)(start + size_bytes);
+	// The recorder had these lines last, and the program's next atomic instruction would wait for them.
+	prefetch_for_writing(next + PREFETCHED_BYTES);
 	// Pairs with the acquire in chunks_collect(): the recorder sees the whole event or none of it.
 	atomic_store_explicit(&chunk->used_bytes, (uint32_t)(start + size_bytes), memory_order_release);
 	return true;

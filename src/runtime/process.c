@@ -9,8 +9,11 @@
 #include "runtime/thread.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
+#include <sys/auxv.h>
 #include <sys/single_threaded.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -76,6 +79,20 @@ void process_shrink(void)
 	thread_leave(thread);
 }
 
+static struct program_layout find_layout(void)
+{
+	struct program_layout layout = { .anchors = { 0, getauxval(AT_ENTRY), (uintptr_t)pthread_self,
+						      (uintptr_t)find_layout } };
+	struct stat status = { 0 };
+	// Without a base, the loader was itself the command, and its file says nothing of the program's.
+	if (getauxval(AT_BASE) && system_call(SYS_newfstatat, AT_FDCWD, "/proc/self/exe", &status, 0) == 0) {
+		uint64_t words[] = { status.st_dev, status.st_ino, (uint64_t)status.st_ctim.tv_sec,
+				     (uint64_t)status.st_ctim.tv_nsec };
+		layout.identity = bytes_hash(0, words, sizeof words);
+	}
+	return layout;
+}
+
 static bool attach(const struct invitation *invitation)
 {
 	long address = system_call(SYS_shmat, invitation->segment, 0, 0);
@@ -98,6 +115,7 @@ static bool attach(const struct invitation *invitation)
 	process.shared = shared;
 	process.chunk_words = CHUNK_WORDS;
 	process.settings = shared->settings;
+	process.layout = find_layout();
 	process.pid = (uint32_t)system_call(SYS_getpid);
 	process.namespace = (uint32_t)invitation->parent.namespace;
 	if (invitation->parent.origin == ORIGIN_SPAWN)

@@ -20,6 +20,7 @@ struct process {
 	struct invitation invitation;
 	uint32_t chunk_words; // Of the shared memory's CHUNK_WORDS, those whose chunks are mapped here.
 	uint32_t pid, namespace, image;
+	struct program_layout layout;
 };
 
 extern struct process process;

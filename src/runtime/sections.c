@@ -5,43 +5,74 @@
 
 enum {
 	SECTION_COST_US = 16, // The sustained rate above which sections are counted is one in this time.
+	CALL_COST_US = 32,
 	BURST_US = 64000,
 	MAX_DEBT_US = 8000,
 	LONG_SECTION_US = 8, // Recording one this long costs under a hundredth of it.
+	// Batches are recorded at this age if they hold this many sections in all, and otherwise at MAX_BATCH_AGE_US.
 	BATCH_AGE_US = 4000,
+	ENOUGH_SECTIONS = 1024,
 	TIMED_ONE_IN = 16, // Of a batch's sections, beginning with the first.
-	SLOT_BITS = 9,
+	SLOT_BITS = 10,
 	MAX_BATCHES = 384,
 	KEPT_BITS = 15,
+	SITE_BITS = 6,
+	// Between two flushes a site has a batch for each of its first few locks. More it must earn by its sections.
+	FREE_BATCHES = 8,
+	SECTIONS_FOR_A_BATCH = 31, // A prime, to keep out of step with sweeps over arrays.
+	MAX_EARNED_BATCHES = 128,
 };
 
 struct batch {
 	uint64_t lock, site;
 	uint64_t held_ticks; // By those that were timed.
-	uint32_t count, kind;
+	uint32_t count;
+	uint16_t slot;
+	uint8_t kind;
+};
+
+// A site that takes each of a hash table's locks only now and then would have a batch for nearly every section. Once
+// it can afford no more, it counts the sections of other locks in its latest batch, whose lock is thus a sample of
+// them.
+struct lock_site {
+	uint64_t address;
+	uint32_t flush_number; // When it last began a batch.
+	uint16_t credit;       // In sections.
+	uint16_t latest, batch_count;
 };
 
 struct batches {
 	uint64_t first_ticks, last_ticks;
-	uint32_t count;
-	uint16_t in_use[MAX_BATCHES];
-	struct batch slots[1 << SLOT_BITS];
+	uint32_t count, section_count, flush_count;
+	struct lock_site sites[1 << SITE_BITS]; // By a hash; one that is pushed out starts afresh.
+	uint16_t slots[1 << SLOT_BITS];         // By lock and site: one more than an index into `all`.
+	struct batch all[MAX_BATCHES];
 };
 
-// By a hash of the address. A collision only costs records.
-static _Atomic uint8_t is_kept[1 << KEPT_BITS];
+// A bit for each hash of an address. A collision only costs records. Most programs have a few such mutexes, so the
+// union of the table's words spares most locks the look at it.
+static _Atomic uint64_t kept[(1 << KEPT_BITS) / 64], kept_union;
 
 static size_t hash_bits(uint64_t key, unsigned bits)
 {
 	return key * 0x9e3779b97f4a7c15U >> (64 - bits);
 }
 
+static inline bool is_kept(const volatile void *lock)
+{
+	size_t bit = hash_bits((uintptr_t)lock, KEPT_BITS);
+	// Relaxed: a mutex's bit is written and read under that mutex.
+	return atomic_load_explicit(&kept_union, memory_order_relaxed) >> bit % 64 & 1 &&
+	       atomic_load_explicit(&kept[bit / 64], memory_order_relaxed) >> bit % 64 & 1;
+}
+
 void sections_keep_all_of(const void *mutex)
 {
-	// Relaxed: it is written and read under that mutex.
-	_Atomic uint8_t *flag = &is_kept[hash_bits((uintptr_t)mutex, KEPT_BITS)];
-	if (!atomic_load_explicit(flag, memory_order_relaxed))
-		atomic_store_explicit(flag, 1, memory_order_relaxed);
+	size_t bit = hash_bits((uintptr_t)mutex, KEPT_BITS);
+	if (is_kept(mutex))
+		return;
+	atomic_fetch_or_explicit(&kept[bit / 64], UINT64_C(1) << bit % 64, memory_order_relaxed);
+	atomic_fetch_or_explicit(&kept_union, UINT64_C(1) << bit % 64, memory_order_relaxed);
 }
 
 void sections_flush(struct thread *thread)
@@ -51,22 +82,24 @@ void sections_flush(struct thread *thread)
 		return;
 	struct event event = { .kind = EVENT_BATCH, .ticks = now_ticks() };
 	struct event_batch payload = { .first_ticks = batches->first_ticks, .last_ticks = batches->last_ticks };
+	batches->flush_count++;
+	batches->section_count = 0;
 	while (batches->count) {
-		struct batch *batch = &batches->slots[batches->in_use[--batches->count]];
-		event.detail = (uint8_t)batch->kind;
+		const struct batch *batch = &batches->all[--batches->count];
+		batches->slots[batch->slot] = 0;
+		event.detail = batch->kind;
 		event.number = batch->count;
 		event.object = batch->lock;
 		event.site = batch->site;
 		payload.held_ticks = batch->held_ticks * batch->count / ((batch->count - 1) / TIMED_ONE_IN + 1);
 		events_add(thread, event, &payload, sizeof payload);
-		batch->count = 0;
 	}
 }
 
 static inline bool is_due(const struct batches *batches, uint64_t now)
 {
-	return batches->count &&
-	       (batches->count == MAX_BATCHES || now - batches->first_ticks > ticks_of_us(BATCH_AGE_US));
+	uint64_t age_us = batches->section_count < ENOUGH_SECTIONS ? MAX_BATCH_AGE_US : BATCH_AGE_US;
+	return batches->count && (batches->count == MAX_BATCHES || now - batches->first_ticks > ticks_of_us(age_us));
 }
 
 void sections_flush_if_due(struct thread *thread, uint64_t now)
@@ -95,13 +128,25 @@ void sections_record_open(struct thread *thread)
 	thread->section_count = 0;
 }
 
+static inline bool can_afford(struct thread *thread, uint64_t now, uint64_t cost_us)
+{
+	if (budget_spend(&thread->lock_budget_ticks, now, ticks_of_us(cost_us), ticks_of_us(BURST_US)))
+		return true;
+	// What it cannot afford runs up a debt, or each short wait of a busy thread would buy it a few more records.
+	if (thread->lock_budget_ticks < now + ticks_of_us(MAX_DEBT_US))
+		thread->lock_budget_ticks += ticks_of_us(cost_us);
+	return false;
+}
+
+void sections_charge_call(struct thread *thread, uint64_t now)
+{
+	can_afford(thread, now, CALL_COST_US);
+}
+
 static bool is_busy(struct thread *thread, uint64_t now)
 {
-	if (budget_spend(&thread->lock_budget_ticks, now, ticks_of_us(SECTION_COST_US), ticks_of_us(BURST_US)))
+	if (can_afford(thread, now, SECTION_COST_US))
 		return false;
-	// Counted sections run up a debt, or each short wait of a busy thread would buy it a few more records.
-	if (thread->lock_budget_ticks < now + ticks_of_us(MAX_DEBT_US))
-		thread->lock_budget_ticks += ticks_of_us(SECTION_COST_US);
 	if (!thread->batches && !thread->is_vfork_child && !thread->destructor_rounds)
 		thread->batches = pages_create(sizeof *thread->batches);
 	return thread->batches != NULL;
@@ -117,18 +162,59 @@ void section_begin(enum object_kind kind, const volatile void *lock, uint64_t si
 	uint64_t now = now_ticks();
 	thread->sections[thread->section_count++] =
 		(struct open_section){ .lock = (uintptr_t)lock, .site = site, .ticks = now, .kind = kind };
-	if (!may_count || !is_busy(thread, now) ||
-	    atomic_load_explicit(&is_kept[hash_bits((uintptr_t)lock, KEPT_BITS)], memory_order_relaxed))
+	if (!may_count || !is_busy(thread, now) || is_kept(lock))
 		thread_settle(thread);
 	thread_leave(thread);
 }
 
-static inline struct batch *find_batch(struct batches *batches, const struct open_section *section)
+static inline struct lock_site *visit_site(struct batches *batches, uint64_t address)
 {
-	size_t slot = hash_bits(section->lock ^ section->site << 20, SLOT_BITS);
-	struct batch *batch = &batches->slots[slot];
-	while (batch->count && (batch->lock != section->lock || batch->site != section->site))
-		batch = &batches->slots[slot = (slot + 1) % (1 << SLOT_BITS)];
+	enum {
+		MAX_CREDIT = MAX_EARNED_BATCHES * SECTIONS_FOR_A_BATCH
+	};
+	struct lock_site *site = &batches->sites[hash_bits(address, SITE_BITS)];
+	if (site->address != address)
+		*site = (struct lock_site){ .address = address, .credit = MAX_CREDIT };
+	site->credit += site->credit < MAX_CREDIT;
+	return site;
+}
+
+// The slot that names the section's batch, or the free one where it belongs.
+static inline uint16_t *find_slot(struct batches *batches, const struct open_section *section)
+{
+	for (size_t at = hash_bits(section->lock ^ section->site << 20, SLOT_BITS);; at++) {
+		uint16_t *slot = &batches->slots[at % (1 << SLOT_BITS)];
+		if (!*slot ||
+		    (batches->all[*slot - 1].lock == section->lock && batches->all[*slot - 1].site == section->site))
+			return slot;
+	}
+}
+
+// The batch in which to count a lock that has none of its own; NULL if the site can afford one.
+static inline struct batch *find_stand_in(struct batches *batches, struct lock_site *site)
+{
+	if (site->flush_number != batches->flush_count)
+		site->batch_count = 0;
+	return site->batch_count < FREE_BATCHES || site->credit >= SECTIONS_FOR_A_BATCH ? NULL
+											: &batches->all[site->latest];
+}
+
+static struct batch *begin_batch(struct thread *thread, const struct open_section *section, struct lock_site *site,
+				 uint16_t *slot)
+{
+	struct batches *batches = thread->batches;
+	if (!batches->count)
+		batches->first_ticks = thread->sections[0].ticks;
+	if (site->batch_count++ >= FREE_BATCHES)
+		site->credit -= SECTIONS_FOR_A_BATCH;
+	site->flush_number = batches->flush_count;
+	site->latest = (uint16_t)batches->count;
+	struct batch *batch = &batches->all[batches->count++];
+	*batch = (struct batch){ .lock = section->lock,
+				 .site = section->site,
+				 .slot = (uint16_t)(slot - batches->slots),
+				 .kind = section->kind };
+	*slot = (uint16_t)batches->count;
 	return batch;
 }
 
@@ -141,17 +227,15 @@ static inline bool count_section(struct thread *thread, uint64_t lock)
 		section++;
 	if (!batches || section == end)
 		return false;
-	struct batch *batch = find_batch(batches, section);
-	uint64_t end_ticks = batch->count % TIMED_ONE_IN ? section->ticks : now_ticks();
+	struct lock_site *site = visit_site(batches, section->site);
+	uint16_t *slot = find_slot(batches, section);
+	struct batch *batch = *slot ? &batches->all[*slot - 1] : find_stand_in(batches, site);
+	uint64_t end_ticks = batch && batch->count % TIMED_ONE_IN ? section->ticks : now_ticks();
 	if (end_ticks - section->ticks >= ticks_of_us(LONG_SECTION_US) || batches->count == MAX_BATCHES)
 		return false;
-	if (!batch->count) {
-		*batch = (struct batch){ .lock = section->lock, .site = section->site, .kind = section->kind };
-		if (!batches->count)
-			batches->first_ticks = thread->sections[0].ticks;
-		batches->in_use[batches->count++] = (uint16_t)(batch - batches->slots);
-	}
+	batch = batch ?: begin_batch(thread, section, site, slot);
 	batch->count++;
+	batches->section_count++;
 	batch->held_ticks += end_ticks - section->ticks;
 	batches->last_ticks = end_ticks > batches->last_ticks ? end_ticks : batches->last_ticks;
 	for (; section + 1 < end; section++)

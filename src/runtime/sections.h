@@ -4,6 +4,10 @@
 
 #include "runtime/thread.h"
 
+enum {
+	MAX_BATCH_AGE_US = 16000
+};
+
 // Call after the lock was taken. Only a lock whose waiters can be seen at its release `may_count`.
 void section_begin(enum object_kind kind, const volatile void *lock, uint64_t site, bool may_count);
 
@@ -20,4 +24,6 @@ void sections_keep_all_of(const void *mutex);
 void sections_record_open(struct thread *thread);
 void sections_flush(struct thread *thread);
 void sections_flush_if_due(struct thread *thread, uint64_t now);
+// A read, a write or a poll is always recorded, and leaves that much less for recording sections.
+void sections_charge_call(struct thread *thread, uint64_t now);
 void sections_deinit(struct thread *thread);

@@ -47,12 +47,31 @@ static uint32_t match_shape(const struct shape *shape, uint64_t key, const uint6
 	if (!stack || shape->key != key || frame_count > SHAPE_MAX_FRAMES)
 		return 0;
 	for (uint32_t i = 0; i < frame_count; i++) {
-		size_t offset = ((const volatile uint16_t *)shape->offsets_words)[i];
-		if (offset >= word_count || words[offset] != shape->addresses[i])
+		size_t place = ((const volatile uint16_t *)shape->places)[i], offset = place / SHAPE_ANCHORS;
+		if (offset >= word_count ||
+		    words[offset] != shape->addresses[i] + process.layout.anchors[place % SHAPE_ANCHORS])
 			return 0;
 	}
 	atomic_thread_fence(memory_order_acquire);
 	return atomic_load_explicit(&shape->stack, memory_order_relaxed) == stack ? stack : 0;
+}
+
+// Looks first among the kind of shape that the thread found last.
+static uint32_t find_shape(struct thread *thread, uint64_t site, uintptr_t start, size_t size_bytes)
+{
+	for (int tries = 0; tries < 2; tries++) {
+		uint64_t key = thread->had_portable_shape ? shape_portable_key(&process.layout, site, size_bytes)
+							  : shape_key(process.image, site, start);
+		const struct shape *shapes = &process.shared->shapes[shape_index(key)];
+		for (size_t way = 0; way < SHAPE_WAYS; way++) {
+			uint32_t stack =
+				match_shape(&shapes[way], key, (const uint64_t *)start, size_bytes / sizeof(uint64_t));
+			if (stack)
+				return stack;
+		}
+		thread->had_portable_shape = !thread->had_portable_shape;
+	}
+	return 0;
 }
 
 // The registers that a call preserves, which are all that unwinding needs. Returns the address at which they held.
@@ -84,13 +103,9 @@ __attribute__((noinline)) uint32_t stack_record_here(struct thread *thread, uint
 	uint64_t pc = save_registers(&registers);
 	uintptr_t start = registers.values[DWARF_STACK_POINTER]; // NOLINT(clang-analyzer-core.uninitialized.Assign)
 	size_t size_bytes = readable_bytes(thread, start);
-	uint64_t key = shape_key(process.image, site, start);
-	const struct shape *shapes = &process.shared->shapes[shape_index(key)];
-	for (size_t way = 0; way < SHAPE_WAYS; way++) {
-		uint32_t stack = match_shape(&shapes[way], key, (const uint64_t *)start, size_bytes / sizeof(uint64_t));
-		if (stack)
-			return stack;
-	}
+	uint32_t stack = find_shape(thread, site, start, size_bytes);
+	if (stack)
+		return stack;
 	uint64_t cost_ticks = ticks_of_us(COPY_COST_US + size_bytes / COPY_BYTES_PER_US);
 	if (budget_spend(&thread->stack_budget_ticks, now, cost_ticks, ticks_of_us(BURST_US))) {
 		mappings_record_new(thread, site);

@@ -60,6 +60,7 @@ void thread_begin(struct thread *thread, const struct event_parent *parent, uint
 	}
 	begin.namespace = thread->writer.namespace;
 	begin.parent = *parent;
+	begin.layout = process.layout;
 	events_add(thread, (struct event){ .kind = EVENT_BEGIN, .object = pthread_self(), .site = function }, &begin,
 		   sizeof begin);
 	if (thread->is_vfork_child)

@@ -54,7 +54,8 @@ struct thread {
 	void *left_room; // Memory that a vfork child took for its exec.
 	size_t left_room_bytes;
 	uint8_t destructor_rounds;
-	bool is_vfork_child; // It is using its parent's memory, this structure included.
+	bool had_portable_shape; // At its last wait.
+	bool is_vfork_child;     // It is using its parent's memory, this structure included.
 };
 
 extern _Thread_local struct thread this_thread;
@@ -68,6 +69,15 @@ static inline uintptr_t stack_pointer(void)
 	__asm__("mov %0, sp" : "=r"(address));
 #endif
 	return address;
+}
+
+static inline void prefetch_for_writing(const void *address)
+{
+#if defined(__x86_64__)
+	__asm__ volatile("prefetchw (%0)" : : "r"(address));
+#else
+	__builtin_prefetch(address, 1);
+#endif
 }
 
 static inline bool thread_owns_stack(const struct thread *thread, uintptr_t address)

@@ -94,8 +94,11 @@ int64_t timespec_ns(const struct timespec *time)
 }
 
 // Batches outlast the calls that a busy server makes between any two requests, or they would each hold one section.
-static bool keeps_batches(enum call call)
+static bool keeps_batches(const struct wait *wait)
 {
+	enum call call = wait->call;
+	if (call == CALL_SLEEP)
+		return wait->timeout_ns && wait->timeout_ns < INT64_C(1000) * MAX_BATCH_AGE_US;
 	return call == CALL_LOCK || call == CALL_READ_LOCK || call == CALL_READ || call == CALL_WRITE ||
 	       call == CALL_POLL;
 }
@@ -103,10 +106,12 @@ static bool keeps_batches(enum call call)
 static void record_wait(struct thread *thread, struct wait *wait, uint64_t now)
 {
 	thread_settle(thread);
-	if (keeps_batches(wait->call))
+	if (keeps_batches(wait))
 		sections_flush_if_due(thread, now);
 	else
 		sections_flush(thread);
+	if (wait->call == CALL_READ || wait->call == CALL_WRITE || wait->call == CALL_POLL)
+		sections_charge_call(thread, now);
 	struct event_wait payload = { .other = wait->other,
 				      .deadline_ns = timespec_ns(wait->deadline),
 				      .timeout_ns = wait->timeout_ns,
@@ -122,7 +127,8 @@ static void record_wait(struct thread *thread, struct wait *wait, uint64_t now)
 			       .ticks = wait->ticks,
 			       .object = wait->object,
 			       .site = wait->site };
-	events_add(thread, event, &payload, sizeof payload);
+	bool is_plain = !payload.timeout_ns && !payload.deadline_ns && !payload.other;
+	events_add(thread, event, &payload, is_plain ? offsetof(struct event_wait, timeout_ns) : sizeof payload);
 }
 
 void wait_begin(struct wait *wait)

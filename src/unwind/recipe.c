@@ -60,8 +60,7 @@ bool unwind_recipe_compile(const struct unwind_world *world, uint64_t live_addre
 	struct unwind_code code = { 0 };
 	if (!world->locate(world->context, live_address, &code))
 		return false;
-	*recipe =
-		(struct unwind_recipe){ .live_address = live_address, .cache_key = world->cache_key, .tag = code.tag };
+	*recipe = (struct unwind_recipe){ .tag = code.tag };
 	recipe->kind = (uint8_t)compile(world->machine, &code, recipe);
 	return true;
 }

@@ -17,7 +17,7 @@ enum {
 };
 
 struct __attribute__((may_alias)) unwind_recipe {
-	uint64_t live_address;
+	uint64_t address; // Less the bias of its span.
 	uint32_t cache_key, tag;
 	int32_t cfa_offset_bytes;
 	uint8_t kind, cfa_register, return_register, saved_count;

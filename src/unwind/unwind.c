@@ -178,16 +178,26 @@ static enum outcome step_by_frame_pointer(struct unwind_walk *walk, uint64_t *cf
 	return outcome;
 }
 
-static const struct unwind_recipe *find_recipe(const struct unwind_world *world, uint64_t live_address,
+static const struct unwind_recipe *find_recipe(struct unwind_walk *walk, uint64_t live_address,
 					       struct unwind_recipe *recipe)
 {
+	const struct unwind_world *world = walk->world;
+	struct unwind_span *span = &walk->span;
+	if (world->find_span && (live_address < span->start || live_address >= span->end) &&
+	    !world->find_span(world->context, live_address, span))
+		return NULL;
+	uint64_t address = live_address - span->bias_bytes;
 	if (world->cache) {
-		uint64_t hash = (live_address + ((uint64_t)world->cache_key << 24)) * 0x9e3779b97f4a7c15U;
+		uint64_t hash = (address + ((uint64_t)span->cache_key << 24)) * 0x9e3779b97f4a7c15U;
 		recipe = (struct unwind_recipe *)world->cache->entries[(hash >> 40) % UNWIND_CACHE_ENTRIES];
-		if (recipe->live_address == live_address && recipe->cache_key == world->cache_key && recipe->kind)
+		if (recipe->address == address && recipe->cache_key == span->cache_key && recipe->kind)
 			return recipe;
 	}
-	return unwind_recipe_compile(world, live_address, recipe) ? recipe : NULL;
+	if (!unwind_recipe_compile(world, live_address, recipe))
+		return NULL;
+	recipe->address = address;
+	recipe->cache_key = span->cache_key;
+	return recipe;
 }
 
 void unwind_walk_init(struct unwind_walk *walk, const struct unwind_world *world,
@@ -195,6 +205,7 @@ void unwind_walk_init(struct unwind_walk *walk, const struct unwind_world *world
 {
 	walk->world = world;
 	walk->registers = *registers;
+	walk->span = (struct unwind_span){ .cache_key = world->cache_key };
 	walk->stack_address = registers->values[unwind_stack_pointer(world->machine)];
 	walk->has_ended = walk->is_whole = walk->followed_frame_pointer = false;
 }
@@ -203,7 +214,7 @@ bool unwind_walk_step(struct unwind_walk *walk, struct unwind_frame *frame)
 {
 	struct unwind_recipe uncached;
 	uint64_t live_address = walk->registers.pc - walk->registers.pc_is_return_address;
-	const struct unwind_recipe *recipe = walk->has_ended ? NULL : find_recipe(walk->world, live_address, &uncached);
+	const struct unwind_recipe *recipe = walk->has_ended ? NULL : find_recipe(walk, live_address, &uncached);
 	if (!recipe) {
 		walk->has_ended = true;
 		return false;

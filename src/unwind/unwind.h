@@ -69,6 +69,12 @@ struct unwind_cache {
 	_Alignas(8) unsigned char entries[UNWIND_CACHE_ENTRIES][64];
 };
 
+// A stretch of code that may lie at another address in another process.
+struct unwind_span {
+	uint64_t start, end, bias_bytes; // The bias is a live address less its ELF address.
+	uint32_t cache_key;              // The same wherever this code is mapped.
+};
+
 // Everything that a walk may look at.
 struct unwind_world {
 	enum unwind_machine machine;
@@ -80,6 +86,9 @@ struct unwind_world {
 	uint32_t cache_key;         // Names the address space; take a new one when code in it is unmapped or replaced.
 	const void *stack;          // A copy of the stack that starts at the stack pointer, or the stack itself.
 	size_t stack_bytes;
+	// May be NULL. With it, address spaces share the cache's entries and need no `cache_key`. False as for
+	// `locate`.
+	bool (*find_span)(void *context, uint64_t live_address, struct unwind_span *span);
 };
 
 struct unwind_frame {
@@ -97,6 +106,7 @@ size_t unwind_stack(const struct unwind_world *world, const struct unwind_regist
 struct unwind_walk {
 	const struct unwind_world *world;
 	struct unwind_registers registers; // Those of the frame that the next step returns.
+	struct unwind_span span;           // That of the last frame.
 	uint64_t stack_address;
 	bool has_ended, is_whole, followed_frame_pointer;
 };

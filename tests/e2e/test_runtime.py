@@ -68,6 +68,16 @@ class Runtime(TautCase):
         self.assertEqual([dump.callers(wait["stack"])[:2] for wait in sleeps],
                          [["nap", "left" if i % 3 else "right"] for i in range(300)])
 
+    def test_runs_of_a_program_share_stacks_but_not_with_its_copy(self):
+        shutil.copy(self.compile(PROGRAMS / "scenes.c"), self.folder / "first")
+        shutil.copy(self.folder / "first", self.folder / "second")
+        dump = self.record("sh", "-c", "./first callers; ./first callers; ./second callers")
+        stacks = [wait["stack"] for wait, _ in dump.waits(call="sleep", timeout="300us")]
+        self.assertEqual([dump.callers(stack)[1] for stack in stacks],
+                         ["left" if i % 3 else "right" for i in range(300)] * 3)
+        self.assertEqual(stacks[:300], stacks[300:600])
+        self.assertFalse(set(stacks[:600]) & set(stacks[600:]))
+
     def test_rapid_calls_are_counted_exactly(self):
         dump = self.scene("busy")
         for mutex in dump.named("plain_mutex"), dump.named("the_mutex"):
@@ -79,6 +89,19 @@ class Runtime(TautCase):
         self.assertEqual(total(dump.waits(call="yield")), 20000)
         self.assertEqual(sum(int(busy["count"]) for busy in dump.all("busy")), 50000)
         self.assertLess(len(dump.records), 150000)
+
+    def test_a_table_of_locks_costs_few_records_and_keeps_its_total(self):
+        dump = self.scene("stripes")
+        counts = Counter(acquire["object"] for acquire in dump.all("acquire"))
+        for batch in dump.all("batch"):
+            counts[batch["object"]] += int(batch["count"])
+        self.assertEqual(counts.total(), 400000)
+        self.assertAlmostEqual(counts[dump.named("plain_mutex")], 100000, delta=10000)
+        self.assertLess(len(dump.all("batch")), 40000)
+
+    def test_both_versions_of_pthread_kill_keep_their_results(self):
+        kill, = self.scene("versions").all("kill")
+        self.assertEqual((kill["peer"], kill["signal"]), ("t1", "10"))
 
     def test_cancellation_and_handlers_interrupt_waits(self):
         dump = self.scene("interruptions")
@@ -96,6 +119,11 @@ class Runtime(TautCase):
         self.assertEqual(sorted(close.thread for close in dump.all("close", object=pipe)), ["t1", "t2"])
         self.assertEqual([total(dump.waits(call=call, object=counter)) for call in ("write", "read")], [42, 42])
         self.assertEqual(total(dump.waits(call="poll", object=dump.named("epoll"), timeout="5000ms")), 1)
+
+    def test_a_pipe_is_named_by_its_stream_or_by_the_programs_at_its_ends(self):
+        dump = self.record("sh", "-c", "seq 3 | cat")
+        for call, name in ("read", "(from seq to cat)"), ("write", "(standard output)"):
+            self.assertTrue(dump.waits(call=call, object=dump.named(name)))
 
     def test_sockets_find_their_peers(self):
         dump = self.scene("sockets")

@@ -19,7 +19,7 @@ static bool locate(void *context, uint64_t live_address, struct unwind_code *cod
 static void walk(struct unwind_tables *tables, uint64_t pc, const uint8_t *stack, size_t stack_bytes)
 {
 	for (int machine = UNWIND_X86_64; machine <= UNWIND_AARCH64; machine++) {
-		struct unwind_world world = { machine, locate, tables, NULL, 0, stack, stack_bytes };
+		struct unwind_world world = { machine, locate, tables, NULL, 0, stack, stack_bytes, NULL };
 		struct unwind_registers registers = { .pc = pc, .known = UINT32_MAX };
 		struct unwind_frame frames[MAX_FRAMES];
 		bool is_whole;

@@ -4,6 +4,11 @@
 
 #include <string.h>
 
+enum {
+	// Another core wrote the chunks, and the processor does not fetch ahead from one into the next.
+	PREFETCHED_BYTES = 512,
+};
+
 static struct writer *find_writer(struct event_reader *reader, uint32_t number)
 {
 	// NOLINTNEXTLINE(performance-no-int-to-ptr)
@@ -103,9 +108,15 @@ void chunks_take(struct event_reader *reader, struct writer *writer)
 	uint32_t index = *vec_last(&writer->chunks);
 	struct chunk_state *state = &reader->chunks[index];
 	size_t payload_bytes = writer->next.payload_bytes;
-	if (payload_bytes)
-		memcpy(reader->payload.text,
-		       reader->shared->chunks[index].events + state->read_bytes + sizeof writer->next, payload_bytes);
+	const uint8_t *payload = reader->shared->chunks[index].events + state->read_bytes + sizeof writer->next;
+	if (payload_bytes == sizeof(uint64_t)) // Most waits', which is not worth a call.
+		memcpy(reader->payload.text, payload, sizeof(uint64_t));
+	else if (payload_bytes)
+		memcpy(reader->payload.text, payload, payload_bytes);
 	reader->payload.text[payload_bytes] = '\0';
 	state->read_bytes += event_size_bytes(payload_bytes);
+	size_t ahead = offsetof(struct chunk, events) + state->read_bytes + PREFETCHED_BYTES;
+	if (ahead >= CHUNK_BYTES && writer->chunks.count > 1)
+		index = vec_last(&writer->chunks)[-1];
+	__builtin_prefetch((const char *)&reader->shared->chunks[index] + ahead % CHUNK_BYTES);
 }

@@ -55,10 +55,34 @@ static bool find_return_addresses(struct shape *shape, const struct writer *writ
 			at--;
 		if (at <= lowest)
 			return false;
-		shape->offsets_words[i] = (uint16_t)(at - 1);
+		shape->places[i] = (uint16_t)((at - 1) * SHAPE_ANCHORS);
 		lowest = at;
 	}
 	return true;
+}
+
+// Restates the shape for every run of the program, if all its frames lie in code that has an anchor.
+static void make_portable(struct event_reader *reader, const struct writer *writer, struct shape *shape, uint64_t site)
+{
+	const struct program_layout *layout = &writer->identity.layout;
+	if (!layout->identity)
+		return;
+	struct unwind_span spans[SHAPE_ANCHORS] = { 0 };
+	for (size_t anchor = 1; anchor < SHAPE_ANCHORS; anchor++)
+		tracker_find_span(reader->tracker, writer->image->space, layout->anchors[anchor], &spans[anchor]);
+	struct shape portable = *shape;
+	portable.key = shape_portable_key(layout, site, writer->stack_bytes.count);
+	for (size_t i = 0; i < shape->frame_count; i++) {
+		size_t anchor = SHAPE_ANCHORS - 1;
+		while (anchor &&
+		       (shape->addresses[i] <= spans[anchor].start || shape->addresses[i] > spans[anchor].end))
+			anchor--;
+		if (!anchor)
+			return;
+		portable.places[i] += anchor;
+		portable.addresses[i] -= layout->anchors[anchor];
+	}
+	*shape = portable;
 }
 
 static void shapes_publish(struct event_reader *reader, const struct shape *shape, uint32_t stack)
@@ -67,7 +91,7 @@ static void shapes_publish(struct event_reader *reader, const struct shape *shap
 	for (struct shape *way = ways + SHAPE_WAYS; way-- > ways;) {
 		uint32_t held = atomic_load_explicit(&way->stack, memory_order_relaxed);
 		if (held == stack && way->key == shape->key && way->frame_count == shape->frame_count &&
-		    memcmp(way->offsets_words, shape->offsets_words, sizeof way->offsets_words) == 0)
+		    memcmp(way->places, shape->places, sizeof way->places) == 0)
 			return;
 		chosen = held ? chosen : way;
 	}
@@ -77,7 +101,7 @@ static void shapes_publish(struct event_reader *reader, const struct shape *shap
 	atomic_thread_fence(memory_order_release);
 	chosen->key = shape->key;
 	chosen->frame_count = shape->frame_count;
-	memcpy(chosen->offsets_words, shape->offsets_words, sizeof shape->offsets_words);
+	memcpy(chosen->places, shape->places, sizeof shape->places);
 	memcpy(chosen->addresses, shape->addresses, sizeof shape->addresses);
 	atomic_store_explicit(&chosen->stack, stack, memory_order_release);
 	reader->highest_stack = stack > reader->highest_stack ? stack : reader->highest_stack;
@@ -95,7 +119,9 @@ uint32_t copies_unwind_wait(struct event_reader *reader, struct writer *writer, 
 	struct shape shape = { .frame_count = (uint32_t)count - 1,
 			       .key = shape_key(writer->identity.image, site,
 						writer->registers.values[DWARF_STACK_POINTER]) };
-	if (count > 1 && count - 1 <= SHAPE_MAX_FRAMES && find_return_addresses(&shape, writer, frames))
+	if (count > 1 && count - 1 <= SHAPE_MAX_FRAMES && find_return_addresses(&shape, writer, frames)) {
+		make_portable(reader, writer, &shape, site);
 		shapes_publish(reader, &shape, stack);
+	}
 	return stack;
 }

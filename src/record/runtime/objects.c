@@ -4,6 +4,7 @@
 #include "record/runtime/state.h"
 
 #include <string.h>
+#include <unistd.h>
 
 enum {
 	MAX_LOOSE_ENDS = 4096,
@@ -97,12 +98,30 @@ static char *name_descriptor(const char *path, uint32_t fd, uint64_t key)
 	return must_format("%s on descriptor %u", key_kind(key) == OBJECT_PIPE ? "pipe" : "file", fd);
 }
 
+// A pipe that is one program's standard output and another's standard input is best known by the two. Takes `name`.
+static char *name_pipeline(struct event_reader *reader, const struct writer *writer, const struct event *event,
+			   char *name)
+{
+	uint64_t program = map_get(&reader->programs_by_image, writer->identity.image, 0);
+	map_set(&reader->pipe_ends, event->object, event->number == STDIN_FILENO, program);
+	uint64_t from = map_get(&reader->pipe_ends, event->object, false);
+	uint64_t to = map_get(&reader->pipe_ends, event->object, true);
+	const char *path = reader->payload.text + sizeof reader->payload.descriptor;
+	if (!from || !to)
+		return name;
+	free(name);
+	return must_format("%s (from %s to %s)", *path ? path : "pipe", reader->programs.texts.items[from - 1],
+			   reader->programs.texts.items[to - 1]);
+}
+
 void objects_describe(struct event_reader *reader, struct writer *writer, const struct event *event)
 {
 	const struct event_descriptor *details = &reader->payload.descriptor;
 	if (event->detail < OBJECT_PIPE || event->detail >= OBJECT_LABEL)
 		return;
 	char *name = name_descriptor(reader->payload.text + sizeof *details, event->number, event->object);
+	if (event->detail == OBJECT_PIPE && event->number <= STDERR_FILENO)
+		name = name_pipeline(reader, writer, event, name);
 	struct record_object object = { .id = map_get(&reader->descriptors, event->object, 0),
 					.kind = event->detail,
 					.name = name,

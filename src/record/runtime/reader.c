@@ -33,6 +33,9 @@ void event_reader_destroy(struct event_reader *reader)
 	map_deinit(&reader->foreign_threads);
 	map_deinit(&reader->shared_objects);
 	map_deinit(&reader->descriptors);
+	map_deinit(&reader->programs_by_image);
+	map_deinit(&reader->pipe_ends);
+	string_set_deinit(&reader->programs);
 	string_set_deinit(&reader->labels);
 	string_set_deinit(&reader->notes);
 	free(reader);
@@ -176,7 +179,7 @@ static bool is_well_formed(const struct event *event)
 		[EVENT_MAPPING] = sizeof(struct event_mapping),
 		[EVENT_REGISTERS] = sizeof(struct event_registers),
 		[EVENT_BATCH] = sizeof(struct event_batch),
-		[EVENT_WAIT] = sizeof(struct event_wait),
+		[EVENT_WAIT] = offsetof(struct event_wait, timeout_ns),
 		[EVENT_DESCRIPTOR] = sizeof(struct event_descriptor),
 	};
 	return event->kind && event->kind < EVENT_KIND_LIMIT &&

@@ -77,7 +77,9 @@ struct event_reader {
 	struct map foreign_threads; // (namespace, tid) to thread, outside the recorder's PID namespace.
 
 	struct map shared_objects, descriptors;
-	struct string_set labels, notes;
+	// To one more than an index into `programs`. A pipe's end is its key and whether it is a standard input.
+	struct map programs_by_image, pipe_ends;
+	struct string_set labels, notes, programs;
 	u32_vec label_objects;
 	VEC(struct loose_end) loose_ends;
 	uint32_t highest_stack, next_way;

@@ -188,6 +188,8 @@ static void put_arguments(struct event_reader *reader, struct writer *writer, co
 	if (event->detail)
 		vec_push(&arguments, "...");
 	vec_push(&arguments, NULL);
+	map_set(&reader->programs_by_image, writer->identity.image, 0,
+		string_set_index(&reader->programs, basename(reader->payload.text)) + 1);
 	char *command = command_line_quote(arguments.items);
 	// The recorder has written the command that it launched.
 	if (writer->identity.parent.origin != ORIGIN_LAUNCH)

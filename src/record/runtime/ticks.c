@@ -73,16 +73,3 @@ void ticks_correct(struct ticks *ticks, int64_t from_ns)
 	}
 	aim(ticks, now);
 }
-
-int64_t ticks_length_ns(const struct ticks *ticks, uint64_t length_ticks)
-{
-	double length_ns = (double)length_ticks * ticks->ns_per_tick;
-	return length_ns < (double)MAX_TIME_NS / 2 ? (int64_t)length_ns : MAX_TIME_NS / 2;
-}
-
-int64_t ticks_to_ns(const struct ticks *ticks, uint64_t stamp)
-{
-	if (stamp >= ticks->anchor_ticks)
-		return ticks->anchor_ns + ticks_length_ns(ticks, stamp - ticks->anchor_ticks);
-	return ticks->anchor_ns - ticks_length_ns(ticks, ticks->anchor_ticks - stamp);
-}

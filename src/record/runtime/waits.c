@@ -30,7 +30,9 @@ void waits_interrupt(struct event_reader *reader, struct writer *writer)
 
 void waits_begin(struct event_reader *reader, struct writer *writer, const struct event *event)
 {
-	const struct event_wait *details = &reader->payload.wait;
+	struct event_wait *details = &reader->payload.wait;
+	if (event->payload_bytes < sizeof *details)
+		*details = (struct event_wait){ .call = details->call, .stack = details->stack };
 	if (writer->wait_count == MAX_OPEN_WAITS) // The oldest was left by longjmp.
 		memmove(writer->waits, writer->waits + 1, --writer->wait_count * sizeof *writer->waits);
 	struct open_wait *wait = &writer->waits[writer->wait_count++];

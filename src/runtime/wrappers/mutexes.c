@@ -19,16 +19,6 @@ static inline int peek(const int *member)
 	return __atomic_load_n(member, __ATOMIC_RELAXED);
 }
 
-// Looking at a mutex before locking it would otherwise fetch its cache line twice: to read, and then to write.
-static inline void prefetch_for_writing(const pthread_mutex_t *mutex)
-{
-#if defined(__x86_64__)
-	__asm__("prefetchw %0" : : "m"(mutex->__data.__lock));
-#else
-	__builtin_prefetch(mutex, 1);
-#endif
-}
-
 static inline bool is_special(const pthread_mutex_t *mutex)
 {
 	return peek(&mutex->__data.__kind) & KIND_SPECIAL_MASK;
@@ -60,7 +50,7 @@ static inline void note_release(pthread_mutex_t *mutex, uint64_t site)
 // glibc's trylock leaves an unrecoverable robust mutex locked, so special ones are not tried.
 static inline bool take_if_free(pthread_mutex_t *mutex, uint64_t site)
 {
-	prefetch_for_writing(mutex);
+	prefetch_for_writing(mutex); // Or its cache line would be fetched twice: to read, and then to write.
 	if (!process.is_recording || is_special(mutex) || REAL(pthread_mutex_trylock)(mutex) != 0)
 		return false;
 	note_taken(mutex, site);

@@ -128,6 +128,43 @@ static void interruptions(void)
 	sigsuspend(&none);
 }
 
+int first_pthread_kill(pthread_t id, int number);
+#if defined(__x86_64__)
+__asm__(".symver first_pthread_kill, pthread_kill@GLIBC_2.2.5");
+#else
+__asm__(".symver first_pthread_kill, pthread_kill@GLIBC_2.17");
+#endif
+
+static void *do_nothing(void *unused)
+{
+	return unused;
+}
+
+// Only the first version of pthread_kill fails for a thread that has ended.
+static void versions(void)
+{
+	CHECK(signal(SIGUSR1, SIG_IGN) != SIG_ERR && !first_pthread_kill(pthread_self(), SIGUSR1));
+	pthread_t other = start(do_nothing, NULL);
+	for (int tries = 0; first_pthread_kill(other, 0) != ESRCH; tries++)
+		CHECK(tries < 10000 && !usleep(1000));
+	CHECK(!pthread_kill(other, 0) && !join(other));
+}
+
+// Takes one of a table's locks at a time, in no order, and one time in four another lock from the same site.
+static void stripes(void)
+{
+	enum {
+		STRIPES = 4096
+	};
+	pthread_mutex_t *table = calloc(STRIPES, sizeof(pthread_mutex_t));
+	unsigned seed = 1;
+	for (int i = 0; i < 400000; i++) {
+		pthread_mutex_t *mutex = i % 4 ? &table[rand_r(&seed) % STRIPES] : &plain_mutex;
+		CHECK(!pthread_mutex_lock(mutex) && !pthread_mutex_unlock(mutex));
+	}
+	free(table);
+}
+
 // 1111 bytes go through the pipe, and each way of moving them has a digit.
 static void pipes(void)
 {
@@ -240,8 +277,9 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*play)(void);
-	} scenes[] = { SCENE(locks),   SCENE(callers),  SCENE(busy),    SCENE(interruptions), SCENE(pipes),
-		       SCENE(sockets), SCENE(children), SCENE(sharing), SCENE(scribbling),    SCENE(orphaned) };
+	} scenes[] = { SCENE(locks),      SCENE(callers),  SCENE(busy),     SCENE(interruptions),
+		       SCENE(pipes),      SCENE(sockets),  SCENE(children), SCENE(sharing),
+		       SCENE(scribbling), SCENE(orphaned), SCENE(versions), SCENE(stripes) };
 	for (size_t i = 0; argc == 2 && i < sizeof scenes / sizeof *scenes; i++)
 		if (strcmp(argv[1], scenes[i].name) == 0)
 			return scenes[i].play(), 0;
