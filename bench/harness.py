@@ -25,7 +25,7 @@ def benchmark(function):
 class Settings:
     taut: str
     rounds: int
-    with_peers: bool
+    peer_rounds: int
     record_options: list
 
 
@@ -86,14 +86,15 @@ def timed(command, **options):
     return Usage(time.perf_counter() - began, peak_bytes)
 
 
-def interleave(variants, rounds):
+def interleave(variants, rounds, fewer_rounds=None):
     """Calls each variant once a round, in rotating order, so that a drift in the machine's speed falls on all alike.
 
-    Returns each one's results. One that raises Failed is reported, dropped, and has None.
+    Returns each one's results. One that raises Failed is reported, dropped, and has None. Those in the dictionary
+    `fewer_rounds` take part in that many of the first rounds.
     """
     results = {name: [] for name in variants}
-    names = list(variants)
     for turn in range(rounds):
+        names = [name for name in variants if turn < (fewer_rounds or {}).get(name, rounds)]
         for name in names[turn % len(names):] + names[:turn % len(names)]:
             try:
                 if results[name] is not None:

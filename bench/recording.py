@@ -7,6 +7,7 @@ slow start and finish.
 import os
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import time
@@ -29,17 +30,16 @@ PEERS = {
 }
 # Writes the times at which a command begins and ends.
 STOPWATCH = ["bash", "-c", 'began=$EPOCHREALTIME; "$@"; status=$?; echo $began $EPOCHREALTIME > times; exit $status', "-"]
-TRACE = "output/run.taut"
+TRACE = "run.taut"
 
 
 def taut_record(settings):
     return [settings.taut, "record", "--quiet", "-o", TRACE, *settings.record_options, "--"]
 
 
-def tools(settings, always=()):
+def tools(settings):
     """The words that go in front of a command, by tool."""
-    peers = {name: words for name, words in PEERS.items() if settings.with_peers or name in always}
-    return {"plain": [], "taut": taut_record(settings), **peers}
+    return {"plain": [], "taut": taut_record(settings), **(PEERS if settings.peer_rounds else {})}
 
 
 def clear_output():
@@ -74,18 +74,18 @@ def count_records(settings):
     return counts
 
 
-def cost_rows(settings, name, measure, at_most, always=()):
+def cost_rows(settings, name, measure, at_most, rivals=()):
     """`measure` takes a tool's words and gives a time. Yields the slowdowns, then the size and losses of one trace."""
-    variants = {tool: partial(measure, prefix) for tool, prefix in tools(settings, always).items()}
-    results = interleave(variants, settings.rounds)
+    variants = {tool: partial(measure, prefix) for tool, prefix in tools(settings).items()}
+    results = interleave(variants, settings.rounds, dict.fromkeys(PEERS, settings.peer_rounds))
     slowdowns = ratios(results, "plain")
     spread = sorted(ours / plain for ours, plain in zip(results["taut"] or [], results["plain"] or []))
     remarks = [f"(quartiles {spread[len(spread) // 4]:.3f} and {spread[-1 - len(spread) // 4]:.3f})"] if spread else []
     yield Row(name, SLOWDOWN, slowdowns, at_most, remarks)
-    for peer in always:
+    for peer in results.keys() & rivals:
         yield Row(f"  against {peer}", SLOWDOWN, {"taut": ratios(results, peer)["taut"]}, 1)
-
-    measure(taut_record(settings))
+    if not results["taut"]:
+        return
     counts = count_records(settings)
     lost = counts.pop("lost", 0)
     yield Row("  bytes an event", "{:.2f}", {"taut": os.path.getsize(TRACE) / counts.total()}, 4,
@@ -93,8 +93,8 @@ def cost_rows(settings, name, measure, at_most, always=()):
     yield Row("  records lost", "{:.0f}", {"taut": lost}, 0)
 
 
-def command_rows(settings, name, command, at_most, always=()):
-    return cost_rows(settings, name, partial(seconds_under, command=command), at_most, always)
+def command_rows(settings, name, command, at_most, rivals=()):
+    return cost_rows(settings, name, partial(seconds_under, command=command), at_most, rivals)
 
 
 def make_text(megabytes):
@@ -117,7 +117,7 @@ def locks_program():
 @benchmark
 def pigz(settings):
     """pigz with every core busy, also against perf record --call-graph dwarf"""
-    return command_rows(settings, "pigz", pigz_command(), 1.03, always=["perf"])
+    return command_rows(settings, "pigz", pigz_command(), 1.03, rivals=["perf"])
 
 
 @benchmark
@@ -133,7 +133,7 @@ def memcached_seconds_a_request(prefix):
         port = probe.getsockname()[1]
     as_root = ["-u", "root"] if os.geteuid() == 0 else []
     server = start([*prefix, shutil.which("memcached") or "memcached", "-l", "127.0.0.1", "-p", port, "-t", CORES,
-                    "-m", 1024, "--enable-shutdown", *as_root])
+                    "-m", 1024, *as_root])
     while True:
         try:
             control = socket.create_connection(("127.0.0.1", port))
@@ -147,8 +147,8 @@ def memcached_seconds_a_request(prefix):
             said = subprocess.run(["memcaslap", "-s", f"127.0.0.1:{port}", "-T", "1", "-c", "16", "-t", "2s"],
                                   capture_output=True, text=True).stdout
         finally:
-            control.sendall(b"shutdown graceful\r\n")
-            control.recv(100)
+            control.sendall(b"stats\r\n")
+            os.kill(int(re.search(rb"STAT pid (\d+)", control.recv(100))[1]), signal.SIGINT)
     finish(server)
     rate = re.search(r"TPS: ([1-9]\d*)", said)
     if not rate:
