@@ -13,7 +13,9 @@
 #include <pthread.h>
 
 enum {
-	MAX_NAME_BYTES = 15 // The kernel keeps no more of a thread's name.
+	MAX_NAME_BYTES = 15, // The kernel keeps no more of a thread's name.
+	// Less than any machine's, and more than the wrappers' own frames differ by.
+	SIGNAL_FRAME_BYTES = 512,
 };
 
 // No process has generation 1, so a thread's first wrapped call takes the slow way in.
@@ -118,11 +120,11 @@ struct thread *thread_enter_slowly(uintptr_t entered_at)
 	if (!process.is_recording)
 		return NULL;
 	struct thread *thread = &this_thread;
-	// A handler that interrupted the runtime runs deeper in the stack, or on another. If we are no deeper, it has
-	// left by longjmp, and what it interrupted will never go on.
+	// A handler that interrupted the runtime runs a signal frame deeper in the stack, or on another. If we are not
+	// that deep, it has left by longjmp, and what it interrupted will never go on.
 	uintptr_t busy_at = thread->busy_at;
-	if (busy_at &&
-	    !(entered_at >= busy_at && thread_owns_stack(thread, entered_at) && thread_owns_stack(thread, busy_at))) {
+	if (busy_at && !(entered_at + SIGNAL_FRAME_BYTES > busy_at && thread_owns_stack(thread, entered_at) &&
+			 thread_owns_stack(thread, busy_at))) {
 		events_count_lost();
 		return NULL;
 	}
