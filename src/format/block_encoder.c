@@ -312,12 +312,11 @@ static void put_payload(struct block_encoder *encoder)
 {
 	const struct gathered *block = &encoder->block;
 	put_section(encoder, encoder->order, block->count);
-	byte_vec threads = { 0 };
-	uint8_t *at = make_room(&threads, block->thread_changes * MAX_LEB_BYTES);
+	uint8_t *threads = must_realloc(NULL, block->thread_changes + 1, MAX_LEB_BYTES), *at = threads;
 	for (size_t i = 0; i < block->thread_changes; i++)
 		at = put_leb(at, encoder->threads[i]);
-	put_section(encoder, threads.items, (size_t)(at - threads.items));
-	vec_deinit(&threads);
+	put_section(encoder, threads, (size_t)(at - threads));
+	free(threads);
 	for (size_t kind = 0; kind < RECORD_KIND_LIMIT; kind++)
 		if (encoder->tables[kind].row_count)
 			put_kind(encoder, kind);

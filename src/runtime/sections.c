@@ -167,7 +167,7 @@ void section_begin(enum object_kind kind, const volatile void *lock, uint64_t si
 	thread_leave(thread);
 }
 
-static inline struct lock_site *visit_site(struct batches *batches, uint64_t address)
+static inline struct lock_site *credit_site(struct batches *batches, uint64_t address, unsigned section_count)
 {
 	enum {
 		MAX_CREDIT = MAX_EARNED_BATCHES * SECTIONS_FOR_A_BATCH
@@ -175,7 +175,7 @@ static inline struct lock_site *visit_site(struct batches *batches, uint64_t add
 	struct lock_site *site = &batches->sites[hash_bits(address, SITE_BITS)];
 	if (site->address != address)
 		*site = (struct lock_site){ .address = address, .credit = MAX_CREDIT };
-	site->credit += site->credit < MAX_CREDIT;
+	site->credit += site->credit < MAX_CREDIT ? section_count : 0;
 	return site;
 }
 
@@ -227,13 +227,16 @@ static inline bool count_section(struct thread *thread, uint64_t lock)
 		section++;
 	if (!batches || section == end)
 		return false;
-	struct lock_site *site = visit_site(batches, section->site);
 	uint16_t *slot = find_slot(batches, section);
+	struct lock_site *site = *slot ? NULL : credit_site(batches, section->site, 1);
 	struct batch *batch = *slot ? &batches->all[*slot - 1] : find_stand_in(batches, site);
 	uint64_t end_ticks = batch && batch->count % TIMED_ONE_IN ? section->ticks : now_ticks();
 	if (end_ticks - section->ticks >= ticks_of_us(LONG_SECTION_US) || batches->count == MAX_BATCHES)
 		return false;
-	batch = batch ?: begin_batch(thread, section, site, slot);
+	if (!batch)
+		batch = begin_batch(thread, section, site, slot);
+	else if (!site && batch->count % TIMED_ONE_IN == 0) // The lock is still held, so this is not done each time.
+		credit_site(batches, section->site, TIMED_ONE_IN);
 	batch->count++;
 	batches->section_count++;
 	batch->held_ticks += end_ticks - section->ticks;

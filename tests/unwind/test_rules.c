@@ -58,7 +58,8 @@ static void set_scene(enum unwind_machine machine, const char *program, size_t s
 	for (uint64_t at = 0;
 	     section->index_count < 2 && unwind_index_next(section, &at, &scene.index[section->index_count]);)
 		section->index_count++;
-	scene.world = (struct unwind_world){ machine, locate, &scene.tables, NULL, 0, scene.stack, sizeof scene.stack, NULL };
+	scene.world =
+		(struct unwind_world){ machine, locate, &scene.tables, NULL, 0, scene.stack, sizeof scene.stack, NULL };
 	scene.registers.known = UINT32_MAX;
 	scene.registers.values[unwind_stack_pointer(machine)] = STACK;
 }
