@@ -229,11 +229,12 @@ static inline bool count_section(struct thread *thread, uint64_t lock)
 		return false;
 	uint16_t *slot = find_slot(batches, section);
 	struct lock_site *site = *slot ? NULL : credit_site(batches, section->site, 1);
-	struct batch *batch = *slot ? &batches->all[*slot - 1] : find_stand_in(batches, site);
-	uint64_t end_ticks = batch && batch->count % TIMED_ONE_IN ? section->ticks : now_ticks();
+	struct batch *batch = site ? find_stand_in(batches, site) : &batches->all[*slot - 1];
+	bool is_new = site && !batch;
+	uint64_t end_ticks = !is_new && batch->count % TIMED_ONE_IN ? section->ticks : now_ticks();
 	if (end_ticks - section->ticks >= ticks_of_us(LONG_SECTION_US) || batches->count == MAX_BATCHES)
 		return false;
-	if (!batch)
+	if (is_new)
 		batch = begin_batch(thread, section, site, slot);
 	else if (!site && batch->count % TIMED_ONE_IN == 0) // The lock is still held, so this is not done each time.
 		credit_site(batches, section->site, TIMED_ONE_IN);
