@@ -10,7 +10,8 @@ enum {
 	MAX_WITNESSES = 64, // Other threads searched for news.
 	MAX_CONTROLS = 256, // Earlier naps searched, at each site, to see how common news is.
 	MAX_NEWS_EVENTS = 256,
-	MIN_BARE_NAPS = 8, // In a loop that is suspected without any evidence.
+	MAX_CLOSING_EVENTS = 16, // Between a loop's last nap and the end of its thread.
+	MIN_BARE_NAPS = 8,       // In a loop that is suspected without any evidence.
 };
 
 // Kinds of evidence, the strongest first.
@@ -82,6 +83,26 @@ static uint32_t watched_lock(const struct model *model, const struct event *wait
 	return next->kind == EVENT_BUSY || next->kind == EVENT_WAIT ? next->object : event_lock_taken(model, next);
 }
 
+static bool ended_in_loop(const struct thread *thread, uint32_t nap_stack)
+{
+	for (size_t back = 1; back <= MIN(thread->events.count, MAX_CLOSING_EVENTS); back++)
+		if (thread->events.items[thread->events.count - back].stack == nap_stack)
+			return true;
+	return false;
+}
+
+// Threads that make the same number of turns of one loop end together, and are then joined one after the other.
+static bool follows_from_peer(const struct model *model, const struct thread *witness, const struct event *event,
+			      uint32_t nap_stack)
+{
+	if (event->kind == EVENT_END)
+		return ended_in_loop(witness, nap_stack);
+	const struct event *before = event - 1;
+	return event->kind == EVENT_WAIT && before->kind == EVENT_RESUME && waits_for_thread(before) && before->value &&
+	       event->time_ns - before->time_ns < 100 * MICROSECOND_NS &&
+	       ended_in_loop(&model->threads.items[before->value], nap_stack);
+}
+
 static bool is_news(const struct detector *detector, enum news news, const struct event *event, uint32_t lock)
 {
 	bool joins = event->kind == EVENT_WAIT && waits_for_thread(event);
@@ -123,7 +144,8 @@ static struct sighting news_during(const struct detector *detector, enum news ne
 		for (size_t seen = 0;
 		     at-- && seen < MAX_NEWS_EVENTS && witness->events.items[at].time_ns >= MAX(from_ns, last.time_ns);
 		     seen++)
-			if (is_news(detector, news, &witness->events.items[at], lock))
+			if (is_news(detector, news, &witness->events.items[at], lock) &&
+			    !follows_from_peer(detector->model, witness, &witness->events.items[at], wait->stack))
 				last = (struct sighting){ detector->witnesses[i], witness->events.items[at].time_ns };
 	}
 	return last;

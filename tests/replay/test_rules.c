@@ -308,6 +308,16 @@ TEST(a_heartbeat_stops_when_the_work_does)
 	run_destroy(run);
 }
 
+TEST(workers_that_nap_and_end_together_do_not_poll_for_each_other)
+{
+	struct run *run =
+		run_of_scene("main: spawn, join\n"
+			     "worker*3: repeat 30, work outside 1ms, lock log, sleep inside 2ms, unlock log, end");
+	assert_takes_ms(run, "", 181);
+	assert_takes_ms(run, "inside=50%", 91);
+	run_destroy(run);
+}
+
 TEST(a_fixed_number_of_sleeps_keeps_its_length)
 {
 	struct run *run = run_of_scene("main: spawn, work solve 101ms, join\n"
@@ -475,6 +485,7 @@ int main(void)
 		cmocka_unit_test(workers_are_a_pool_though_another_thread_takes_their_lock),
 		cmocka_unit_test(threads_that_own_their_work_are_no_pool),
 		cmocka_unit_test(a_heartbeat_stops_when_the_work_does),
+		cmocka_unit_test(workers_that_nap_and_end_together_do_not_poll_for_each_other),
 		cmocka_unit_test(a_fixed_number_of_sleeps_keeps_its_length),
 		cmocka_unit_test(the_range_covers_what_a_futex_hides),
 		cmocka_unit_test(a_futex_at_which_threads_take_turns_to_wake_all_is_a_barrier),
