@@ -269,6 +269,9 @@ static void translate_stacks(struct reading *reading)
 	struct trace_code *code = &reading->code;
 	threads_each(thread, reading->model) {
 		thread->entry = trace_code_site(code, thread->entry);
+		// A start routine's first instruction may belong to a function that was inlined there.
+		while (stack_caller(&code->model->code, thread->entry))
+			thread->entry = stack_caller(&code->model->code, thread->entry);
 		vec_each(sample, &thread->samples)
 			sample->stack = code->stacks.items[sample->stack].translated;
 		vec_each(event, &thread->events) {
