@@ -2,6 +2,7 @@
 #include "unit.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -47,7 +48,9 @@ static void test_no_environment_stays_empty(void **state)
 static void test_programs_are_found_as_by_execvp(void **state)
 {
 	(void)state;
-	assert_int_equal(preload_entrance("sh", "/nowhere::/bin"), ENTRANCE_OPEN);
+	assert_int_equal(preload_entrance(program_invocation_name, NULL), ENTRANCE_OPEN);
+	// Under emulation, the shell is another machine's program.
+	assert_int_not_equal(preload_entrance("sh", "/nowhere::/bin"), ENTRANCE_MISSING);
 	assert_int_equal(preload_entrance("sh", "/nowhere"), ENTRANCE_MISSING);
 	assert_int_equal(preload_entrance("/bin", NULL), ENTRANCE_MISSING);
 }
