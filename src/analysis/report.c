@@ -1,6 +1,7 @@
 #include "analysis/report.h"
 
 #include "analysis/budget.h"
+#include "analysis/causal/causal.h"
 #include "analysis/latency/latency.h"
 #include "analysis/opportunities.h"
 #include "analysis/pools.h"
@@ -132,5 +133,6 @@ void report_answer(const struct replay *replay, struct answer *answer)
 	add_functions(&costs, answer);
 	pools_add_table(&replay->plan, answer, NO_POOL);
 	add_naming_advice(&costs, answer);
+	causal_answer(replay, answer);
 	costs_deinit(&costs);
 }

@@ -14,7 +14,7 @@
 #define NOTABLE_GAIN 0.02
 #define SLOWEST_PERCENT (-1e6)
 
-static struct error *parse_speed_up(const struct model *model, const char *text, struct target *target, double *by)
+struct error *speed_up_parse(const char *text, char **name, double *by)
 {
 	const char *equals = strrchr(text, '=');
 	char *end = NULL;
@@ -27,8 +27,16 @@ static struct error *parse_speed_up(const struct model *model, const char *text,
 			error_with_remedy(error_create("'%s' is out of range", text),
 					  "100%% removes all of a target's time, 50%% half, and -100%% doubles it"));
 	*by = percent / 100;
-	char *name = must_format("%.*s", (int)(equals - text), text);
-	struct error *error = target_init(target, model, name);
+	*name = must_format("%.*s", (int)(equals - text), text);
+	return NULL;
+}
+
+static struct error *parse_speed_up(const struct model *model, const char *text, struct target *target, double *by)
+{
+	char *name = NULL;
+	struct error *error = speed_up_parse(text, &name, by);
+	if (!error)
+		error = target_init(target, model, name);
 	free(name);
 	return error;
 }

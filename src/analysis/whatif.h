@@ -18,6 +18,9 @@ enum {
 	MAX_WORKERS = 65536
 };
 
+// Splits "TARGET=P%". The caller frees the name.
+struct error *speed_up_parse(const char *text, char **name, double *by);
+
 // A question with its names looked up.
 struct supposition {
 	struct change change;

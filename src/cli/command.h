@@ -30,6 +30,7 @@ struct command {
 	// Its options end at the first operand, which starts the program's command line, and an error that is not one
 	// of usage ends it with EXIT_TAUT_FAILED.
 	bool runs_program;
+	bool takes_three_dashes; // --- ends the options as -- does.
 	// Called once the options are stored; `operands` ends with NULL. An error is printed, and decides the exit
 	// status unless `*status`, which starts as EXIT_DONE, was changed.
 	struct error *(*run)(char **operands, int *status);
@@ -48,7 +49,9 @@ struct command {
 	X(frames) \
 	X(latency) \
 	X(sql) \
+	X(causal) \
 	X(view) \
+	X(export) \
 	X(dump) \
 	X(doctor) \
 	/* The list ends here. */

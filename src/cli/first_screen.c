@@ -3,6 +3,7 @@
 #include "analysis/opportunities.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "cli/experiments.h"
 #include "cli/figures.h"
 #include "cli/latency.h"
 #include "cli/next.h"
@@ -218,6 +219,8 @@ void first_screen_print(FILE *out, const struct answer *answer, void *context)
 		print_fixes(&screen);
 		print_ceilings(&screen);
 	}
+	if (experiments_print(out, answer))
+		fputc('\n', out);
 	print_summary(&screen);
 	print_next(&screen, context);
 	string_set_deinit(&screen.texts);

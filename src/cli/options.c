@@ -145,6 +145,9 @@ struct error *options_parse(const struct command *command, int argc, char **argv
 
 	struct error *error = NULL;
 	opterr = 0;
+	for (int i = 1; command->takes_three_dashes && i < argc && strcmp(argv[i - 1], "--") != 0; i++)
+		if (strcmp(argv[i], "---") == 0)
+			argv[i]++;
 	for (int code;
 	     !error && !*wants_help && (code = getopt_long(argc, argv, letters.items, longs.items, NULL)) >= 0;) {
 		const struct option_row *row = row_with_code(&rows, code);

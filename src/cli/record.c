@@ -61,7 +61,7 @@ static struct error *parse_stack_bytes(const char *text, void *stack_bytes)
 	return error;
 }
 
-static struct error *parse_sampler(const char *text, void *sampler)
+struct error *option_sampler(const char *text, void *sampler)
 {
 	if (strcmp(text, "perf") != 0 && strcmp(text, "timer") != 0)
 		return error_with_remedy(error_create("'%s' is not a sampler", text), "choose perf or timer");
@@ -69,7 +69,7 @@ static struct error *parse_sampler(const char *text, void *sampler)
 	return NULL;
 }
 
-static struct error *parse_length(const char *text, void *length_ns)
+struct error *option_length(const char *text, void *length_ns)
 {
 	struct error *error = option_duration(text, length_ns);
 	return error || *(int64_t *)length_ns ? error : error_create("the time must be more than zero");
@@ -82,15 +82,15 @@ const struct option_group record_options = OPTION_GROUP("Recording",
 	{ "quiet", 'q', NULL, "print no progress and no summary of the recording", option_flag, &is_quiet },
 	{ "pid", 'p', "PID", "attach to a running process, until it ends or Ctrl-C", parse_pid, &chosen.pid },
 	{ "delay", 0, "TIME", "leave out the start of the run", option_duration, &chosen.delay_ns },
-	{ "duration", 0, "TIME", "end the recording after this long; the program runs on", parse_length,
+	{ "duration", 0, "TIME", "end the recording after this long; the program runs on", option_length,
 	  &chosen.duration_ns },
 	{ "terminate", 0, NULL, "send the program SIGTERM when the duration is over", option_flag,
 	  &chosen.stops_program },
-	{ "last", 0, "TIME", "keep only the end of the recording", parse_length, &chosen.last_ns },
+	{ "last", 0, "TIME", "keep only the end of the recording", option_length, &chosen.last_ns },
 	{ "orphans", 0, NULL, "go on until every process that the command started has ended", option_flag,
 	  &chosen.waits_for_orphans },
 	{ "sampler", 0, "perf|timer", "how to sample (perf events, or the timer where they are refused)",
-	  parse_sampler, &chosen.sampler },
+	  option_sampler, &chosen.sampler },
 	{ "rate", 0, "HZ", "samples for each second on a core (1000)", parse_rate, &chosen.period_ns },
 	{ "stack-bytes", 0, "N", "how much of the stack a perf sample copies (16384)", parse_stack_bytes,
 	  &chosen.stack_bytes },
@@ -164,6 +164,17 @@ struct error *record_begin(char **operands, int *status)
 	if (exec_errno)
 		*status = exec_errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 	return error;
+}
+
+struct recording_options *record_choices(bool wants_quiet)
+{
+	is_quiet = wants_quiet;
+	return &chosen;
+}
+
+struct recording *record_recording(void)
+{
+	return recording;
 }
 
 const char *record_path(void)

@@ -8,6 +8,12 @@
 #include "cli/options.h"
 
 extern const struct option_group record_options;
+option_parser option_sampler; // enum sampler.
+option_parser option_length;  // int64_t nanoseconds, more than 0.
+
+// For a command that has options of its own in place of these: what record_begin() will do, and record_end() expect.
+struct recording_options *record_choices(bool wants_quiet);
+struct recording *record_recording(void);
 
 // Records the command in `operands`, or the process of --pid, and returns when the trace is whole. The program may
 // still run then. Standard input and output are the program's alone afterwards.

@@ -154,6 +154,16 @@
 #define FIELDS_send(F) F(NUMBER, id) F(FRAME, site)
 #define FIELDS_receive(F) F(NUMBER, id) F(FRAME, site)
 
+// Live experiments. A `series` is one use of `taut causal`, named by the Unix time of its start in microseconds.
+#define FIELDS_question(F) F(TEXT, target) F(REAL, by)
+// A stretch that began `at` this long into its series, in which the target was made faster by `by` at the price of
+// `delay`. Without a target it is a baseline. `stolen` is what the hypervisor took from the run's CPUs meanwhile.
+#define FIELDS_experiment(F) F(NUMBER, series) F(DURATION, at) F(TEXT, target) F(REAL, by) F(DURATION, length) \
+	F(DURATION, delay) F(DURATION, stolen) F(SAMPLER, sampler)
+// Of the last experiment: `count` units of progress or, for a `latency`, requests that ended. Then `arrivals` began,
+// and `in_flight` sums the virtual time for which each request was open.
+#define FIELDS_visits(F) F(TEXT, point) F(NUMBER, count) F(FLAG, latency) F(NUMBER, arrivals) F(DURATION, in_flight)
+
 // Number on disk, constant, name, and whether it has no time (TRACE), a time (TIME), or a time and a thread (THREAD).
 #define TAUT_RECORDS(X)                            \
 	X( 1, RUN,        run,        TRACE)       \
@@ -196,7 +206,10 @@
 	X(38, PROGRESS,   progress,   THREAD)      \
 	X(39, VALUE,      value,      THREAD)      \
 	X(40, SEND,       send,       THREAD)      \
-	X(41, RECEIVE,    receive,    THREAD)
+	X(41, RECEIVE,    receive,    THREAD)      \
+	X(42, QUESTION,   question,   TRACE)       \
+	X(43, EXPERIMENT, experiment, TRACE)       \
+	X(44, VISITS,     visits,     TRACE)
 
 #define AS_CONSTANT(constant, name) constant,
 enum sampler     { TAUT_SAMPLERS(AS_CONSTANT) SAMPLER_COUNT };

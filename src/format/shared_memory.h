@@ -4,6 +4,7 @@
 // A writer (one thread, until it calls exec) claims a chunk, appends events to it, closes it and claims the next.
 #pragma once
 
+#include "format/live_board.h"
 #include "format/records.h"
 
 #include <stdatomic.h>
@@ -186,6 +187,7 @@ struct shared_settings {
 	int64_t sample_period_ns; // 0 unless the runtime takes the samples.
 	uint32_t layout;
 	uint32_t uses_counter; // Otherwise ticks are nanoseconds of CLOCK_MONOTONIC.
+	uint32_t is_live;      // Experiments follow the recording.
 };
 
 struct shared_memory {
@@ -195,6 +197,7 @@ struct shared_memory {
 	_Atomic uint64_t lost_events;
 	_Alignas(64) _Atomic uint64_t claimed[CHUNK_WORDS]; // A bit for each chunk.
 	_Alignas(64) struct shape shapes[SHAPE_COUNT];
+	struct live_board live;
 	_Alignas(CHUNK_BYTES) struct chunk chunks[CHUNK_COUNT];
 };
 

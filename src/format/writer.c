@@ -32,10 +32,16 @@ static void write_all(struct trace_writer *writer, const uint8_t *bytes, size_t 
 	}
 }
 
-struct trace_writer *trace_writer_create(int fd, const char *path)
+struct trace_writer *trace_writer_create_appending(int fd, const char *path)
 {
 	struct trace_writer *writer = must_calloc(1, sizeof *writer);
 	*writer = (struct trace_writer){ .fd = fd, .path = must_strdup(path), .encoder = block_encoder_create() };
+	return writer;
+}
+
+struct trace_writer *trace_writer_create(int fd, const char *path)
+{
+	struct trace_writer *writer = trace_writer_create_appending(fd, path);
 	const struct file_header header = { { TRACE_SIGNATURE }, TRACE_VERSION };
 	write_all(writer, (const uint8_t *)&header, sizeof header);
 	return writer;

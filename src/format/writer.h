@@ -12,6 +12,8 @@ struct trace_writer;
 
 // Writes the header. `fd` stays the caller's to close; `path` is for messages.
 struct trace_writer *trace_writer_create(int fd, const char *path);
+// For a descriptor at the end of a whole trace: writes no header.
+struct trace_writer *trace_writer_create_appending(int fd, const char *path);
 // Drops whatever was not flushed.
 void trace_writer_destroy(struct trace_writer *writer);
 

@@ -258,6 +258,11 @@ static struct error *read_record(void *context, const struct record *record)
 	case RECORD_END:
 		model->is_partial |= record->end.detached != 0;
 		break;
+	case RECORD_QUESTION:
+	case RECORD_EXPERIMENT:
+	case RECORD_VISITS:
+		experiments_add(&model->experiments, record);
+		break;
 	default:
 		trace_code_add(&reading->code, record);
 	}

@@ -28,6 +28,7 @@ void thread_deinit(struct thread *thread)
 
 void model_deinit(struct model *model)
 {
+	experiments_deinit(&model->experiments);
 	vec_each(thread, &model->threads)
 		thread_deinit(thread);
 	vec_deinit(&model->threads);

@@ -4,6 +4,7 @@
 
 #include "format/records.h" // For the enumerations of calls, statuses and objects.
 #include "model/code.h"
+#include "model/experiments.h"
 
 enum event_kind {
 	EVENT_START, // Each thread's first event.
@@ -199,6 +200,7 @@ struct model {
 	VEC(struct work_class) classes;
 	VEC(struct vote) votes;
 	VEC(struct context) contexts;
+	struct experiments experiments;
 	VEC(const char *) warnings; // What every answer from this model must say.
 };
 

@@ -75,7 +75,7 @@ static struct error *find_function(struct target *target, const struct model *mo
 		"give it with its namespace");
 }
 
-static bool path_ends_with(const char *path, const char *end, size_t end_length)
+bool path_ends_with(const char *path, const char *end, size_t end_length)
 {
 	size_t length = strlen(path);
 	return length >= end_length && memcmp(path + length - end_length, end, end_length) == 0 &&

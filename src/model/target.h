@@ -16,6 +16,9 @@ struct error *target_init(struct target *target, const struct model *model, cons
 void target_init_function(struct target *target, const struct model *model, uint32_t function);
 void target_deinit(struct target *target);
 
+// Whether the first `end_length` bytes of `end` are the last whole parts of the path.
+bool path_ends_with(const char *path, const char *end, size_t end_length);
+
 static inline bool target_has(const struct target *target, const struct model *model, uint32_t stack, uint32_t context)
 {
 	return (target->stacks && target->stacks[stack]) ||

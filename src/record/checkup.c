@@ -75,7 +75,7 @@ static void check_runtime(struct checkup *checkup, const char *path)
 		return;
 	}
 	struct runtime_feed *feed = NULL;
-	struct runtime_feed_options options = { path, SAMPLER_TIMER, RECORDING_DEFAULT_PERIOD_NS };
+	struct runtime_feed_options options = { path, SAMPLER_TIMER, .period_ns = RECORDING_DEFAULT_PERIOD_NS };
 	struct error *error = runtime_feed_create(&options, &feed);
 	checkup->has_runtime = !error;
 	if (error) {

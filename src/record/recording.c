@@ -1,6 +1,7 @@
 #include "record/recording.h"
 
 #include "base/memory.h"
+#include "format/shared_memory.h"
 #include "record/clock.h"
 #include "record/command_line.h"
 #include "record/journal.h"
@@ -72,6 +73,7 @@ static struct error *prepare_runtime(struct recording *recording)
 		.library_path = recording->options.runtime_path,
 		.sampler = recording->run.sampler,
 		.period_ns = recording->options.period_ns,
+		.is_live = recording->options.is_live,
 	};
 	struct error *error = runtime_feed_create(&options, &recording->runtime);
 	if (!error)
@@ -254,6 +256,10 @@ static struct error *end_trace(struct recording *recording)
 static void stop_feeds(struct recording *recording)
 {
 	perf_rings_deinit(&recording->rings);
+	if (recording->runtime && recording->options.is_live) {
+		recording_memory(recording)->live.is_muted = true;
+		return;
+	}
 	if (recording->runtime)
 		runtime_feed_destroy(recording->runtime);
 	recording->runtime = NULL;
@@ -269,8 +275,8 @@ struct error *recording_create(const struct recording_options *options, struct r
 	if (!error)
 		error = follow(created);
 	stop_feeds(created);
-	if (!error && options->stops_program && !created->program.has_ended)
-		kill(created->program.pid, SIGTERM);
+	if (!error && options->stops_program)
+		recording_terminate(created);
 	if (!error)
 		error = end_trace(created);
 
@@ -285,8 +291,26 @@ struct error *recording_create(const struct recording_options *options, struct r
 
 void recording_destroy(struct recording *recording)
 {
+	if (recording->runtime)
+		runtime_feed_destroy(recording->runtime);
 	program_deinit(&recording->program);
 	free(recording);
+}
+
+struct shared_memory *recording_memory(struct recording *recording)
+{
+	return runtime_feed_memory(recording->runtime);
+}
+
+struct program *recording_program(struct recording *recording)
+{
+	return &recording->program;
+}
+
+void recording_terminate(struct recording *recording)
+{
+	if (!recording->program.has_ended)
+		kill(recording->program.pid, SIGTERM);
 }
 
 void recording_wait(struct recording *recording)

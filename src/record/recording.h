@@ -26,6 +26,7 @@ struct recording_options {
 	int64_t delay_ns, duration_ns, last_ns; // 0 for none. The duration counts from the end of the delay.
 	bool waits_for_orphans;                 // Go on until the last descendant has ended, not just the command.
 	bool stops_program;                     // Send it SIGTERM when the duration is over.
+	bool is_live; // The runtime stays at work in the program, writing nothing, until recording_destroy().
 
 	const char *const *symbol_folders;
 	size_t symbol_folder_count;
@@ -49,7 +50,14 @@ struct recording;
 struct error *recording_create(const struct recording_options *options, struct recording **recording);
 void recording_destroy(struct recording *recording);
 
+// Sends SIGTERM to a program that taut started and that still runs.
+void recording_terminate(struct recording *recording);
+
 // Blocks until a program that taut started has ended.
 void recording_wait(struct recording *recording);
+
+// For live experiments, once a recording that `is_live` is whole.
+struct shared_memory *recording_memory(struct recording *recording);
+struct program *recording_program(struct recording *recording);
 
 struct recording_outcome recording_outcome(const struct recording *recording);

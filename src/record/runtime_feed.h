@@ -13,6 +13,7 @@ struct runtime_feed_options {
 	// mappings.
 	enum sampler sampler;
 	int64_t period_ns;
+	bool is_live; // Ready the runtime for live experiments.
 };
 
 struct error *runtime_feed_create(const struct runtime_feed_options *options, struct runtime_feed **feed);
@@ -22,6 +23,9 @@ void runtime_feed_destroy(struct runtime_feed *feed);
 // `environment` with the runtime added, for the exec of `program`, which is looked up as by execvp. It lasts as long as
 // the feed. For a program that the runtime cannot enter it is `environment` itself, and the trace gets a note.
 char **runtime_feed_environment(struct runtime_feed *feed, const char *program, char *const *environment);
+
+// For live experiments. It lasts as long as the feed.
+struct shared_memory *runtime_feed_memory(struct runtime_feed *feed);
 
 // Fills in the run's event_cost_ns and wait_cost_ns, and under the timer sampler its sample_cost_ns.
 void runtime_feed_costs(const struct runtime_feed *feed, struct record_run *run);

@@ -1,5 +1,6 @@
 #include "runtime/coz.h"
 
+#include "runtime/live/live.h"
 #include "runtime/real.h"
 #include "runtime/text.h"
 
@@ -25,6 +26,8 @@ _Atomic uint32_t coz_counter_count;
 void *get_counter(int type, const char *name) __asm__("_coz_get_counter");
 WRAPPER void *get_counter(int type, const char *name)
 {
+	if (process.is_live && name)
+		return live_coz_counter(type, name);
 	if (type != COZ_THROUGHPUT || !name || !process.is_recording)
 		return NULL;
 	uint32_t index = coz_counter_count;

@@ -1,5 +1,6 @@
 #include "runtime/descriptors.h"
 
+#include "runtime/live/live.h"
 #include "runtime/socket_names.h"
 #include "runtime/system_call.h"
 #include "runtime/text.h"
@@ -115,7 +116,10 @@ static uint64_t describe_socket(struct thread *thread, int fd, const struct stat
 		text_add_number(&name, status->st_ino, 10);
 		text_add(&name, "]");
 	}
-	return announce(thread, fd, OBJECT_SOCKET, identity_of(status), &details, buffer) | IS_WRITABLE_END;
+	uint64_t key = announce(thread, fd, OBJECT_SOCKET, identity_of(status), &details, buffer);
+	if (process.is_live)
+		live_note_socket(key, &details);
+	return key | IS_WRITABLE_END;
 }
 
 static __attribute__((noinline)) uint64_t describe(int fd, bool only_streams)

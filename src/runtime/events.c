@@ -49,6 +49,10 @@ static __attribute__((noinline)) struct chunk *renew_chunk(struct thread *thread
 		process_stop();
 		return NULL;
 	}
+	if (process.is_live && process.shared->live.is_muted) {
+		process.settings.sample_period_ns = 0;
+		return NULL;
+	}
 	struct chunk *chunk = writer->drops_left ? NULL : claim_chunk();
 	if (!chunk) {
 		writer->drops_left = writer->drops_left ? writer->drops_left - 1 : DROPS_BETWEEN_SEARCHES;

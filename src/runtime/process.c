@@ -1,5 +1,6 @@
 #include "runtime/process.h"
 
+#include "runtime/live/live.h"
 #include "runtime/mappings.h"
 #include "runtime/real.h"
 #include "runtime/sampler.h"
@@ -122,6 +123,7 @@ static bool attach(const struct invitation *invitation)
 		process.namespace = process_find_namespace(process.namespace);
 	*generation = process.image = process_take_number();
 	process.generation = generation;
+	process.is_live = process.settings.is_live && live_init();
 	process.is_recording = true;
 	return true;
 }

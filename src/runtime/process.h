@@ -14,6 +14,7 @@ struct process {
 	// behind glibc's back is noticed before the child writes into its parent's chunk.
 	volatile uint32_t *generation;
 	bool is_recording;
+	bool is_live;      // Under `taut causal`: see live/live.h.
 	bool is_sandboxed; // A system call of our own might kill the program.
 	struct shared_memory *shared;
 	struct shared_settings settings; // A private copy.

@@ -1,6 +1,7 @@
 #include "runtime/sampler.h"
 
 #include "runtime/budget.h"
+#include "runtime/live/live.h"
 #include "runtime/stacks.h"
 #include "runtime/system_call.h"
 
@@ -10,6 +11,7 @@
 enum {
 	// The program's own handlers run on it too, if they ask for a signal stack and the program has set none.
 	SIGNAL_STACK_BYTES = 128 << 10,
+	LIVE_PERIOD_NS = 997000,
 	CLOCK_COST_US = 60,
 	CLOCK_BURST_US = 8000,
 	CLAIM_EVERY_CLOCKS = 256,
@@ -43,14 +45,16 @@ static void track_timer(int id, bool exists)
 
 void sampler_forget_timers(void)
 {
-	for (size_t word = 0; sampler_is_wanted() && word < TRACKED_TIMERS / 64; word++)
+	for (size_t word = 0; sampler_has_timers() && word < TRACKED_TIMERS / 64; word++)
 		if (own_timers[word])
 			own_timers[word] = 0;
 }
 
 void sampler_stop_all(void)
 {
-	for (int id = 0; sampler_is_wanted() && id < TRACKED_TIMERS; id++)
+	if (process.is_live)
+		live_stop_pulses();
+	for (int id = 0; sampler_has_timers() && id < TRACKED_TIMERS; id++)
 		if (own_timers[id / 64] >> id % 64 & 1)
 			system_call(SYS_timer_delete, id);
 }
@@ -95,6 +99,8 @@ bool sampler_offer_clock(struct thread *thread, uint64_t now)
 // The thread comes with the signal, not from thread-local storage, whose register some language runtimes take over.
 static void on_signal(int number, siginfo_t *info, void *context)
 {
+	if (process.is_live && live_take_signal(info, context))
+		return;
 	if (info->si_code != SI_TIMER) {
 		if (glibc_handler)
 			glibc_handler(number, info, context);
@@ -115,7 +121,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
 
 void sampler_claim_signal(void)
 {
-	if (!sampler_is_wanted() || !process.is_recording || glibc_handler)
+	if (!sampler_has_timers() || !process.is_recording || glibc_handler)
 		return;
 	// With every signal blocked, no handler of the program's can run on our stack, or leave ours by longjmp.
 	struct kernel_action old = { 0 }, ours = { .handler = on_signal,
@@ -149,7 +155,7 @@ void sampler_resume(struct thread *thread)
 				   .sigev_signo = SAMPLE_SIGNAL,
 				   .sigev_notify = SIGEV_THREAD_ID,
 				   ._sigev_un._tid = (pid_t)thread->writer.tid };
-	int64_t period_ns = process.settings.sample_period_ns;
+	int64_t period_ns = process.settings.sample_period_ns ?: LIVE_PERIOD_NS;
 	struct timespec period = { period_ns / 1000000000, period_ns % 1000000000 };
 	// Due at once, so that a thread shorter than the period has the same chance of meeting a tick as any other.
 	struct itimerspec setting = { .it_interval = period, .it_value.tv_nsec = 20000 };
@@ -166,6 +172,8 @@ void sampler_pause(struct thread *thread)
 {
 	if (!thread->timer.exists || thread->is_vfork_child)
 		return;
+	if (process.is_live)
+		live_stop_pulse(thread);
 	track_timer(thread->timer.id, false);
 	system_call(SYS_timer_delete, thread->timer.id);
 	thread->timer.exists = false;
@@ -173,9 +181,10 @@ void sampler_pause(struct thread *thread)
 
 void sampler_init(struct thread *thread)
 {
-	if (!sampler_is_wanted())
+	if (!sampler_has_timers())
 		return;
-	thread->timer.sampled_ns = record_clock(thread);
+	if (sampler_is_wanted())
+		thread->timer.sampled_ns = record_clock(thread);
 	if (!thread->timer.signal_stack) { // A forked child has its parent's.
 		stack_t current = { 0 };
 		thread->timer.signal_stack = pages_create(SIGNAL_STACK_BYTES);

@@ -15,6 +15,12 @@ static inline bool sampler_is_wanted(void)
 	return process.settings.sample_period_ns > 0;
 }
 
+// Live experiments use the timers and their signal too.
+static inline bool sampler_has_timers(void)
+{
+	return sampler_is_wanted() || process.is_live;
+}
+
 // Installs the handler. glibc replaces it when it first makes a thread, so call this again after that.
 void sampler_claim_signal(void);
 

@@ -1,5 +1,6 @@
 #include "runtime/sandbox.h"
 
+#include "runtime/live/live.h"
 #include "runtime/sampler.h"
 #include "runtime/sections.h"
 
@@ -72,7 +73,10 @@ static bool tolerates_runtime(const struct sock_fprog *filter)
 		    !(may_fail && action == SECCOMP_RET_ERRNO))
 			return false;
 	}
-	return true;
+	// Only live experiments make these two.
+	return !process.is_live || (verdict(filter, SYS_clock_nanosleep) == SECCOMP_RET_ALLOW &&
+				    (verdict(filter, SYS_perf_event_open) == SECCOMP_RET_ALLOW ||
+				     verdict(filter, SYS_perf_event_open) == SECCOMP_RET_ERRNO));
 }
 
 static void withdraw(void)

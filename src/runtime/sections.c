@@ -1,6 +1,7 @@
 #include "runtime/sections.h"
 
 #include "runtime/budget.h"
+#include "runtime/live/live.h"
 #include "runtime/system_call.h"
 
 enum {
@@ -154,6 +155,8 @@ static bool is_busy(struct thread *thread, uint64_t now)
 
 void section_begin(enum object_kind kind, const volatile void *lock, uint64_t site, bool may_count)
 {
+	if (process.is_live)
+		live_event(EVENT_ACQUIRE, kind, (uintptr_t)lock, site);
 	struct thread *thread = thread_enter();
 	if (!thread)
 		return;
@@ -250,6 +253,8 @@ static inline bool count_section(struct thread *thread, uint64_t lock)
 
 void section_end(enum object_kind kind, const volatile void *lock, uint64_t site, bool has_waiters)
 {
+	if (process.is_live)
+		live_event(EVENT_RELEASE, kind, (uintptr_t)lock, site);
 	struct thread *thread = thread_enter();
 	if (!thread)
 		return;

@@ -1,6 +1,7 @@
 #include "runtime/thread.h"
 
 #include "runtime/coz.h"
+#include "runtime/live/live.h"
 #include "runtime/real.h"
 #include "runtime/sampler.h"
 #include "runtime/sections.h"
@@ -69,12 +70,16 @@ void thread_begin(struct thread *thread, const struct event_parent *parent, uint
 		return;
 	if (has_end_key)
 		pthread_setspecific(end_key, thread);
+	if (process.is_live)
+		live_begin_thread(thread, parent->origin == ORIGIN_FORK);
 	sampler_init(thread);
 }
 
 void thread_end(struct thread *thread, bool ends_process)
 {
 	if (!thread->is_vfork_child) {
+		if (process.is_live)
+			live_end_thread(thread);
 		sections_flush(thread);
 		sampler_record_clock(thread);
 	}
@@ -91,6 +96,8 @@ struct event_parent thread_as_parent(const struct thread *thread, enum event_ori
 
 void thread_prepare_fork(void)
 {
+	if (process.is_live)
+		live_catch_up(0);
 	struct thread *thread = thread_enter_settled();
 	if (!thread)
 		return;
@@ -155,6 +162,8 @@ struct thread *thread_enter_settled(void)
 
 void thread_record(enum event_kind kind, unsigned detail, uint32_t number, uint64_t object, uint64_t site)
 {
+	if (process.is_live)
+		live_event(kind, detail, object, site);
 	struct thread *thread = thread_enter_settled();
 	if (!thread)
 		return;
@@ -173,6 +182,8 @@ int lifetime_begin(enum object_kind kind, const volatile void *object, uint32_t 
 
 int lifetime_end(enum object_kind kind, const volatile void *object, int result)
 {
+	if (process.is_live && result == 0)
+		live_event(EVENT_DESTROY, kind, (uintptr_t)object, 0);
 	struct thread *thread = result == 0 ? thread_enter_settled() : NULL;
 	if (!thread)
 		return result;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/events.h"
+#include "runtime/live/state.h"
 #include "runtime/process.h"
 
 #pragma GCC visibility push(hidden)
@@ -56,6 +57,7 @@ struct thread {
 	uint8_t destructor_rounds;
 	bool had_portable_shape; // At its last wait.
 	bool is_vfork_child;     // It is using its parent's memory, this structure included.
+	struct live_thread live;
 };
 
 extern _Thread_local struct thread this_thread;

@@ -1,5 +1,6 @@
 #include "runtime/waits.h"
 
+#include "runtime/live/live.h"
 #include "runtime/sampler.h"
 #include "runtime/sections.h"
 #include "runtime/stacks.h"
@@ -133,6 +134,8 @@ static void record_wait(struct thread *thread, struct wait *wait, uint64_t now)
 
 void wait_begin(struct wait *wait)
 {
+	if (process.is_live)
+		live_begin_wait(wait);
 	struct thread *thread = thread_enter();
 	if (!thread)
 		return;
@@ -163,6 +166,8 @@ static void record_resume(struct thread *thread, const struct wait *wait, struct
 
 void wait_end(const struct wait *wait, enum status status, uint64_t value, uint64_t object)
 {
+	if (process.is_live && wait->number)
+		live_end_wait(wait, status, value, object);
 	struct thread *thread = wait->number ? thread_enter() : NULL;
 	if (!thread)
 		return;
@@ -173,6 +178,8 @@ void wait_end(const struct wait *wait, enum status status, uint64_t value, uint6
 
 void wait_end_fruitless(const struct wait *wait, enum status status)
 {
+	if (process.is_live && wait->number)
+		live_end_wait(wait, status, 0, 0);
 	struct thread *thread = wait->number ? thread_enter() : NULL;
 	if (!thread)
 		return;

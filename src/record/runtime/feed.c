@@ -84,7 +84,8 @@ struct error *runtime_feed_create(const struct runtime_feed_options *options, st
 							   .ticks_per_ms = (uint64_t)(1e6 / feed->ticks.ns_per_tick),
 							   .sample_period_ns = feed->has_timer ? options->period_ns : 0,
 							   .layout = SHARED_LAYOUT,
-							   .uses_counter = feed->ticks.uses_counter };
+							   .uses_counter = feed->ticks.uses_counter,
+							   .is_live = options->is_live };
 	feed->reader = event_reader_create(feed->shared, &feed->ticks, feed->has_timer);
 	*result = feed;
 	return NULL;
@@ -115,6 +116,11 @@ char **runtime_feed_environment(struct runtime_feed *feed, const char *program, 
 	size_t size_bytes = preload_size_bytes(environment, feed->library_path);
 	feed->environment = must_realloc(feed->environment, 1, size_bytes);
 	return preload_add(environment, &feed->invitation, feed->environment, size_bytes);
+}
+
+struct shared_memory *runtime_feed_memory(struct runtime_feed *feed)
+{
+	return feed->shared;
 }
 
 void runtime_feed_costs(const struct runtime_feed *feed, struct record_run *run)

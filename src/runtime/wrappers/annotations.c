@@ -1,4 +1,5 @@
 // The other end of the macros in taut.h.
+#include "runtime/live/live.h"
 #include "runtime/real.h"
 #include "runtime/thread.h"
 
@@ -16,6 +17,8 @@ WRAPPER void taut_annotate_1(int what, const char *name, uint64_t id, double val
 		[TAUT_WHAT_SEND] = RECORD_SEND,
 		[TAUT_WHAT_RECEIVE] = RECORD_RECEIVE,
 	};
+	if (process.is_live && (unsigned)what < sizeof kinds)
+		live_annotate(kinds[what], name ?: "", SITE);
 	struct thread *thread = (unsigned)what < sizeof kinds ? thread_enter_settled() : NULL;
 	if (!thread)
 		return;

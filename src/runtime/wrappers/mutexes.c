@@ -1,4 +1,5 @@
 // Mutexes, in their POSIX and C11 forms. A lock is tried first, so that only one that is not free becomes a wait.
+#include "runtime/live/live.h"
 #include "runtime/real.h"
 #include "runtime/sections.h"
 #include "runtime/waits.h"
@@ -50,6 +51,8 @@ static inline void note_release(pthread_mutex_t *mutex, uint64_t site)
 // glibc's trylock leaves an unrecoverable robust mutex locked, so special ones are not tried.
 static inline bool take_if_free(pthread_mutex_t *mutex, uint64_t site)
 {
+	if (process.is_live)
+		live_catch_up(site);
 	prefetch_for_writing(mutex); // Or its cache line would be fetched twice: to read, and then to write.
 	if (!process.is_recording || is_special(mutex) || REAL(pthread_mutex_trylock)(mutex) != 0)
 		return false;

@@ -1,4 +1,5 @@
 // Read-write locks and spin locks.
+#include "runtime/live/live.h"
 #include "runtime/real.h"
 #include "runtime/sections.h"
 #include "runtime/waits.h"
@@ -19,6 +20,8 @@ static int note_try(pthread_rwlock_t *lock, enum call call, uint64_t site, int e
 IN_WRAPPER bool take_or_begin(struct wait *wait, pthread_rwlock_t *lock, enum call call, clockid_t clock,
 			      const struct timespec *deadline)
 {
+	if (process.is_live)
+		live_catch_up(SITE);
 	if (process.is_recording && is_valid_deadline(clock, deadline) &&
 	    (call == CALL_READ_LOCK ? REAL(pthread_rwlock_tryrdlock) : REAL(pthread_rwlock_trywrlock))(lock) == 0)
 		return note_try(lock, call, SITE, 0) == 0;

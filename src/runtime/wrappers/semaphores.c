@@ -1,4 +1,5 @@
 // POSIX semaphores.
+#include "runtime/live/live.h"
 #include "runtime/real.h"
 #include "runtime/waits.h"
 
@@ -10,6 +11,8 @@
 IN_WRAPPER bool take_or_begin(struct wait *wait, sem_t *semaphore, clockid_t clock, const struct timespec *deadline)
 {
 	int program_errno = errno;
+	if (process.is_live)
+		live_catch_up(SITE);
 	if (process.is_recording && is_valid_deadline(clock, deadline) && REAL(sem_trywait)(semaphore) == 0) {
 		thread_record(EVENT_ACQUIRE, OBJECT_SEMAPHORE, false, (uintptr_t)semaphore, SITE);
 		return true;

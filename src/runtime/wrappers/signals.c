@@ -154,7 +154,7 @@ WRAPPER int sigaltstack(const stack_t *stack, stack_t *old)
 WRAPPER int sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
 	const unsigned long sample_bit = 1UL << (SAMPLE_SIGNAL - 1);
-	if (!sampler_is_wanted())
+	if (!sampler_has_timers())
 		return REAL(sigaction)(number, action, old);
 	struct sigaction changed;
 	if (action && (action->sa_flags & (SA_ONSTACK | SA_NODEFER)) == SA_ONSTACK) {

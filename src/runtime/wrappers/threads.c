@@ -1,4 +1,5 @@
 // Making, naming and joining threads, and pthread_once.
+#include "runtime/live/live.h"
 #include "runtime/real.h"
 #include "runtime/sampler.h"
 #include "runtime/waits.h"
@@ -38,6 +39,8 @@ static size_t stack_bytes_of(const pthread_attr_t *attributes)
 
 static struct start *start_create(void *(*function)(void *), void *argument, const pthread_attr_t *attributes)
 {
+	if (process.is_live)
+		live_catch_up((uintptr_t)function);
 	struct thread *thread = thread_enter_settled();
 	if (!thread)
 		return NULL;

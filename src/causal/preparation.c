@@ -1,0 +1,152 @@
+#include "causal/preparation.h"
+
+#include "analysis/opportunities.h"
+#include "base/duration.h"
+#include "base/memory.h"
+#include "causal/beat.h"
+#include "causal/breakpoints.h"
+#include "causal/choice.h"
+#include "causal/targets.h"
+#include "load/load.h"
+
+#include <math.h>
+#include <time.h>
+
+enum {
+	PULSE_NS = 499000, // A prime number of microseconds, like the recorder's period.
+};
+
+static void explain_no_choice(const struct model *model, struct logbook *logbook)
+{
+	const struct causal_options *options = logbook->options;
+	bool has_lines = false;
+	vec_each(module, &model->code.modules)
+		has_lines |= module->has_lines && !module->is_system;
+	if (!options->binary_scopes.count && !options->source_scopes.count)
+		logbook_problem(logbook,
+				"nothing that can be tested took a notable share of the first %s; name a target with "
+				"--faster, or record a later part with --delay",
+				duration_text(model->to_ns - model->from_ns).text);
+	else if (has_lines)
+		logbook_problem(logbook,
+				"no line within --binary-scope and --source-scope ran; each pattern must match a "
+				"whole path or file name, with %% for anything");
+	else
+		logbook_problem(logbook, "the program has no line information, which scopes need; build it with -g, or "
+					 "leave out --binary-scope and --source-scope");
+}
+
+static void list_targets(const struct model *model, struct logbook *logbook, struct string_set *targets)
+{
+	const struct causal_options *options = logbook->options;
+	for (size_t i = 0; i < options->asked_count; i++)
+		string_set_intern(targets, options->asked[i].target);
+	if (options->asked_count)
+		return;
+	struct replay replay;
+	replay_init(&replay, model);
+	choose_targets(&replay, options, targets);
+	replay_deinit(&replay);
+	if (!targets->texts.count)
+		explain_no_choice(model, logbook);
+}
+
+static void fill_agenda(struct agenda *agenda, struct string_set *targets, const live_places *places)
+{
+	const struct causal_options *options = agenda->logbook->options;
+	for (size_t i = 0; i < (options->asked_count ? options->asked_count : targets->texts.count); i++) {
+		bool wants_curve = !options->asked_count && isnan(options->fixed_by);
+		struct asked asked = options->asked_count
+					     ? options->asked[i]
+					     : (struct asked){ targets->texts.items[i],
+							       wants_curve ? OPPORTUNITY_BY : options->fixed_by };
+		size_t index = string_set_index(targets, asked.target);
+		const char *kept = string_set_intern(&agenda->logbook->experiments.texts, asked.target);
+		if (index < MAX_TARGETS && places[index])
+			agenda_add(agenda, (struct treatment){ kept, asked.by, places[index] }, wants_curve);
+	}
+}
+
+static void add_breakpoints(const struct model *model, struct gauge *gauge, const char *text, struct logbook *logbook)
+{
+	extent_vec extents = targets_find_progress(model, text, logbook);
+	struct error *error = extents.count ? breakpoints_open(model, &extents, &gauge->counters) : NULL;
+	if (error)
+		logbook_problem(logbook, "the passes through %s cannot be counted, since %s; %s", text, error->message,
+				error->remedy);
+	else if (extents.count)
+		*gauge = (struct gauge){ must_strdup(text), POINT_THROUGHPUT, 1, gauge->counters };
+	error_destroy(error);
+	vec_deinit(&extents);
+}
+
+static void prepare_gauges(struct layout *layout, struct gauges *gauges, const struct rig *rig, struct logbook *logbook)
+{
+	struct words progress = logbook->options->progress;
+	for (size_t i = 0; i < MIN(progress.count, MAX_PROGRESS); i++)
+		add_breakpoints(layout->model, &gauges->all[LIVE_POINTS + i], progress.items[i], logbook);
+	gauges_read(gauges, rig);
+	for (size_t i = 0; i < GAUGE_COUNT; i++)
+		if (gauges->all[i].name)
+			return;
+	struct beat beat = beat_find(layout->model);
+	if (!beat.stack)
+		return;
+	targets_place_site(layout, LIVE_EVENT_PLACE, beat.stack);
+	layout->plan->counts_events = true;
+	layout->plan->event_call = beat.call;
+	gauges->all[BEAT_GAUGE] = (struct gauge){ beat_name(layout->model, &beat), POINT_THROUGHPUT,
+						  .units_per_visit = beat.units / beat.count };
+	logbook_note(logbook,
+		     "no progress point was reached, so a regular event stands in: %s; --progress names another",
+		     gauges->all[BEAT_GAUGE].name);
+}
+
+static void make_plan(struct layout *layout, struct agenda *agenda, struct gauges *gauges, const struct rig *rig)
+{
+	struct logbook *logbook = agenda->logbook;
+	struct string_set targets = { 0 };
+	list_targets(layout->model, logbook, &targets);
+	live_places places[MAX_TARGETS] = { 0 };
+	struct words texts = { (const char *const *)targets.texts.items, targets.texts.count };
+	size_t unknown_count = targets_place(layout, logbook->options->recording->output_path, texts, places, logbook);
+	logbook->outcome->has_only_unknown_names = unknown_count && unknown_count == texts.count;
+	if (rig && !rig_has_ended(rig) && unknown_count < texts.count)
+		prepare_gauges(layout, gauges, rig, logbook);
+	if (layout_finish(layout))
+		fill_agenda(agenda, &targets, places);
+	else
+		logbook_problem(logbook,
+				"the targets lie in more than %d pieces of code; test fewer at once, or their callers",
+				LIVE_RANGES);
+	string_set_deinit(&targets);
+
+	struct timespec tick;
+	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+	layout->plan->tick_ns = (uint32_t)tick.tv_nsec;
+	layout->plan->pulse_ns = layout->model->sampler == SAMPLER_PERF ? PULSE_NS : 0;
+}
+
+struct error *prepare(struct agenda *agenda, struct gauges *gauges, const struct rig *rig, struct live_plan **plan)
+{
+	struct model model;
+	struct error *error =
+		load_path(&model, agenda->logbook->options->recording->output_path, &(struct load_options){ 0 });
+	if (error)
+		return error;
+	bool has_runtime = false;
+	threads_each(thread, &model)
+		has_runtime |= thread->has_runtime;
+	struct layout layout;
+	layout_init(&layout, &model);
+	if (has_runtime)
+		make_plan(&layout, agenda, gauges, rig);
+	else
+		logbook_problem(agenda->logbook, "taut's runtime cannot enter this program, so nothing in it can be "
+						 "delayed; link it dynamically, or go by taut whatif");
+	*plan = layout.plan;
+	layout.plan = NULL;
+	layout_deinit(&layout);
+	model_deinit(&model);
+	return NULL;
+}

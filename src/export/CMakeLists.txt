@@ -1,0 +1,1 @@
+taut_layer(export taut_model)

@@ -1,0 +1,37 @@
+// What each thread keeps for live experiments.
+#pragma once
+
+#include "format/live_board.h"
+
+enum {
+	// A segment with this many samples goes by its own; a shorter one, by those of all that are like it.
+	OWN_SAMPLES = 4,
+	MAX_HOLDS = 6,
+};
+
+// A thread's work between two of its dealings with others.
+struct live_segment {
+	uint64_t site; // Where it began.
+	int64_t length_ticks;
+	uint32_t sample_count;
+	live_places samples[OWN_SAMPLES]; // Of a long one, the last entry is its latest.
+};
+
+struct live_thread {
+	uint32_t trial_number;
+	uint32_t blocks;     // Its voluntary switches, when last looked at.
+	int64_t paid_ticks;  // Or excused, in this trial.
+	uint64_t mark_ticks; // Its time up to here is accounted for.
+	struct live_segment segment;
+
+	uint64_t holds[MAX_HOLDS]; // The locks in a target that it holds, and the labels of its regions.
+	live_places hold_places[MAX_HOLDS];
+	live_places inside; // All of those.
+	uint8_t hold_count;
+
+	bool is_waiting, has_ramp;
+	live_places wait_places;
+
+	uint16_t pulse;      // Its entry among the process's perf events, plus one; or 0.
+	uint8_t quiet_ticks; // Of its timer, since the last pulse.
+};
