@@ -1,5 +1,6 @@
 #include "analysis/registry.h"
 
+#include "analysis/causal/causal.h"
 #include "analysis/frames/frames.h"
 #include "analysis/latency/latency.h"
 #include "analysis/locks/locks.h"
@@ -29,6 +30,7 @@ const struct analysis analyses[] = {
 	{ "frames", "For how long were the threads in each combination of states?", .of_model = all_frames },
 	{ "path", "Which chain of work and waits set the run time?", .of_model = path_answer },
 	{ "latency", "How long do requests take, and why are the slow ones slow?", .of_replay = latency_answer },
+	{ "causal", "Does the gain hold in the living program?", .of_replay = causal_answer },
 	{ 0 },
 };
 

@@ -1,7 +1,6 @@
 #include "causal/agenda.h"
 
 #include "analysis/causal/estimate.h"
-#include "base/memory.h"
 #include "base/progress.h"
 
 #include <math.h>
@@ -11,7 +10,7 @@
 
 enum {
 	// With fewer, chance agreement would too often pass for certainty.
-	FEWEST_TO_STOP = 4,
+	FEWEST_TO_STOP = 6,
 	// A question that stays uncertain for this long does not keep the curves waiting.
 	TRIES_BEFORE_CURVES = 12,
 	MAX_CURVES = 3,
@@ -64,7 +63,7 @@ static struct estimate weakest_estimate(const struct agenda *agenda, const struc
 
 static void add_curves(struct agenda *agenda)
 {
-	static const double steps[] = { 0.25, 0.75, 1 };
+	int steps = agenda->logbook->options->curve_steps;
 	for (; agenda->curve_count < MAX_CURVES; agenda->curve_count++) {
 		struct item *best = NULL;
 		double best_gain = NOTABLE_GAIN;
@@ -79,8 +78,8 @@ static void add_curves(struct agenda *agenda)
 			return;
 		best->wants_curve = false;
 		struct treatment treatment = best->treatment;
-		for (size_t i = 0; i < COUNT_OF(steps); i++) {
-			treatment.by = steps[i];
+		for (int step = 1; step <= steps; step++) {
+			treatment.by = (double)step / steps;
 			add_item(agenda, treatment, false);
 		}
 	}

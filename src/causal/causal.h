@@ -26,6 +26,7 @@ struct causal_options {
 	const struct asked *asked; // Without any, the replay chooses.
 	size_t asked_count;
 	double fixed_by; // What the chosen targets are all tested at; NaN for curves.
+	int curve_steps; // Up to 100%.
 	struct words binary_scopes, source_scopes;
 	struct words progress; // Each a function or FILE:LINE.
 

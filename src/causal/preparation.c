@@ -12,10 +12,6 @@
 #include <math.h>
 #include <time.h>
 
-enum {
-	PULSE_NS = 499000, // A prime number of microseconds, like the recorder's period.
-};
-
 static void explain_no_choice(const struct model *model, struct logbook *logbook)
 {
 	const struct causal_options *options = logbook->options;
@@ -124,7 +120,7 @@ static void make_plan(struct layout *layout, struct agenda *agenda, struct gauge
 	struct timespec tick;
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
 	layout->plan->tick_ns = (uint32_t)tick.tv_nsec;
-	layout->plan->pulse_ns = layout->model->sampler == SAMPLER_PERF ? PULSE_NS : 0;
+	layout->plan->pulse_ns = layout->model->sampler == SAMPLER_PERF ? RECORDING_DEFAULT_PERIOD_NS : 0;
 }
 
 struct error *prepare(struct agenda *agenda, struct gauges *gauges, const struct rig *rig, struct live_plan **plan)

@@ -26,7 +26,7 @@
 #define CHOOSING_PILOT_NS SECOND_NS
 #define SLOWEST_BY (-10)
 
-static struct causal_options chosen = { .fixed_by = NAN, .precision = 0.02, .input = -1 };
+static struct causal_options chosen = { .fixed_by = NAN, .curve_steps = 4, .precision = 0.02, .input = -1 };
 static text_vec faster, progress, binary_scopes, source_scopes;
 static const char *output = DEFAULT_TRACE, *fixed_line;
 static enum sampler sampler;
@@ -98,9 +98,9 @@ static struct error *list_questions(struct session *session)
 		free(target);
 	}
 	bool is_curve = isnan(chosen.fixed_by);
-	for (int step = 1; !error && fixed_line && step <= (is_curve ? 4 : 1); step++)
+	for (int step = 1; !error && fixed_line && step <= (is_curve ? chosen.curve_steps : 1); step++)
 		error = ask(session, string_set_format(&session->texts, "line:%s", fixed_line),
-			    is_curve ? step / 4.0 : chosen.fixed_by);
+			    is_curve ? (double)step / chosen.curve_steps : chosen.fixed_by);
 	chosen.asked = session->asked.items;
 	chosen.asked_count = session->asked.count;
 	return error;
@@ -126,6 +126,7 @@ static struct error *choose_files(struct session *session, struct recording_opti
 	size_t length = strlen(output), suffix_length = strlen(".coz");
 	if (length > suffix_length && strcmp(output + length - suffix_length, ".coz") == 0) {
 		session->profile_path = output;
+		chosen.curve_steps = 10; // Coz's viewer hides a curve with fewer points.
 		output = string_set_format(&session->texts, "%.*s.taut", (int)(length - suffix_length), output);
 	}
 	chosen.log_path = recording->output_path = output;
@@ -238,9 +239,9 @@ static struct error *run(char **operands, int *status)
 	struct recording_options *recording = record_choices(is_quiet);
 	struct error *error = check_choices(*operands);
 	if (!error)
-		error = list_questions(&session);
-	if (!error)
 		error = choose_files(&session, recording);
+	if (!error)
+		error = list_questions(&session);
 	recording->sampler = sampler;
 	recording->delay_ns = delay_ns;
 	recording->is_live = !chosen.is_end_to_end;

@@ -7,17 +7,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-// The format has no quoting, and the viewer puts names into its page as HTML.
+// The format has no quoting, so a tab or a line end in a name must not get through.
 static void write_name(FILE *out, const char *key, const char *name)
 {
 	char *safe = text_for_terminal(name);
-	fprintf(out, "\t%s=", key);
-	for (const char *at = safe; *at; at++) {
-		if (*at == '<' || *at == '>')
-			fputs(*at == '<' ? "\u2039" : "\u203a", out);
-		else
-			fputc(*at, out);
-	}
+	fprintf(out, "\t%s=%s", key, safe);
 	free(safe);
 }
 

@@ -14,6 +14,8 @@ from support import ROOT, TAUT, TautCase
 SOURCES = ROOT / "tests/ordinary"
 RUN_SECONDS = 60
 LEAST_HOT_NS = 50_000_000
+# These also run under taut causal; with TAUT_ALL_LIVE set, all do.
+LIVE_CASES = {"fork-threaded", "exec-exact-env", "no-eintr", "cancel", "small-stacks", "dlopen", "seccomp-filter"}
 
 
 def is_hot(name):
@@ -58,6 +60,16 @@ class Harmless(TautCase):
                 dump.waits()
                 if case.get("hot", True):
                     self.assertGreaterEqual(dump.sampled_ns(is_hot), LEAST_HOT_NS)
+                if case["name"] in LIVE_CASES or "TAUT_ALL_LIVE" in os.environ:
+                    self.check_live([*launcher, TAUT, "causal", "--quiet", *options], command, variables, plain)
+
+    def check_live(self, causal, command, variables, plain):
+        """Going from recording to experiments in mid-run; then a baseline, and a whole run with delays."""
+        for options in ["--pilot", "10ms"], ["--runs", "2"]:
+            status, output = self.outcome([*causal, "--faster", "hot=50%", *options, "--", *command], variables)
+            warnings = " ".join(self.taut_json("report")["warnings"])
+            self.assertEqual((0 if status == 2 and "no code for 'hot'" in warnings else status, output), plain)
+            self.assertNotIn("stopped early", warnings)
 
 
 for each in tomllib.loads((SOURCES / "suite.toml").read_text("utf-8"))["case"]:

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #define CROWDED_LIMIT 0.15
+#define HINDERED_LIMIT 0.1
 #define COUNTED_LIMIT 0.1
 #define PACED_LIMIT 0.25
 
@@ -52,7 +53,7 @@ struct validity validity_find(const struct replay *replay, struct answer *answer
 	const struct model *model = replay->plan.model;
 	struct subject subject;
 	subject_init(&subject, replay, answer, "");
-	struct validity validity = { crowded_share(model), replay->doubts.counted,
+	struct validity validity = { crowded_share(model), fmin(replay->doubts.stranded, replay->doubts.crowded), replay->doubts.counted,
 				     (subject_is_server(&subject) && replay->plan.service.arrivals.count > 1) ||
 					     keeps_schedule(model) };
 	subject_deinit(&subject);
@@ -62,6 +63,9 @@ struct validity validity_find(const struct replay *replay, struct answer *answer
 			"more threads were runnable than there are cores (%g), so a delay changes who gets a core, and "
 			"live gains decide nothing; run with fewer threads or on more cores, or go by taut whatif",
 			model->cores);
+	if (validity.hindered > HINDERED_LIMIT)
+		answer_warn(answer, "other programs were taking the cores from this one, so live gains decide nothing; "
+				    "experiment on a quieter machine");
 	if (validity.counted > COUNTED_LIMIT)
 		answer_warn(answer, "some locks are taken so often that keeping account of delays slows them, and live "
 				    "gains decide nothing; go by taut whatif and taut locks");
@@ -77,5 +81,6 @@ struct validity validity_find(const struct replay *replay, struct answer *answer
 double validity_doubt(const struct validity *validity)
 {
 	return (validity->crowded > CROWDED_LIMIT ? fmin(2 * validity->crowded, 1) : 0) +
+	       (validity->hindered > HINDERED_LIMIT ? validity->hindered : 0) +
 	       (validity->counted > COUNTED_LIMIT ? fmin(validity->counted, 1) : 0);
 }

@@ -88,8 +88,8 @@ void ledger_pay(struct thread *thread, const struct live_trial *trial, bool was_
 		now = now_ticks();
 		debt_ticks = live_delay_ticks(trial, now) - live->paid_ticks - (int64_t)(now - start);
 	}
-	// Time beyond the debt was lost to something that would have struck anyway, such as a preemption.
-	live->paid_ticks += (int64_t)(now - start) + (debt_ticks < 0 ? debt_ticks : 0);
+	// What a late wake-up or a preemption added is set against its next debt.
+	live->paid_ticks += (int64_t)(now - start);
 	live->mark_ticks = now;
 	if (has_slept)
 		ledger_has_blocked(thread);

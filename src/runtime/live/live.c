@@ -269,8 +269,7 @@ bool live_take_signal(const siginfo_t *info, void *context)
 	if (!step.trial) {
 		live_stop_pulse(thread);
 	} else if (!thread->live.is_waiting) {
-		live_places places = board()->plan.code_places ? places_interrupted(thread, context) : 0;
-		segment_sample(thread, step.trial, step.now, places);
+		segment_sample(thread, step.trial, step.now, context);
 		if (thread->live.mark_ticks == step.now)
 			ledger_pay(thread, step.trial, false, HANDLER_US);
 		pulse_maintain(thread, is_from_timer);

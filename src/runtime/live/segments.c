@@ -1,6 +1,7 @@
 #include "runtime/live/segments.h"
 
 #include "runtime/live/ledger.h"
+#include "runtime/live/places.h"
 #include "runtime/live/points.h"
 #include "runtime/live/tables.h"
 
@@ -43,14 +44,35 @@ static int64_t count_hits(const struct live_segment *segment, live_places place)
 	return hits;
 }
 
-void segment_sample(struct thread *thread, struct live_trial *trial, uint64_t now, live_places places)
+// An interrupt in a loop that waits for another thread nearly always lands just after its slow, pausing instruction.
+static bool is_spinning(const ucontext_t *context)
+{
+#if defined(__x86_64__)
+	const uint16_t pausing = 0x90f3;
+	const char *before = (const char *)context->uc_mcontext.gregs[REG_RIP] - sizeof pausing;
+#else
+	const uint32_t pausing = 0xd503203f;
+	const char *before = (const char *)context->uc_mcontext.pc - sizeof pausing;
+#endif
+	__typeof__(pausing + 0U) instruction = 0;
+	if (thread_can_read(before, sizeof pausing))
+		__builtin_memcpy(&instruction, before, sizeof pausing);
+	return instruction == pausing;
+}
+
+void segment_sample(struct thread *thread, struct live_trial *trial, uint64_t now, const ucontext_t *context)
 {
 	struct live_segment *segment = &thread->live.segment;
-	if (segment->sample_count && now - thread->live.mark_ticks < ticks_of_us(ECHO_US)) {
-		// The next sample stands for this time too.
-		return;
-	}
+	if (segment->sample_count && now - thread->live.mark_ticks < ticks_of_us(ECHO_US))
+		return; // The next sample stands for this time too.
 	int64_t ran_ticks = advance(thread, trial, now);
+	// Spinning is waiting. If it has ended since the last sample, it did so halfway, on average.
+	bool spins = is_spinning(context);
+	if (spins || segment->was_spinning)
+		ledger_forgive(thread, trial, now,
+			       spins ? ran_ticks : (live_delay_ticks(trial, now) - thread->live.paid_ticks) / 2);
+	segment->was_spinning = spins;
+	live_places places = board()->plan.code_places && !spins ? places_interrupted(thread, context) : 0;
 	if ((places | thread->live.inside) & trial->place)
 		points_weigh(trial, period_ticks(thread));
 	if (segment->sample_count >= OWN_SAMPLES) {

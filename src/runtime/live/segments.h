@@ -5,10 +5,12 @@
 
 #include "runtime/thread.h"
 
+#include <ucontext.h>
+
 #pragma GCC visibility push(hidden)
 
-// The thread has run up to now, where a sample found it in these places.
-void segment_sample(struct thread *thread, struct live_trial *trial, uint64_t now, live_places places);
+// The thread has run up to now, and a sample has interrupted it.
+void segment_sample(struct thread *thread, struct live_trial *trial, uint64_t now, const ucontext_t *context);
 
 // The thread has run up to now, and deals with others at this site.
 void segment_end(struct thread *thread, struct live_trial *trial, uint64_t now, uint64_t site);

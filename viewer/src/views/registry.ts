@@ -3,6 +3,7 @@ import type { View } from '../view';
 import { overview } from './overview';
 import { timeline } from './timeline';
 import { whatif } from './whatif';
+import { live } from './live';
 import { flame } from './flame';
 import { source } from './source';
 import { parallelism } from './parallelism';
@@ -17,6 +18,7 @@ export const views: View[] = [
 	overview,
 	timeline,
 	whatif,
+	live,
 	flame,
 	source,
 	parallelism,

@@ -1,0 +1,1 @@
+taut_unit_tests(test_support taut_causal taut_export)
