@@ -52,8 +52,8 @@ struct causal_outcome {
 // Whether live experiments can have such a target at all.
 struct error *causal_check_target(const char *target);
 
-// Whether experiments can be added to the file.
-struct error *causal_check_log(const char *path);
+// Whether experiments on the program can be added to the file.
+struct error *causal_check_log(const char *path, const char *program);
 
 // Returns when the program has ended or the experiments are done. The caller frees the outcome's problems.
 struct error *causal_run(const struct causal_options *options, struct recording *recording,

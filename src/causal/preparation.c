@@ -120,7 +120,10 @@ static void make_plan(struct layout *layout, struct agenda *agenda, struct gauge
 	struct timespec tick;
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
 	layout->plan->tick_ns = (uint32_t)tick.tv_nsec;
-	layout->plan->pulse_ns = layout->model->sampler == SAMPLER_PERF ? RECORDING_DEFAULT_PERIOD_NS : 0;
+	layout->plan->pulse_ns =
+		layout->model->sampler == SAMPLER_PERF && tick.tv_nsec > 2 * RECORDING_DEFAULT_PERIOD_NS
+			? RECORDING_DEFAULT_PERIOD_NS
+			: 0;
 }
 
 struct error *prepare(struct agenda *agenda, struct gauges *gauges, const struct rig *rig, struct live_plan **plan)

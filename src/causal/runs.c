@@ -6,8 +6,8 @@
 
 #include <unistd.h>
 
-// A run is at worst as many times longer as it has threads in the target, unless the delays themselves keep it going.
-#define PATIENCE 50
+// Only near 100% can delays make a run this many times longer: with a target that is always at work, they never end.
+#define PATIENCE 20
 #define LEAST_PATIENCE_NS (5 * SECOND_NS)
 
 static void log_run(struct runs *runs, struct rig *rig, struct treatment treatment, struct moment from,

@@ -121,7 +121,7 @@ static struct error *check_choices(bool has_command)
 	return input_check();
 }
 
-static struct error *choose_files(struct session *session, struct recording_options *recording)
+static struct error *choose_files(struct session *session, struct recording_options *recording, const char *program)
 {
 	size_t length = strlen(output), suffix_length = strlen(".coz");
 	if (length > suffix_length && strcmp(output + length - suffix_length, ".coz") == 0) {
@@ -139,7 +139,7 @@ static struct error *choose_files(struct session *session, struct recording_opti
 	if (!appends)
 		return NULL;
 	recording->output_path = string_set_format(&session->texts, "%s.pilot.%d", output, getpid());
-	return causal_check_log(output);
+	return causal_check_log(output, program);
 }
 
 static void tell_note(const char *text)
@@ -239,7 +239,7 @@ static struct error *run(char **operands, int *status)
 	struct recording_options *recording = record_choices(is_quiet);
 	struct error *error = check_choices(*operands);
 	if (!error)
-		error = choose_files(&session, recording);
+		error = choose_files(&session, recording, *operands);
 	if (!error)
 		error = list_questions(&session);
 	recording->sampler = sampler;

@@ -125,6 +125,14 @@ static struct error *store(const struct option_row *row, const char *text)
 	return error;
 }
 
+static int next_option(const struct command *command, int argc, char **argv, const char *letters,
+		       const struct option *longs)
+{
+	if (command->takes_three_dashes && optind < argc && strcmp(argv[optind], "---") == 0)
+		argv[optind]++;
+	return getopt_long(argc, argv, letters, longs, NULL);
+}
+
 struct error *options_parse(const struct command *command, int argc, char **argv, char ***operands, bool *wants_help)
 {
 	row_vec rows = rows_of(command);
@@ -145,11 +153,8 @@ struct error *options_parse(const struct command *command, int argc, char **argv
 
 	struct error *error = NULL;
 	opterr = 0;
-	for (int i = 1; command->takes_three_dashes && i < argc && strcmp(argv[i - 1], "--") != 0; i++)
-		if (strcmp(argv[i], "---") == 0)
-			argv[i]++;
 	for (int code;
-	     !error && !*wants_help && (code = getopt_long(argc, argv, letters.items, longs.items, NULL)) >= 0;) {
+	     !error && !*wants_help && (code = next_option(command, argc, argv, letters.items, longs.items)) >= 0;) {
 		const struct option_row *row = row_with_code(&rows, code);
 		if (row == &help_row)
 			*wants_help = true;

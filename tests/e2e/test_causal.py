@@ -124,6 +124,7 @@ class Gains(Live):
         command = ["--faster", "slow=50%", "--precision", "0", "--runs", "7", "--", self.program, "silent-fail", "12"]
         self.assertEqual(self.taut("causal", *command, status=7).stdout, "done\n")
         self.taut("causal", "--append", *command, status=7)
+        self.assert_fails(["causal", "--append", "--", "true"], 125, "another command")
         rows = self.taut_json("report")["causal"]
         self.expect(rows, {"slow": (0.2, 0.7)}, point="whole run")
         self.assertIn(rows[0]["experiments"], range(4, 7))  # Unless the hypervisor spoiled one.

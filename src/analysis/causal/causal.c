@@ -171,7 +171,7 @@ static int compare_findings(const void *left, const void *right)
 	return order ? order : COMPARE(a->question->by, b->question->by);
 }
 
-static void warn_of(const struct finding *finding, struct answer *answer)
+static void warn_of(const struct finding *finding, bool has_experiments, struct answer *answer)
 {
 	if (never_ran(finding))
 		answer_warn(
@@ -179,10 +179,10 @@ static void warn_of(const struct finding *finding, struct answer *answer)
 			"%s never ran during the experiments; if it belongs to the start or the end of the run, use "
 			"--end-to-end",
 			finding->question->target);
-	else if (finding->measure && finding->lacks_interval)
+	else if (has_experiments && finding->lacks_interval)
 		answer_warn(
 			answer, "%s",
-			strcmp(finding->measure->point, WHOLE_RUN) == 0
+			finding->measure && strcmp(finding->measure->point, WHOLE_RUN) == 0
 				? "too few runs for an interval; raise --runs, or add more with --append"
 				: "too few visits to the progress point for an interval; run the program for longer, "
 				  "add runs with --append, or use --end-to-end");
@@ -206,7 +206,6 @@ static void add_table(const finding_vec *findings, struct answer *answer)
 				   : measure->is_latency                ? "latency"
 				   : !strcmp(measure->point, WHOLE_RUN) ? "run time"
 									: "throughput";
-		warn_of(finding, answer);
 		TABLE_ROW(table, cell_text(finding->question->target), cell_text(measure ? measure->point : NULL),
 			  cell_text(kind), cell_real(finding->question->by), cell_real(finding->estimate.gain),
 			  cell_real(finding->low), cell_real(finding->high),
@@ -227,6 +226,8 @@ void causal_answer(const struct replay *replay, struct answer *answer)
 		add_question(replay, &validity, i, &findings);
 	rank(&findings);
 	vec_sort(&findings, compare_findings);
+	vec_each(finding, &findings)
+		warn_of(finding, experiments->all.count, answer);
 	add_table(&findings, answer);
 	vec_deinit(&findings);
 }

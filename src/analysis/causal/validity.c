@@ -53,7 +53,8 @@ struct validity validity_find(const struct replay *replay, struct answer *answer
 	const struct model *model = replay->plan.model;
 	struct subject subject;
 	subject_init(&subject, replay, answer, "");
-	struct validity validity = { crowded_share(model), fmin(replay->doubts.stranded, replay->doubts.crowded), replay->doubts.counted,
+	struct validity validity = { crowded_share(model), fmin(replay->doubts.stranded, replay->doubts.crowded),
+				     replay->doubts.counted,
 				     (subject_is_server(&subject) && replay->plan.service.arrivals.count > 1) ||
 					     keeps_schedule(model) };
 	subject_deinit(&subject);

@@ -5,10 +5,10 @@
 #include "table/answer.h"
 
 struct validity {
-	double crowded; // The share of the threads' wanted core time in which more wanted a core than there were.
+	double crowded;  // The share of the threads' wanted core time in which more wanted a core than there were.
 	double hindered; // The same share, in which other programs kept them from one.
-	double counted; // The share of the work under locks so hot that the runtime's own cost matters.
-	bool is_driven; // The outside sets the pace, and the outside cannot be delayed.
+	double counted;  // The share of the work under locks so hot that the runtime's own cost matters.
+	bool is_driven;  // The outside sets the pace, and the outside cannot be delayed.
 };
 
 // Also warns of each that matters.

@@ -62,25 +62,22 @@ static void pay(struct step *step, bool was_asleep)
 	step->now = step->thread->live.mark_ticks;
 }
 
-// Returns how long the wait lasted within the trial.
-static int64_t close_wait(const struct step *step, bool was_outside)
+// Time that was its own is made faster with the target; time that was spent on another thread is forgiven.
+static void close_wait(const struct step *step, bool was_own)
 {
 	struct live_thread *live = &step->thread->live;
 	int64_t length_ticks = step->now > live->mark_ticks ? (int64_t)(step->now - live->mark_ticks) : 0;
 	live->is_waiting = false;
 	live->mark_ticks = step->now;
 	if (!step->trial)
-		return 0;
+		return;
 	ledger_close_ramp(step->thread, step->trial, step->now);
-	if (!was_outside) {
+	if (!was_own) {
 		ledger_forgive(step->thread, step->trial, step->now, length_ticks);
 	} else if ((live->wait_places | live->inside) & step->trial->place) {
 		ledger_earn(step->thread, step->trial, length_ticks);
 		points_weigh(step->trial, length_ticks);
 	}
-	if (length_ticks > (int64_t)ticks_of_us(SHORTEST_BLOCK_US))
-		ledger_has_blocked(step->thread);
-	return length_ticks;
 }
 
 // A wait that is still open was left by a cancellation or a jump, or a signal handler has broken into it.
@@ -238,12 +235,15 @@ void live_end_wait(const struct wait *wait, enum status status, uint64_t value, 
 		bool was_outside = peers_was_outside(wait, status, value, object, thread->live.mark_ticks, step.now);
 		if (*was_outside_at(wait->site) != was_outside)
 			*was_outside_at(wait->site) = was_outside;
-		close_wait(&step, was_outside);
+		bool has_blocked = step.trial && step.now - thread->live.mark_ticks > ticks_of_us(SHORTEST_BLOCK_US) &&
+				   ledger_has_blocked(thread);
+		// A read or a write that did not block was work.
+		close_wait(&step, was_outside || (is_transfer && !has_blocked));
 		if (step.trial && is_transfer)
 			peers_note_transfer(wait->object, step.now);
 		if (step.trial && status == STATUS_OK && (wait->call == CALL_BARRIER || wait->call == CALL_JOIN))
 			ledger_pass(thread, wait->object ?: wait->other, step.now);
-		pay(&step, true);
+		pay(&step, has_blocked);
 	}
 	bool took_lock = status == STATUS_OK && (wait->call == CALL_LOCK || wait->call == CALL_READ_LOCK);
 	if (took_lock || wait->call == CALL_CONDITION)
@@ -261,6 +261,7 @@ bool live_take_signal(const siginfo_t *info, void *context)
 	if (is_from_timer && process.settings.sample_period_ns && !board()->is_muted)
 		return false;
 	struct thread *thread = is_from_timer ? info->si_value.sival_ptr : &this_thread;
+	pulse_count(thread, info);
 	if (thread->generation != *process.generation || thread->busy_at || thread->is_vfork_child)
 		return true;
 	thread->busy_at = stack_pointer();

@@ -18,6 +18,8 @@ enum {
 	SHARE_OF_LIMIT = 16,
 	FEWEST_SIGNALS = 200,
 	SILENT_TICKS = 4,
+	JUDGED_PERIODS = 256,
+	FEWEST_PULSES = 224, // In so many.
 };
 
 static void *open_event(uint32_t tid, uint64_t signal_count)
@@ -61,10 +63,32 @@ static __attribute__((noinline)) void start(struct thread *thread)
 	live_tables->are_pulses_refused = true;
 }
 
+// Pulses that fall in the kernel are dropped, which would inflate the share of the program's own code. The timer has
+// the same period and misses nothing, so it shows when that matters; the process then does with the timer alone.
+void pulse_count(const struct thread *thread, const siginfo_t *info)
+{
+	if (!thread->live.pulse)
+		return;
+	if (info->si_code != SI_TIMER) {
+		live_tables->pulse_count++;
+		return;
+	}
+	if ((live_tables->period_count += 1 + (uint32_t)info->si_overrun) < JUDGED_PERIODS)
+		return;
+	uint64_t period_count = atomic_exchange(&live_tables->period_count, 0);
+	if (period_count &&
+	    JUDGED_PERIODS * (uint64_t)atomic_exchange(&live_tables->pulse_count, 0) < FEWEST_PULSES * period_count) {
+		live_tables->are_pulses_refused = true;
+		board()->has_pulsed = false;
+	}
+}
+
 void pulse_maintain(struct thread *thread, bool is_from_timer)
 {
 	struct live_thread *live = &thread->live;
 	live->quiet_ticks = is_from_timer ? live->quiet_ticks + 1 : 0;
+	if (live_tables->are_pulses_refused)
+		live_stop_pulse(thread);
 	if (!is_from_timer || !thread->timer.exists || (live->pulse && live->quiet_ticks < SILENT_TICKS))
 		return;
 	live_stop_pulse(thread);

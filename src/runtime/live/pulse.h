@@ -4,7 +4,12 @@
 
 #include "runtime/thread.h"
 
+#include <signal.h>
+
 #pragma GCC visibility push(hidden)
+
+// Call at every signal, before anything else.
+void pulse_count(const struct thread *thread, const siginfo_t *info);
 
 // Call at each signal during a trial.
 void pulse_maintain(struct thread *thread, bool is_from_timer);

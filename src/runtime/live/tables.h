@@ -32,7 +32,8 @@ struct live_tables {
 	struct workspace *workspaces[WORKSPACE_COUNT];
 	atomic_flag is_workspace_taken[WORKSPACE_COUNT];
 	void *_Atomic pulses[PULSE_COUNT];
-	bool are_pulses_refused;
+	_Atomic uint32_t period_count, pulse_count; // Of CPU time in threads that have a perf event, lately.
+	volatile bool are_pulses_refused;
 };
 
 extern struct live_tables *live_tables;
