@@ -65,6 +65,7 @@ static void list_lines(const struct costs *costs, const struct causal_options *o
 		       option_vec *lines)
 {
 	const struct code *code = &costs->running.model->code;
+	struct map times = { 0 };
 	for (uint32_t stack = 1; stack < code->stacks.count; stack++) {
 		double time_ns = costs->running.stack_ns[stack] + costs->outside.stack_ns[stack];
 		uint32_t inner = time_ns > 0 ? stack : 0;
@@ -74,11 +75,11 @@ static void list_lines(const struct costs *costs, const struct causal_options *o
 			continue;
 		const struct frame *frame = stack_frame(code, inner);
 		const char *text = string_set_format(texts, "line:%s:%u", path_leaf(frame->file), frame->line);
-		size_t index = string_set_index(texts, text);
-		vec_extend(lines, index + 1);
-		lines->items[index].text = text;
-		lines->items[index].time_ns += time_ns;
+		map_add(&times, string_set_index(texts, text), 0, (uint64_t)time_ns);
 	}
+	map_each(entry, &times)
+		vec_push(lines, (struct option){ texts->texts.items[entry->a], .time_ns = (double)entry->value });
+	map_deinit(&times);
 }
 
 static void list_candidates(const struct costs *costs, struct string_set *texts, option_vec *options)

@@ -43,7 +43,7 @@ static void visit(void *context, uint64_t start, uint64_t end, const struct reco
 		if (fit == NAME_FITS_NOT || fit < wanted->fit)
 			continue;
 		if (fit > wanted->fit)
-			wanted->extents.count = 0;
+			vec_deinit(&wanted->extents);
 		wanted->fit = fit;
 		struct extent extent = { search->module, start, end,
 					 !wanted->line && !symbol->inlined && start == symbol->start };

@@ -73,7 +73,7 @@ void pulse_count(const struct thread *thread, const siginfo_t *info)
 		live_tables->pulse_count++;
 		return;
 	}
-	if ((live_tables->period_count += 1 + (uint32_t)info->si_overrun) < JUDGED_PERIODS)
+	if (atomic_fetch_add(&live_tables->period_count, 1 + (uint32_t)info->si_overrun) < JUDGED_PERIODS)
 		return;
 	uint64_t period_count = atomic_exchange(&live_tables->period_count, 0);
 	if (period_count &&
