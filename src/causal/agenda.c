@@ -33,7 +33,7 @@ static void add_item(struct agenda *agenda, struct treatment treatment, bool wan
 	vec_each(item, &agenda->items)
 		if (item->question == question)
 			return;
-	vec_push(&agenda->items, (struct item){ treatment, question, true, wants_curve, 0 });
+	vec_push(&agenda->items, (struct item){ treatment, question, true, .wants_curve = wants_curve });
 }
 
 // The trace lists the question, so that a report can say that it went unanswered.
@@ -92,7 +92,11 @@ static struct item *choose(struct agenda *agenda, bool *is_settled)
 	struct item *chosen = NULL;
 	*is_settled = true;
 	vec_each(item, &agenda->items) {
-		double noise = weakest_estimate(agenda, item).noise;
+		struct estimate estimate = weakest_estimate(agenda, item);
+		// A target that does not run is only looked for now and then.
+		bool is_absent = estimate.count >= FEWEST_EXPERIMENTS && estimate.delay_share == 0 && item->treatment.by > 0;
+		bool is_stale = agenda->logbook->experiments.all.count > 2 * item->last_try;
+		double noise = is_absent && !is_stale ? 0 : estimate.noise;
 		double need = item->is_due ? 1e9 : noise > precision ? fmin(noise, 10) / (double)item->tries : 0;
 		*is_settled &= need == 0 || item->tries >= TRIES_BEFORE_CURVES;
 		done += fmin(pow(precision / noise, 2), 1) / (double)agenda->items.count;
@@ -126,6 +130,7 @@ bool agenda_next(struct agenda *agenda, struct treatment *treatment)
 	agenda->since_baseline++;
 	item->is_due = false;
 	item->tries++;
+	item->last_try = experiments->all.count;
 	*treatment = item->treatment;
 	return true;
 }

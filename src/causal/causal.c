@@ -133,7 +133,7 @@ static struct error *follow_program(struct agenda *agenda, struct recording *rec
 			experiment(&windows, agenda);
 		int64_t ran_ns = logbook->is_program_going ? clock_monotonic_ns() - rig.program->started_ns
 							   : recording_outcome(recording).length_ns;
-		logbook->is_program_going = !rig.program->has_ended;
+		logbook->is_program_going = !rig.program->has_ended && !logbook->options->stops_when_done;
 		if (!has_experiment(logbook))
 			explain_nothing(&windows, ran_ns);
 	}

@@ -39,10 +39,18 @@ static void list_targets(const struct model *model, struct logbook *logbook, str
 		string_set_intern(targets, options->asked[i].target);
 	if (options->asked_count)
 		return;
+	// What only starts the program is over before the experiments begin.
+	struct model later;
+	struct load_options part = { .from_ns = model->from_ns + (model->to_ns - model->from_ns) / 3 };
+	struct error *error = logbook->is_program_going ? load_path(&later, options->recording->output_path, &part) : NULL;
+	bool has_later = logbook->is_program_going && !error;
+	error_destroy(error);
 	struct replay replay;
-	replay_init(&replay, model);
+	replay_init(&replay, has_later ? &later : model);
 	choose_targets(&replay, options, targets);
 	replay_deinit(&replay);
+	if (has_later)
+		model_deinit(&later);
 	if (!targets->texts.count)
 		explain_no_choice(model, logbook);
 }

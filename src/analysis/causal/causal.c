@@ -176,8 +176,8 @@ static void warn_of(const struct finding *finding, bool has_experiments, struct 
 	if (never_ran(finding))
 		answer_warn(
 			answer,
-			"%s never ran during the experiments; if it belongs to the start or the end of the run, use "
-			"--end-to-end",
+			"%s never ran during the experiments; to test the start or the end of the run use "
+"--end-to-end, and to look past the start, --delay",
 			finding->question->target);
 	else if (has_experiments && finding->lacks_interval)
 		answer_warn(

@@ -102,6 +102,26 @@ void ledger_forgive(struct thread *thread, const struct live_trial *trial, uint6
 		thread->live.paid_ticks += debt_ticks < blocked_ticks ? debt_ticks : blocked_ticks;
 }
 
+void ledger_note_gift(const struct thread *thread, uint64_t object, uint64_t now)
+{
+	volatile struct live_gift *gift = &live_tables->gifts[live_hash(object, KNOWN_BITS)];
+	gift->paid_ticks = thread->live.paid_ticks;
+	gift->object = object;
+	gift->ticks = now;
+}
+
+int64_t ledger_forgivable_ticks(const struct thread *thread, uint64_t object, uint64_t mutex)
+{
+	const struct live_thread *live = &thread->live;
+	const volatile struct live_gift *gift = &live_tables->gifts[live_hash(object, KNOWN_BITS)];
+	// Streams, barriers and joins leave none, nor does a waker in another process.
+	if (gift->object != object || gift->ticks <= live->mark_ticks)
+		return INT64_MAX;
+	const volatile struct live_gift *release = &live_tables->gifts[live_hash(mutex, KNOWN_BITS)];
+	int64_t paid_ticks = (release->object == mutex && release->ticks > gift->ticks ? release : gift)->paid_ticks;
+	return paid_ticks > live->paid_ticks ? paid_ticks - live->paid_ticks : 0;
+}
+
 void ledger_open_ramp(struct thread *thread, struct live_trial *trial, uint64_t now)
 {
 	int64_t own = thread->live.paid_ticks - live_saved_ticks(trial, (int64_t)(now - trial->from_ticks));

@@ -24,6 +24,11 @@ void ledger_pay(struct thread *thread, const struct live_trial *trial, bool was_
 // The thread was blocked this long by another, which paid before letting it go.
 void ledger_forgive(struct thread *thread, const struct live_trial *trial, uint64_t now, int64_t blocked_ticks);
 
+// Delays that arise while a woken thread is on its way to a core are owed as usual. So its waker notes what it has
+// paid, and no more is forgiven. The second function returns that limit for the wait that has just ended.
+void ledger_note_gift(const struct thread *thread, uint64_t object, uint64_t now);
+int64_t ledger_forgivable_ticks(const struct thread *thread, uint64_t object, uint64_t mutex);
+
 // Around a wait of the target's for the outside, during which the others' debts must grow.
 void ledger_open_ramp(struct thread *thread, struct live_trial *trial, uint64_t now);
 void ledger_close_ramp(struct thread *thread, struct live_trial *trial, uint64_t now);

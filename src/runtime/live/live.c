@@ -63,7 +63,7 @@ static void pay(struct step *step, bool was_asleep)
 }
 
 // Time that was its own is made faster with the target; time that was spent on another thread is forgiven.
-static void close_wait(const struct step *step, bool was_own)
+static void close_wait(const struct step *step, bool was_own, int64_t forgivable_ticks)
 {
 	struct live_thread *live = &step->thread->live;
 	int64_t length_ticks = step->now > live->mark_ticks ? (int64_t)(step->now - live->mark_ticks) : 0;
@@ -73,7 +73,8 @@ static void close_wait(const struct step *step, bool was_own)
 		return;
 	ledger_close_ramp(step->thread, step->trial, step->now);
 	if (!was_own) {
-		ledger_forgive(step->thread, step->trial, step->now, length_ticks);
+		ledger_forgive(step->thread, step->trial, step->now,
+			       length_ticks < forgivable_ticks ? length_ticks : forgivable_ticks);
 	} else if ((live->wait_places | live->inside) & step->trial->place) {
 		ledger_earn(step->thread, step->trial, length_ticks);
 		points_weigh(step->trial, length_ticks);
@@ -84,7 +85,7 @@ static void close_wait(const struct step *step, bool was_own)
 static void reach(const struct step *step, uint64_t site)
 {
 	if (step->thread->live.is_waiting)
-		close_wait(step, step->thread->live.has_ramp);
+		close_wait(step, step->thread->live.has_ramp, INT64_MAX);
 	if (step->trial)
 		segment_end(step->thread, step->trial, step->now, site);
 }
@@ -131,6 +132,8 @@ static void give(struct step *step, enum event_kind kind, unsigned detail, uint6
 {
 	reach(step, site);
 	pay(step, false);
+	if (step->trial && (kind == EVENT_RELEASE || kind == EVENT_WAKE))
+		ledger_note_gift(step->thread, object, step->now);
 	if (kind == EVENT_RELEASE)
 		holds_give(step->thread, object);
 	else if (kind == EVENT_WAKE && detail != OBJECT_FUTEX)
@@ -200,7 +203,9 @@ static void open_wait(struct step *step, const struct wait *wait, enum waker wak
 	if (is_target && trial->by > 0 &&
 	    (waker == WAKER_OUTSIDE || (waker == WAKER_EITHER && *was_outside_at(wait->site))))
 		ledger_open_ramp(step->thread, trial, step->now);
-	if (wait->call == CALL_BARRIER)
+	if (wait->call == CALL_CONDITION)
+		ledger_note_gift(step->thread, wait->other, step->now);
+	else if (wait->call == CALL_BARRIER)
 		ledger_arrive(step->thread, wait->object, step->now);
 	else if (wait->call == CALL_CONNECT)
 		peers_note_gift(step->now);
@@ -238,7 +243,8 @@ void live_end_wait(const struct wait *wait, enum status status, uint64_t value, 
 		bool has_blocked = step.trial && step.now - thread->live.mark_ticks > ticks_of_us(SHORTEST_BLOCK_US) &&
 				   ledger_has_blocked(thread);
 		// A read or a write that did not block was work.
-		close_wait(&step, was_outside || (is_transfer && !has_blocked));
+		close_wait(&step, was_outside || (is_transfer && !has_blocked),
+			   ledger_forgivable_ticks(thread, wait->object, wait->other));
 		if (step.trial && is_transfer)
 			peers_note_transfer(wait->object, step.now);
 		if (step.trial && status == STATUS_OK && (wait->call == CALL_BARRIER || wait->call == CALL_JOIN))

@@ -27,7 +27,12 @@ struct live_tables {
 	} births[1 << BIRTH_BITS];
 	volatile uint64_t known[1 << KNOWN_BITS];    // An address, shifted up to make room for its places.
 	volatile uint64_t arrivals[1 << SMALL_BITS]; // The latest virtual time at which anyone came to a meeting.
-	volatile bool was_outside[1 << SMALL_BITS];  // How the last wait at a site ended.
+	// When an object was last released or signalled, and what the thread that did so had paid.
+	volatile struct live_gift {
+		uint64_t object, ticks;
+		int64_t paid_ticks;
+	} gifts[1 << KNOWN_BITS];
+	volatile bool was_outside[1 << SMALL_BITS]; // How the last wait at a site ended.
 	_Atomic uint32_t unload_count;
 	struct workspace *workspaces[WORKSPACE_COUNT];
 	atomic_flag is_workspace_taken[WORKSPACE_COUNT];
