@@ -94,7 +94,8 @@ static struct item *choose(struct agenda *agenda, bool *is_settled)
 	vec_each(item, &agenda->items) {
 		struct estimate estimate = weakest_estimate(agenda, item);
 		// A target that does not run is only looked for now and then.
-		bool is_absent = estimate.count >= FEWEST_EXPERIMENTS && estimate.delay_share == 0 && item->treatment.by > 0;
+		bool is_absent =
+			estimate.count >= FEWEST_EXPERIMENTS && estimate.delay_share == 0 && item->treatment.by > 0;
 		bool is_stale = agenda->logbook->experiments.all.count > 2 * item->last_try;
 		double noise = is_absent && !is_stale ? 0 : estimate.noise;
 		double need = item->is_due ? 1e9 : noise > precision ? fmin(noise, 10) / (double)item->tries : 0;

@@ -6,9 +6,9 @@
 
 struct item {
 	struct treatment treatment;
-	uint32_t question; // In the logbook.
-	bool is_due;       // It must be tested, however certain it seems.
-	bool wants_curve;  // If it turns out to gain, its target gets more questions.
+	uint32_t question;      // In the logbook.
+	bool is_due;            // It must be tested, however certain it seems.
+	bool wants_curve;       // If it turns out to gain, its target gets more questions.
 	size_t tries, last_try; // The second counts all experiments.
 };
 

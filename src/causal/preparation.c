@@ -42,7 +42,8 @@ static void list_targets(const struct model *model, struct logbook *logbook, str
 	// What only starts the program is over before the experiments begin.
 	struct model later;
 	struct load_options part = { .from_ns = model->from_ns + (model->to_ns - model->from_ns) / 3 };
-	struct error *error = logbook->is_program_going ? load_path(&later, options->recording->output_path, &part) : NULL;
+	struct error *error =
+		logbook->is_program_going ? load_path(&later, options->recording->output_path, &part) : NULL;
 	bool has_later = logbook->is_program_going && !error;
 	error_destroy(error);
 	struct replay replay;

@@ -174,11 +174,10 @@ static int compare_findings(const void *left, const void *right)
 static void warn_of(const struct finding *finding, bool has_experiments, struct answer *answer)
 {
 	if (never_ran(finding))
-		answer_warn(
-			answer,
-			"%s never ran during the experiments; to test the start or the end of the run use "
-"--end-to-end, and to look past the start, --delay",
-			finding->question->target);
+		answer_warn(answer,
+			    "%s never ran during the experiments; to test the start or the end of the run use "
+			    "--end-to-end, and to look past the start, --delay",
+			    finding->question->target);
 	else if (has_experiments && finding->lacks_interval)
 		answer_warn(
 			answer, "%s",
