@@ -51,13 +51,13 @@ struct thread {
 	uintptr_t stack_bottom, stack_top; // Equal if unknown.
 	uintptr_t readable_pages[4];       // Found so by thread_can_read().
 	uint64_t fork_ticks;
+	struct live_thread live;
 	struct thread_timer timer;
 	void *left_room; // Memory that a vfork child took for its exec.
 	size_t left_room_bytes;
 	uint8_t destructor_rounds;
 	bool had_portable_shape; // At its last wait.
 	bool is_vfork_child;     // It is using its parent's memory, this structure included.
-	struct live_thread live;
 };
 
 extern _Thread_local struct thread this_thread;

@@ -51,13 +51,18 @@ static inline void note_release(pthread_mutex_t *mutex, uint64_t site)
 // glibc's trylock leaves an unrecoverable robust mutex locked, so special ones are not tried.
 static inline bool take_if_free(pthread_mutex_t *mutex, uint64_t site)
 {
-	if (process.is_live)
-		live_catch_up(site);
 	prefetch_for_writing(mutex); // Or its cache line would be fetched twice: to read, and then to write.
 	if (!process.is_recording || is_special(mutex) || REAL(pthread_mutex_trylock)(mutex) != 0)
 		return false;
 	note_taken(mutex, site);
 	return true;
+}
+
+static inline bool take_in_turn(pthread_mutex_t *mutex, uint64_t site)
+{
+	if (process.is_live)
+		live_catch_up(site);
+	return take_if_free(mutex, site);
 }
 
 static void begin_lock(struct wait *wait, pthread_mutex_t *mutex, const struct timespec *deadline, uint64_t site)
@@ -79,7 +84,7 @@ static int end_lock(const struct wait *wait, pthread_mutex_t *mutex, int error)
 
 WRAPPER int pthread_mutex_lock(pthread_mutex_t *mutex)
 {
-	if (take_if_free(mutex, SITE))
+	if (take_in_turn(mutex, SITE))
 		return 0;
 	struct wait wait;
 	begin_lock(&wait, mutex, NULL, SITE);
@@ -88,7 +93,7 @@ WRAPPER int pthread_mutex_lock(pthread_mutex_t *mutex)
 
 WRAPPER int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec *deadline)
 {
-	if (take_if_free(mutex, SITE))
+	if (take_in_turn(mutex, SITE))
 		return 0;
 	struct wait wait;
 	begin_lock(&wait, mutex, deadline, SITE);
@@ -97,7 +102,7 @@ WRAPPER int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespe
 
 WRAPPER int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock, const struct timespec *deadline)
 {
-	if (is_valid_deadline(clock, NULL) && take_if_free(mutex, SITE))
+	if (is_valid_deadline(clock, NULL) && take_in_turn(mutex, SITE))
 		return 0;
 	struct wait wait;
 	begin_lock(&wait, mutex, deadline, SITE);
@@ -144,6 +149,8 @@ WRAPPER int mtx_trylock(mtx_t *mutex)
 
 static int lock_c11(mtx_t *mutex, const struct timespec *deadline, uint64_t site)
 {
+	if (process.is_live)
+		live_catch_up(site);
 	if (REAL(mtx_trylock)(mutex) == thrd_success) {
 		note_taken((pthread_mutex_t *)mutex, site);
 		return thrd_success;

@@ -27,7 +27,7 @@ interface Finding {
 /** The least and the most that an axis shows. */
 type Extent = [number, number];
 
-const COLOURS = { confirmed: 'var(--running)', contradicted: 'var(--lock)', undecided: 'var(--dim)' };
+const COLOURS = { confirmed: 'var(--text)', contradicted: 'var(--lock)', undecided: 'var(--dim)' };
 const [WIDTH, HEIGHT] = [300, 190];
 const MARGIN = { left: 46, right: 18, top: 10, bottom: 36 };
 // A very wide interval runs off the chart, so that the others stay readable.
