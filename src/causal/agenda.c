@@ -7,12 +7,13 @@
 
 // The gain, one way or the other, from which a target's whole curve is worth the time.
 #define NOTABLE_GAIN 0.02
+#define BEATEN_NEED 0.1
 
 enum {
 	// With fewer, chance agreement would too often pass for certainty.
 	FEWEST_TO_STOP = 6,
 	// A question that stays uncertain for this long does not keep the curves waiting.
-	TRIES_BEFORE_CURVES = 12,
+	TRIES_BEFORE_CURVES = 24,
 	MAX_CURVES = 3,
 	BASELINE_OVERDUE = 100,
 };
@@ -56,8 +57,6 @@ static struct estimate weakest_estimate(const struct agenda *agenda, const struc
 								: estimate.visits > weakest.visits)
 			weakest = estimate;
 	}
-	if (weakest.count < FEWEST_TO_STOP)
-		weakest.noise = INFINITY;
 	return weakest;
 }
 
@@ -85,22 +84,43 @@ static void add_curves(struct agenda *agenda)
 	}
 }
 
-// An experiment narrows an interval less the more there have been, so one that stays wide does not take them all.
+static bool is_open(const struct agenda *agenda, const struct item *item, const struct estimate *estimate)
+{
+	// A target that does not run is only looked for now and then.
+	if (estimate->count >= FEWEST_EXPERIMENTS && estimate->delay_share == 0 && item->treatment.by > 0)
+		return agenda->logbook->experiments.all.count > 2 * item->last_try;
+	return estimate->count < FEWEST_TO_STOP || estimate->noise > agenda->logbook->options->precision;
+}
+
+// The gain that the best of the targets that taut chose surely has.
+static double surest_gain(const struct agenda *agenda)
+{
+	double surest = -INFINITY;
+	vec_each(item, &agenda->items) {
+		struct estimate estimate = weakest_estimate(agenda, item);
+		if (item->wants_curve)
+			surest = fmax(surest, estimate.gain - estimate.noise);
+	}
+	return surest;
+}
+
+// An experiment narrows an interval less the more there have been, so one that stays wide does not take them all. Among
+// the targets that taut chose, those that may still be the best come first.
 static struct item *choose(struct agenda *agenda, bool *is_settled)
 {
-	double precision = agenda->logbook->options->precision, most_need = 0, done = 0;
+	double precision = agenda->logbook->options->precision, surest = surest_gain(agenda), most_need = 0, done = 0;
 	struct item *chosen = NULL;
 	*is_settled = true;
 	vec_each(item, &agenda->items) {
 		struct estimate estimate = weakest_estimate(agenda, item);
-		// A target that does not run is only looked for now and then.
-		bool is_absent =
-			estimate.count >= FEWEST_EXPERIMENTS && estimate.delay_share == 0 && item->treatment.by > 0;
-		bool is_stale = agenda->logbook->experiments.all.count > 2 * item->last_try;
-		double noise = is_absent && !is_stale ? 0 : estimate.noise;
-		double need = item->is_due ? 1e9 : noise > precision ? fmin(noise, 10) / (double)item->tries : 0;
-		*is_settled &= need == 0 || item->tries >= TRIES_BEFORE_CURVES;
-		done += fmin(pow(precision / noise, 2), 1) / (double)agenda->items.count;
+		// A change gains no more than the time that it saves, unless it eases contention.
+		bool is_beaten = item->wants_curve && estimate.count &&
+				 fmin(estimate.gain + estimate.noise, estimate.delay_share) < surest;
+		double need =
+			is_open(agenda, item, &estimate) ? CLAMP(estimate.noise, 1e-3, 1) / (double)item->tries : 0;
+		need = item->is_due ? INFINITY : is_beaten ? BEATEN_NEED * need : need;
+		*is_settled &= !item->is_due && (need == 0 || is_beaten || item->tries >= TRIES_BEFORE_CURVES);
+		done += fmin(pow(precision / estimate.noise, 2), 1) / (double)agenda->items.count;
 		if (need > most_need) {
 			most_need = need;
 			chosen = item;
