@@ -75,10 +75,10 @@ static void list_lines(const struct costs *costs, const struct causal_options *o
 			continue;
 		const struct frame *frame = stack_frame(code, inner);
 		const char *text = string_set_format(texts, "line:%s:%u", path_leaf(frame->file), frame->line);
-		map_add(&times, string_set_index(texts, text), 0, (uint64_t)time_ns);
+		map_add(&times, (uintptr_t)text, 0, (uint64_t)time_ns);
 	}
 	map_each(entry, &times)
-		vec_push(lines, (struct option){ texts->texts.items[entry->a], .time_ns = (double)entry->value });
+		vec_push(lines, (struct option){ (const char *)(uintptr_t)entry->a, .time_ns = (double)entry->value });
 	map_deinit(&times);
 }
 

@@ -28,7 +28,7 @@ struct treatment {
 struct moment {
 	int64_t time_ns; // CLOCK_MONOTONIC.
 	uint64_t ticks;
-	int64_t delay_ticks;
+	int64_t delay_ticks, preempted_ticks;
 };
 
 void rig_init(struct rig *rig, struct program *program, struct shared_memory *shared);

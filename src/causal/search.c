@@ -34,6 +34,16 @@ static enum name_fit fit_of(struct search *search, const struct wanted *wanted, 
 	return (enum name_fit)(known - 1);
 }
 
+// Joins it to the last, if they touch.
+static void add_extent(extent_vec *extents, struct extent extent)
+{
+	if (extents->count && !extent.is_entry && vec_last(extents)->module == extent.module &&
+	    vec_last(extents)->end >= extent.start)
+		vec_last(extents)->end = extent.end;
+	else
+		vec_push(extents, extent);
+}
+
 static void visit(void *context, uint64_t start, uint64_t end, const struct record_symbol *symbol)
 {
 	struct search *search = context;
@@ -47,11 +57,7 @@ static void visit(void *context, uint64_t start, uint64_t end, const struct reco
 		wanted->fit = fit;
 		struct extent extent = { search->module, start, end,
 					 !wanted->line && !symbol->inlined && start == symbol->start };
-		struct extent *last = wanted->extents.count ? vec_last(&wanted->extents) : NULL;
-		if (last && last->module == extent.module && last->end >= start && !extent.is_entry)
-			last->end = end;
-		else
-			vec_push(&wanted->extents, extent);
+		add_extent(&wanted->extents, extent);
 	}
 }
 

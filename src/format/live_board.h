@@ -57,6 +57,7 @@ struct live_trial {
 	// While the target waits for the outside, the delay grows by itself. The low bits count such waits; the others
 	// are what the delay would have been at `from_ticks` had it always grown so.
 	_Atomic int64_t ramp;
+	_Alignas(64) _Atomic int64_t preempted_ticks; // Summed over threads; only long preemptions are noticed.
 	// Some of the target's time, and the same weighted by the requests that each pair of Coz's counters had open.
 	_Alignas(64) _Atomic int64_t weighed_ticks;
 	_Atomic int64_t in_flight_ticks[LIVE_POINTS];

@@ -157,9 +157,10 @@
 // Live experiments. A `series` is one use of `taut causal`, named by the Unix time of its start in microseconds.
 #define FIELDS_question(F) F(TEXT, target) F(REAL, by)
 // A stretch that began `at` this long into its series, in which the target was made faster by `by` at the price of
-// `delay`. Without a target it is a baseline. `stolen` is what the hypervisor took from the run's CPUs meanwhile.
+// `delay`. Without a target it is a baseline. `stolen` is what the hypervisor took from the run's CPUs meanwhile,
+// and `preempted` how long the program's threads were kept from their cores, in all.
 #define FIELDS_experiment(F) F(NUMBER, series) F(DURATION, at) F(TEXT, target) F(REAL, by) F(DURATION, length) \
-	F(DURATION, delay) F(DURATION, stolen) F(SAMPLER, sampler)
+	F(DURATION, delay) F(DURATION, stolen) F(SAMPLER, sampler) F(DURATION, preempted)
 // Of the last experiment: `count` units of progress or, for a `latency`, requests that ended. Then `arrivals` began,
 // and `in_flight` sums the virtual time for which each request was open.
 #define FIELDS_visits(F) F(TEXT, point) F(NUMBER, count) F(FLAG, latency) F(NUMBER, arrivals) F(DURATION, in_flight)

@@ -34,7 +34,7 @@ struct experiment {
 	uint64_t series;
 	uint32_t question; // Or BASELINE.
 	enum sampler sampler;
-	int64_t at_ns, length_ns, delay_ns, stolen_ns;
+	int64_t at_ns, length_ns, delay_ns, stolen_ns, preempted_ns;
 	size_t first_visits, visits_count;
 };
 

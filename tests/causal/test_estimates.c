@@ -208,6 +208,11 @@ TEST(nothing_is_decided_with_more_threads_than_cores)
 	fputs("0ms t2 start\n1000ms t2 exit\n0ms t3 start\n1000ms t3 exit\n", script.out);
 	add_steady(&script, "hot", 4, 30, 1000);
 	expect_rows(&script, "gain verdict", "0.3 undecided", "more threads were runnable");
+
+	script_init(&script, recording);
+	add_steady(&script, "hot", 4, 30, 1000);
+	add(&script, NULL, 0, 1000, "preempted=200ms");
+	expect_rows(&script, "gain verdict", "0.3 undecided", "kept threads from running");
 }
 
 TEST(a_coz_profile_gives_each_target_its_baseline_and_keeps_names_as_text)

@@ -29,6 +29,20 @@ static double crowded_share(const struct model *model)
 	return excess > 0 ? excess / wanted : 0;
 }
 
+static double hindered_share(const struct replay *replay)
+{
+	const struct model *model = replay->plan.model;
+	double preempted_ns = 0, length_ns = 1, ran_ns = 0;
+	vec_each(experiment, &model->experiments.all) {
+		preempted_ns += (double)experiment->preempted_ns;
+		length_ns += (double)(experiment->length_ns - MIN(experiment->delay_ns, experiment->length_ns));
+	}
+	threads_each(thread, model)
+		ran_ns += (double)(thread->state_ns[STATE_RUNNING] + thread->state_ns[STATE_RUNNABLE]);
+	double busy_count = fmax(ran_ns / (double)(model->to_ns - model->from_ns + 1), 1);
+	return fmax(fmin(replay->doubts.stranded, replay->doubts.crowded), fmin(preempted_ns / length_ns / busy_count, 1));
+}
+
 // Whether a thread that does a good part of the work also spends much of the run sleeping to a schedule.
 static bool keeps_schedule(const struct model *model)
 {
@@ -53,7 +67,7 @@ struct validity validity_find(const struct replay *replay, struct answer *answer
 	const struct model *model = replay->plan.model;
 	struct subject subject;
 	subject_init(&subject, replay, answer, "");
-	struct validity validity = { crowded_share(model), fmin(replay->doubts.stranded, replay->doubts.crowded),
+	struct validity validity = { crowded_share(model), hindered_share(replay),
 				     replay->doubts.counted,
 				     (subject_is_server(&subject) && replay->plan.service.arrivals.count > 1) ||
 					     keeps_schedule(model) };
@@ -64,9 +78,8 @@ struct validity validity_find(const struct replay *replay, struct answer *answer
 			"more threads were runnable than there are cores (%g), so a delay changes who gets a core, and "
 			"live gains decide nothing; run with fewer threads or on more cores, or go by taut whatif",
 			model->cores);
-	if (validity.hindered > HINDERED_LIMIT)
-		answer_warn(answer, "other programs were taking the cores from this one, so live gains decide nothing; "
-				    "experiment on a quieter machine");
+	else if (validity.hindered > HINDERED_LIMIT)
+		answer_warn(answer, "other programs, or more threads than there are cores, kept threads from running, so live gains decide nothing; experiment on a quieter machine, or with fewer threads");
 	if (validity.counted > COUNTED_LIMIT)
 		answer_warn(answer, "some locks are taken so often that keeping account of delays slows them, and live "
 				    "gains decide nothing; go by taut whatif and taut locks");

@@ -1,4 +1,4 @@
-// What the recording shows that live experiments on the same program cannot allow for.
+// What the trace shows that live experiments cannot allow for.
 #pragma once
 
 #include "replay/replay.h"
@@ -6,7 +6,7 @@
 
 struct validity {
 	double crowded;  // The share of the threads' wanted core time in which more wanted a core than there were.
-	double hindered; // The same share, in which other programs kept them from one.
+	double hindered; // The same share, in which other programs kept them from one, then or later.
 	double counted;  // The share of the work under locks so hot that the runtime's own cost matters.
 	bool is_driven;  // The outside sets the pace, and the outside cannot be delayed.
 };

@@ -163,9 +163,10 @@ void ledger_pass(struct thread *thread, uint64_t meeting, uint64_t now)
 bool ledger_has_blocked(struct thread *thread)
 {
 	struct rusage usage;
-	usage.ru_nvcsw = 0;
+	usage.ru_nvcsw = usage.ru_nivcsw = 0;
 	system_call(SYS_getrusage, RUSAGE_THREAD, &usage);
 	uint32_t before = thread->live.blocks;
 	thread->live.blocks = (uint32_t)usage.ru_nvcsw;
+	thread->live.preemptions = (uint32_t)usage.ru_nivcsw;
 	return thread->live.blocks != before;
 }

@@ -38,7 +38,7 @@ void ledger_close_ramp(struct thread *thread, struct live_trial *trial, uint64_t
 void ledger_arrive(const struct thread *thread, uint64_t meeting, uint64_t now);
 void ledger_pass(struct thread *thread, uint64_t meeting, uint64_t now);
 
-// Whether the thread has blocked since the last call.
+// Whether the thread has blocked since the last call. Also brings its count of preemptions up to date.
 bool ledger_has_blocked(struct thread *thread);
 
 #pragma GCC visibility pop

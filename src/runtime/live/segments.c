@@ -25,9 +25,12 @@ static int64_t advance(struct thread *thread, struct live_trial *trial, uint64_t
 	struct live_thread *live = &thread->live;
 	int64_t ran_ticks = now > live->mark_ticks ? (int64_t)(now - live->mark_ticks) : 0,
 		period = period_ticks(thread);
+	uint32_t preemptions = live->preemptions;
 	if (ran_ticks > period + period / 2 && ledger_has_blocked(thread)) {
 		ledger_forgive(thread, trial, now, ran_ticks - period);
 		ran_ticks = period;
+	} else if (live->preemptions != preemptions) { // Relaxed: a tally that publishes no other data.
+		atomic_fetch_add_explicit(&trial->preempted_ticks, ran_ticks - period, memory_order_relaxed);
 	}
 	live->mark_ticks = now;
 	live->segment.length_ticks += ran_ticks;
