@@ -123,20 +123,21 @@ def watch(command, output, seconds):
     return versions
 
 
-def seconds_until_right(versions, gains_in, truth):
-    """From when on the tool's best target is the best and has its gain, both within 3 points; None if it never is."""
+def seconds_until_right(history, truth, with_gain):
+    """From when on the tool's best target is within 3 points of the best, and so is its gain if asked; or None."""
     since = None
-    for seconds, content in reversed(versions):
-        gains = gains_in(content)
+    for seconds, gains in reversed(history):
         best = max(gains, key=gains.get, default=None)
-        if best not in truth or max(max(truth.values()) - truth[best], abs(gains[best] - truth[best])) > CLOSE_POINTS:
+        if best not in truth or max(truth.values()) - truth[best] > CLOSE_POINTS:
+            break
+        if with_gain and abs(gains[best] - truth[best]) > CLOSE_POINTS:
             break
         since = seconds
     return since
 
 
 def race(settings, program):
-    """Each tool's seconds until it is right, with nothing named but the program."""
+    """The true gains at 50%, and each tool's over time, with nothing named but the program."""
     command, functions = build(program), functions_by_line(program)
     truth = {question.split("=")[0]: gain for question, gain in
              true_gains(command, [f"{function}=50" for function in functions.values()]).items()}
@@ -147,20 +148,26 @@ def race(settings, program):
 
     ours = watch([settings.taut, "causal", *settings.record_options, "--", command], "run.taut", RACE_SECONDS["taut"])
     theirs = watch(["coz", "run", "-o", "profile.coz", "---", command], "profile.coz", RACE_SECONDS["coz"])
-    return (seconds_until_right([each for each in ours if each[0] > 1], taut_gains, truth),
-            seconds_until_right(theirs, lambda content: coz_gains(content.decode(), functions), truth))
+    # In its first second taut only records.
+    return truth, {"taut": [(seconds, taut_gains(content)) for seconds, content in ours if seconds > 1],
+                   "coz": [(seconds, coz_gains(content.decode(), functions)) for seconds, content in theirs]}
+
+
+def race_rows(races):
+    for with_gain, title in (False, "target"), (True, "target and gain"):
+        totals = dict.fromkeys(RACE_SECONDS, 0)
+        for program, (truth, histories) in races.items():
+            times = {tool: seconds_until_right(history, truth, with_gain) for tool, history in histories.items()}
+            told = [f"{tool} {seconds:.1f} s" if seconds else f"{tool} not within {RACE_SECONDS[tool]} s"
+                    for tool, seconds in times.items()]
+            # A tool that never gets there counts with the time that Coz was given.
+            times = {tool: seconds or RACE_SECONDS["coz"] for tool, seconds in times.items()}
+            totals = {tool: totals[tool] + times[tool] for tool in totals}
+            yield Row(f"{title}, {program}", "{:.2f}x", {"taut": times["taut"] / times["coz"]}, remarks=[", ".join(told)])
+        yield Row(f"{title}, all", "{:.2f}x", {"taut": totals["taut"] / totals["coz"]}, 0.1)
 
 
 @benchmark
 def coz(settings):
-    """The time until taut causal has found the best target and its gain, as a share of Coz's"""
-    totals = [0, 0]
-    for program in QUESTIONS:
-        ours, theirs = race(settings, program)
-        told = [f"{tool} {seconds:.1f} s" if seconds else f"{tool} not within {limit} s"
-                for (tool, limit), seconds in zip(RACE_SECONDS.items(), (ours, theirs))]
-        # A tool that never gets there counts with the time that Coz was given.
-        ours, theirs = ours or RACE_SECONDS["coz"], theirs or RACE_SECONDS["coz"]
-        totals = [totals[0] + ours, totals[1] + theirs]
-        yield Row(program, "{:.2f}x", {"taut": ours / theirs}, remarks=[", ".join(told)])
-    yield Row("all programs", "{:.2f}x", {"taut": totals[0] / totals[1]}, 0.1)
+    """The time until taut causal has found the best target, and also its gain, as a share of Coz's"""
+    yield from race_rows({program: race(settings, program) for program in QUESTIONS})

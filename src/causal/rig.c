@@ -91,12 +91,14 @@ struct record_experiment rig_describe(const struct rig *rig, struct treatment tr
 {
 	int64_t length_ns = to.time_ns - from.time_ns;
 	double share = ((double)to.delay_ticks - (double)from.delay_ticks) / (double)(to.ticks - from.ticks + 1);
-	double preempted = ((double)to.preempted_ticks - (double)from.preempted_ticks) / (double)(to.ticks - from.ticks + 1);
+	double preempted =
+		((double)to.preempted_ticks - (double)from.preempted_ticks) / (double)(to.ticks - from.ticks + 1);
 	return (struct record_experiment){ .at_ns = from.time_ns - origin_ns,
 					   .target = treatment.target ? treatment.target : "",
 					   .by = treatment.by,
 					   .length_ns = length_ns,
-.preempted_ns = llround(CLAMP(preempted, 0, MACHINE_MAX_CPUS) * (double)length_ns),
+					   .preempted_ns =
+						   llround(CLAMP(preempted, 0, MACHINE_MAX_CPUS) * (double)length_ns),
 					   .delay_ns = llround(CLAMP(share, 0, 1) * (double)length_ns),
 					   .sampler = rig->board->has_pulsed ? SAMPLER_PERF : SAMPLER_TIMER };
 }

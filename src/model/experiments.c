@@ -39,7 +39,7 @@ static void add_experiment(struct experiments *experiments, const struct record_
 			 .length_ns = record->length_ns,
 			 .delay_ns = record->delay_ns,
 			 .stolen_ns = record->stolen_ns,
-.preempted_ns = record->preempted_ns,
+			 .preempted_ns = record->preempted_ns,
 			 .first_visits = experiments->visits.count,
 		 });
 }

@@ -40,7 +40,8 @@ static double hindered_share(const struct replay *replay)
 	threads_each(thread, model)
 		ran_ns += (double)(thread->state_ns[STATE_RUNNING] + thread->state_ns[STATE_RUNNABLE]);
 	double busy_count = fmax(ran_ns / (double)(model->to_ns - model->from_ns + 1), 1);
-	return fmax(fmin(replay->doubts.stranded, replay->doubts.crowded), fmin(preempted_ns / length_ns / busy_count, 1));
+	return fmax(fmin(replay->doubts.stranded, replay->doubts.crowded),
+		    fmin(preempted_ns / length_ns / busy_count, 1));
 }
 
 // Whether a thread that does a good part of the work also spends much of the run sleeping to a schedule.
@@ -67,8 +68,7 @@ struct validity validity_find(const struct replay *replay, struct answer *answer
 	const struct model *model = replay->plan.model;
 	struct subject subject;
 	subject_init(&subject, replay, answer, "");
-	struct validity validity = { crowded_share(model), hindered_share(replay),
-				     replay->doubts.counted,
+	struct validity validity = { crowded_share(model), hindered_share(replay), replay->doubts.counted,
 				     (subject_is_server(&subject) && replay->plan.service.arrivals.count > 1) ||
 					     keeps_schedule(model) };
 	subject_deinit(&subject);
@@ -79,7 +79,9 @@ struct validity validity_find(const struct replay *replay, struct answer *answer
 			"live gains decide nothing; run with fewer threads or on more cores, or go by taut whatif",
 			model->cores);
 	else if (validity.hindered > HINDERED_LIMIT)
-		answer_warn(answer, "other programs, or more threads than there are cores, kept threads from running, so live gains decide nothing; experiment on a quieter machine, or with fewer threads");
+		answer_warn(answer,
+			    "other programs, or more threads than there are cores, kept threads from running, so live "
+			    "gains decide nothing; experiment on a quieter machine, or with fewer threads");
 	if (validity.counted > COUNTED_LIMIT)
 		answer_warn(answer, "some locks are taken so often that keeping account of delays slows them, and live "
 				    "gains decide nothing; go by taut whatif and taut locks");

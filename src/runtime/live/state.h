@@ -20,7 +20,7 @@ struct live_segment {
 
 struct live_thread {
 	uint32_t trial_number;
-	uint32_t blocks;     // Its voluntary switches, when last looked at.
+	uint32_t blocks; // Its voluntary switches, when last looked at.
 	uint32_t preemptions;
 	int64_t paid_ticks;  // Or excused, in this trial.
 	uint64_t mark_ticks; // Its time up to here is accounted for.
