@@ -103,7 +103,8 @@ static void explain_forwarding(const struct server *server)
 // The browser gets a session of its own, so that Ctrl-C here does not close it.
 static void open_browser(struct server *server)
 {
-	char *arguments[] = { is_set("BROWSER") ? getenv("BROWSER") : "xdg-open", server->address, NULL };
+	char *browser = getenv("BROWSER");
+	char *arguments[] = { browser && *browser ? browser : "xdg-open", server->address, NULL };
 	posix_spawn_file_actions_t actions;
 	posix_spawn_file_actions_init(&actions);
 	for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)

@@ -7,12 +7,13 @@
 
 #include <string.h>
 
-static char trace[] = "run millicores=2000 period=1ms sampler=perf\n"
-		      "0ms t1 start\n0ms t1 on cpu=0\n0ms t1 acquire mutex:table site=main\n"
-		      "1ms t2 start parent=t1\n1ms t2 on cpu=1\n2ms t2 wait lock object=mutex:table stack=worker\n2ms t2 off\n"
-		      "3ms t1 sample main;work@work.c:3\n6ms t1 release mutex:table site=main\n7ms t2 on cpu=1\n"
-		      "7ms t2 resume\n7ms t2 enter label=reply\n8ms t2 sample worker\n8ms t2 leave label=reply\n"
-		      "9ms t2 release mutex:table site=worker\n9ms t2 exit\n10ms t1 exit\n";
+static char trace[] =
+	"run millicores=2000 period=1ms sampler=perf\n"
+	"0ms t1 start\n0ms t1 on cpu=0\n0ms t1 acquire mutex:table site=main\n"
+	"1ms t2 start parent=t1\n1ms t2 on cpu=1\n2ms t2 wait lock object=mutex:table stack=worker\n2ms t2 off\n"
+	"3ms t1 sample main;work@work.c:3\n6ms t1 release mutex:table site=main\n7ms t2 on cpu=1\n"
+	"7ms t2 resume\n7ms t2 enter label=reply\n8ms t2 sample worker\n8ms t2 leave label=reply\n"
+	"9ms t2 release mutex:table site=worker\n9ms t2 exit\n10ms t1 exit\n";
 
 static struct session *the_session(void)
 {
