@@ -5,6 +5,7 @@
 #include <execinfo.h>
 #include <link.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/time.h>
@@ -79,11 +80,30 @@ static struct unwind_registers registers_of(const ucontext_t *context)
 	return registers;
 }
 
+static sigjmp_buf out_of_libgcc;
+
+static void on_fault(int number __attribute__((unused)))
+{
+	siglongjmp(out_of_libgcc, 1);
+}
+
+// Returns 0 if libgcc faults, as it now and then does from an interrupted AArch64 function.
+static __attribute__((noinline)) size_t walk_with_libgcc(void **addresses)
+{
+	struct sigaction before;
+	sigaction(SIGSEGV, &(struct sigaction){ .sa_handler = on_fault }, &before);
+	volatile size_t count = 0;
+	if (!sigsetjmp(out_of_libgcc, 1))
+		count = (size_t)backtrace(addresses, MAX_FRAMES);
+	sigaction(SIGSEGV, &before, NULL);
+	return count;
+}
+
 // The two walks start in different places, so they are compared from their outer ends.
 static void compare_walk(const ucontext_t *context)
 {
 	void *expected[MAX_FRAMES];
-	size_t expected_count = (size_t)backtrace(expected, MAX_FRAMES);
+	size_t expected_count = walk_with_libgcc(expected);
 	struct unwind_registers registers = registers_of(context);
 	uint64_t stack = registers.values[unwind_stack_pointer(UNWIND_HOST)];
 	struct unwind_world world = {
@@ -97,7 +117,7 @@ static void compare_walk(const ucontext_t *context)
 	bool is_whole;
 	size_t count = unwind_stack(&world, &registers, frames, MAX_FRAMES, &is_whole);
 	// libgcc stops at code without rules, such as AArch64's PLT.
-	if (expected_count && (uintptr_t)expected[expected_count - 1] == registers.pc)
+	if (!expected_count || (uintptr_t)expected[expected_count - 1] == registers.pc)
 		return;
 	bool is_right = is_whole && count >= 3 && count <= expected_count;
 	for (size_t i = 1; is_right && i < count; i++)
