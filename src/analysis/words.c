@@ -50,6 +50,7 @@ const char *wait_label(struct string_set *texts, const struct model *model, enum
 		[CALL_ACCEPT] = "accepting on",
 		[CALL_CONNECT] = "connecting",
 		[CALL_IO] = "I/O",
+		[CALL_MESSAGE] = "waiting in",
 	};
 	return object ? string_set_format(texts, "%s %s", phrases[call], model->objects.items[object].name)
 		      : phrases[call];

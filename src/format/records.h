@@ -29,7 +29,8 @@
 	X(OBJECT_POLLER,    "poller")    /* An epoll descriptor. */                                            \
 	X(OBJECT_FILE,      "file")      /* Also any other descriptor. */                                      \
 	X(OBJECT_TERMINAL,  "terminal")                                                                        \
-	X(OBJECT_LABEL,     "label")     /* The name of a region, span, progress point or value. */
+	X(OBJECT_LABEL,     "label")     /* The name of a region, span, progress point or value. */            \
+	X(OBJECT_ROUTINE,   "routine")   /* The name of an MPI function. */
 
 // What a `wait` is for, and what its fields and those of its `resume` then hold.
 #define TAUT_CALLS(X)                                                                                          \
@@ -51,7 +52,8 @@
 	X(CALL_POLL,      "poll")      /* `object` is the poller or the first descriptor; `value`: ready. */   \
 	X(CALL_ACCEPT,    "accept")    /* On the listener; the resume's `object` is the new socket. */         \
 	X(CALL_CONNECT,   "connect")                                                                           \
-	X(CALL_IO,        "io")        /* Any other call that may wait for a file: open, fsync, flock. */
+	X(CALL_IO,        "io")        /* Any other call that may wait for a file: open, fsync, flock. */     \
+	X(CALL_MESSAGE,   "message")   /* Any MPI call, which `object` names. "again": tests that failed. */
 
 #define TAUT_STATUSES(X)                                                                                       \
 	X(STATUS_OK,          "ok")                                                                            \
@@ -66,6 +68,14 @@
 // Where a module's names came from.
 #define TAUT_NAMINGS(X)                                                                                        \
 	X(NAMING_MISSING, "missing") X(NAMING_EXPORTS, "exports") X(NAMING_SYMBOLS, "symbols") X(NAMING_LINES, "lines")
+
+// Who needs whom in a collective operation.
+#define TAUT_PATTERNS(X)                                                                                       \
+	X(PATTERN_ALL,       "all")       /* Nobody leaves before all have come: barrier, allreduce. */        \
+	X(PATTERN_FROM_ROOT, "from_root") /* Broadcast, scatter. */                                            \
+	X(PATTERN_TO_ROOT,   "to_root")   /* Reduce, gather. */                                                \
+	X(PATTERN_PREFIX,    "prefix")    /* Scan. */                                                          \
+	X(PATTERN_LOOSE,     "loose")     /* Some may leave early: alltoallv, making a communicator. */
 
 // The fields of each kind: F(type, name). A field that is left out is zero, or the empty text.
 
@@ -154,6 +164,26 @@
 #define FIELDS_send(F) F(NUMBER, id) F(FRAME, site)
 #define FIELDS_receive(F) F(NUMBER, id) F(FRAME, site)
 
+// Messages. The process of `thread` is rank `number` of `size`, in the run of a launcher that `job` tells from others.
+// `cpus` lists those of its `host` that it may use, as in "0-3,8". `unix_ns` is the wall clock at the trace's time 0.
+#define FIELDS_rank(F) F(THREAD, thread) F(NUMBER, number) F(NUMBER, size) F(NUMBER, job) F(TEXT, host) F(TEXT, cpus) \
+	F(NUMBER, unix_ns)
+// And it is `number` of `size` in a communicator, which has one id in all its members; that of all ranks is 0.
+#define FIELDS_member(F) F(THREAD, thread) F(NUMBER, communicator) F(NUMBER, number) F(NUMBER, size) F(TEXT, name)
+// The rest stand between the `wait` and the `resume` of a message call. `peer` and `root` are ranks among all ranks.
+// An operation with a `request` ends in a later call of the process; one without ends in this.
+#define FIELDS_message_send(F) F(NUMBER, peer) F(NUMBER, tag) F(NUMBER, communicator) F(NUMBER, bytes) \
+	F(NUMBER, request) F(FLAG, synchronous) F(FLAG, buffered)
+// A receive begins, and ends with the true peer and tag. A `probe` leaves the message for a later receive.
+#define FIELDS_message_post(F) F(NUMBER, request)
+#define FIELDS_message_receive(F) F(NUMBER, peer) F(NUMBER, tag) F(NUMBER, communicator) F(NUMBER, bytes) \
+	F(NUMBER, request) F(FLAG, any_source) F(FLAG, probe)
+// `bytes` is this rank's own part. `index` counts the communicator's collectives from 1; without it their order does.
+#define FIELDS_collective(F) F(PATTERN, pattern) F(NUMBER, communicator) F(NUMBER, root) F(NUMBER, bytes) \
+	F(NUMBER, request) F(NUMBER, index)
+// A send or a collective ends.
+#define FIELDS_message_done(F) F(NUMBER, request)
+
 // Live experiments. A `series` is one use of `taut causal`, named by the Unix time of its start in microseconds.
 #define FIELDS_question(F) F(TEXT, target) F(REAL, by)
 // A stretch that began `at` this long into its series, in which the target was made faster by `by` at the price of
@@ -210,7 +240,14 @@
 	X(41, RECEIVE,    receive,    THREAD)      \
 	X(42, QUESTION,   question,   TRACE)       \
 	X(43, EXPERIMENT, experiment, TRACE)       \
-	X(44, VISITS,     visits,     TRACE)
+	X(44, VISITS,     visits,     TRACE)       \
+	X(55, RANK,            rank,            TRACE)  \
+	X(56, MEMBER,          member,          TRACE)  \
+	X(57, MESSAGE_SEND,    message_send,    THREAD) \
+	X(58, MESSAGE_POST,    message_post,    THREAD) \
+	X(59, MESSAGE_RECEIVE, message_receive, THREAD) \
+	X(60, COLLECTIVE,      collective,      THREAD) \
+	X(61, MESSAGE_DONE,    message_done,    THREAD)
 
 #define AS_CONSTANT(constant, name) constant,
 enum sampler     { TAUT_SAMPLERS(AS_CONSTANT) SAMPLER_COUNT };
@@ -219,6 +256,7 @@ enum call        { TAUT_CALLS(AS_CONSTANT) CALL_COUNT };
 enum status      { TAUT_STATUSES(AS_CONSTANT) STATUS_COUNT };
 enum hint        { TAUT_HINTS(AS_CONSTANT) HINT_COUNT };
 enum naming      { TAUT_NAMINGS(AS_CONSTANT) NAMING_COUNT };
+enum collective_pattern { TAUT_PATTERNS(AS_CONSTANT) PATTERN_COUNT };
 
 #define AS_KIND(number, NAME, name, scope) RECORD_##NAME = (number),
 enum record_kind { TAUT_RECORDS(AS_KIND) RECORD_KIND_LIMIT };
@@ -241,6 +279,7 @@ enum record_kind { TAUT_RECORDS(AS_KIND) RECORD_KIND_LIMIT };
 #define MEMBER_STATUS            MEMBER_NUMBER
 #define MEMBER_HINT              MEMBER_NUMBER
 #define MEMBER_NAMING            MEMBER_NUMBER
+#define MEMBER_PATTERN           MEMBER_NUMBER
 #define AS_MEMBER(type, name)    MEMBER_##type(name)
 #define AS_STRUCT(number, NAME, name, scope) struct record_##name { FIELDS_##name(AS_MEMBER) };
 #define AS_VARIANT(number, NAME, name, scope) struct record_##name name;

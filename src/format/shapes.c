@@ -26,6 +26,7 @@ const struct type_shape type_shapes[FIELD_TYPE_COUNT] = {
 	[FIELD_STATUS]      = ENUMERATION("status",         TAUT_STATUSES,     STATUS_COUNT),
 	[FIELD_HINT]        = ENUMERATION("hint",           TAUT_HINTS,        HINT_COUNT),
 	[FIELD_NAMING]      = ENUMERATION("source of names", TAUT_NAMINGS,     NAMING_COUNT),
+	[FIELD_PATTERN]     = ENUMERATION("pattern",        TAUT_PATTERNS,     PATTERN_COUNT),
 };
 
 #define AS_FIELD(type, name) { #name, FIELD_##type },
