@@ -159,7 +159,7 @@ static enum outcome step_by_frame_pointer(struct unwind_walk *walk, uint64_t *cf
 {
 	struct unwind_registers *registers = &walk->registers;
 	unsigned fp = unwind_frame_pointer(walk->world->machine);
-	uint64_t record;
+	uint64_t record = 0;
 	uint64_t return_address;
 	if (!unwind_read_register(registers, fp, &record))
 		return CUT;
