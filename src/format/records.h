@@ -77,6 +77,17 @@
 	X(PATTERN_PREFIX,    "prefix")    /* Scan. */                                                          \
 	X(PATTERN_LOOSE,     "loose")     /* Some may leave early: alltoallv, making a communicator. */
 
+// What a variable is to its function, and how its numbers are meant. A pointer is 0 or, unless it is null, 1.
+#define TAUT_ROLES(X) \
+	X(VARIABLE_LOCAL, "local") X(VARIABLE_ARGUMENT, "argument") X(VARIABLE_GLOBAL, "global") \
+	X(VARIABLE_ANNOTATION, "annotation")
+#define TAUT_SORTS(X) X(SORT_INTEGER, "integer") X(SORT_REAL, "real") X(SORT_POINTER, "pointer")
+
+#define TAUT_PRESENCES(X)                                                                                      \
+	X(PRESENCE_KNOWN,          "known")                                                                    \
+	X(PRESENCE_OPTIMISED_AWAY, "optimised_away") /* The compiler kept it nowhere at this point. */         \
+	X(PRESENCE_OUT_OF_REACH,   "out_of_reach")   /* In a register or in memory that was not sampled. */
+
 // The fields of each kind: F(type, name). A field that is left out is zero, or the empty text.
 
 // Once, first. `millicores` is the affinity mask or, if less, the CPU quota; `cpus` is the mask alone. The costs are
@@ -95,7 +106,8 @@
 	F(FLAG, inlined)
 // `frame` called from `caller`. An outermost entry is `cut` when the unwinding stopped before the thread's first frame.
 // An entry is `inferred` when the unwinding stopped at it, and its callers come from other stacks that overlap it.
-#define FIELDS_stack(F) F(STACK, id) F(STACK, caller) F(FRAME, frame) F(FLAG, cut) F(FLAG, inferred)
+// `step` is how many bytes its frame lies below its caller's, if that is known.
+#define FIELDS_stack(F) F(STACK, id) F(STACK, caller) F(FRAME, frame) F(FLAG, cut) F(FLAG, inferred) F(NUMBER, step)
 // `name` is a variable ("cache+0x40"), a path, an address pair or a label. `capacity` is a stream's, in bytes.
 // A second record for one id replaces the name and the capacity, where it gives them.
 #define FIELDS_object(F) F(OBJECT, id) F(OBJECT_KIND, kind) F(TEXT, name) F(NUMBER, capacity) F(MODULE, module) \
@@ -123,11 +135,12 @@
 #define FIELDS_entry(F) F(FRAME, function)
 
 // Its time on a core: exactly from `on` and `off`, or else from readings of its CPU clock and of the number of times
-// that it has blocked. A sample stands for the run's period unless it has a `weight`.
+// that it has blocked. A sample stands for the run's period unless it has a `weight`. Here, in an `anchor` and in
+// a `wait`, `base` is the address of the stack's outermost frame, if that is known.
 #define FIELDS_on(F) F(NUMBER, cpu)
 #define FIELDS_off(F) F(FLAG, preempted)
 #define FIELDS_clock(F) F(DURATION, cpu) F(NUMBER, blocks)
-#define FIELDS_sample(F) F(STACK, stack) F(DURATION, weight)
+#define FIELDS_sample(F) F(STACK, stack) F(DURATION, weight) F(ADDRESS, base)
 
 // Its dealings with others. What gives (release, wake, close, kill, wait) is stamped before the real call, and what
 // takes (acquire, resume) after it. `site` is the call's return address. Waits do not nest.
@@ -146,7 +159,7 @@
 // A call that may block; the innermost frame of `stack` is its site. `deadline` is set when the call named a point in
 // time, and `timeout` when a sleep or a poll named a length.
 #define FIELDS_wait(F) F(CALL, call) F(OBJECT, object) F(STACK, stack) F(OBJECT, mutex) F(THREAD, peer) \
-	F(DURATION, deadline) F(DURATION, timeout)
+	F(DURATION, deadline) F(DURATION, timeout) F(ADDRESS, base)
 #define FIELDS_resume(F) F(STATUS, status) F(NUMBER, value) F(THREAD, peer) F(OBJECT, object)
 // A descriptor through which the pipe or socket could be written is closed or shut down.
 #define FIELDS_close(F) F(OBJECT, object) F(FRAME, site)
@@ -160,7 +173,7 @@
 #define FIELDS_span_end(F) F(OBJECT, label) F(NUMBER, id) F(FRAME, site)
 // It stands for 1 + `more` units, all done since the one before.
 #define FIELDS_progress(F) F(OBJECT, label) F(FRAME, site) F(NUMBER, more)
-#define FIELDS_value(F) F(OBJECT, label) F(REAL, number)
+#define FIELDS_value(F) F(OBJECT, label) F(REAL, number) F(FRAME, site)
 #define FIELDS_send(F) F(NUMBER, id) F(FRAME, site)
 #define FIELDS_receive(F) F(NUMBER, id) F(FRAME, site)
 
@@ -183,6 +196,17 @@
 	F(NUMBER, request) F(NUMBER, index)
 // A send or a collective ends.
 #define FIELDS_message_done(F) F(NUMBER, request)
+
+// A variable whose values were asked for; `key` is any number but 0. A global belongs to each chosen function of its
+// file, and has a record with the same key for each.
+#define FIELDS_variable(F) F(NUMBER, key) F(TEXT, function) F(TEXT, name) F(ROLE, role) F(SORT, sort) F(TEXT, file)
+// Its value at a sample or, if `waiting`, at a call that may block. A global's is read from outside, now and then.
+#define FIELDS_reading(F) F(NUMBER, key) F(REAL, number) F(PRESENCE, presence) F(FLAG, waiting)
+// A perf counter, and a sample on it: the thread has seen `period` more of its events.
+#define FIELDS_counter(F) F(NUMBER, key) F(TEXT, name) F(NUMBER, period)
+#define FIELDS_overflow(F) F(NUMBER, key)
+// A deep stack among samples that keep only their innermost frames. It stands for no time.
+#define FIELDS_anchor(F) F(STACK, stack) F(ADDRESS, base)
 
 // Live experiments. A `series` is one use of `taut causal`, named by the Unix time of its start in microseconds.
 #define FIELDS_question(F) F(TEXT, target) F(REAL, by)
@@ -247,7 +271,12 @@
 	X(58, MESSAGE_POST,    message_post,    THREAD) \
 	X(59, MESSAGE_RECEIVE, message_receive, THREAD) \
 	X(60, COLLECTIVE,      collective,      THREAD) \
-	X(61, MESSAGE_DONE,    message_done,    THREAD)
+	X(61, MESSAGE_DONE,    message_done,    THREAD) \
+	X(69, VARIABLE,   variable,   TRACE)       \
+	X(70, READING,    reading,    THREAD)      \
+	X(71, COUNTER,    counter,    TRACE)       \
+	X(72, OVERFLOW,   overflow,   THREAD)      \
+	X(73, ANCHOR,     anchor,     THREAD)
 
 #define AS_CONSTANT(constant, name) constant,
 enum sampler     { TAUT_SAMPLERS(AS_CONSTANT) SAMPLER_COUNT };
@@ -257,6 +286,9 @@ enum status      { TAUT_STATUSES(AS_CONSTANT) STATUS_COUNT };
 enum hint        { TAUT_HINTS(AS_CONSTANT) HINT_COUNT };
 enum naming      { TAUT_NAMINGS(AS_CONSTANT) NAMING_COUNT };
 enum collective_pattern { TAUT_PATTERNS(AS_CONSTANT) PATTERN_COUNT };
+enum variable_role { TAUT_ROLES(AS_CONSTANT) VARIABLE_ROLE_COUNT };
+enum number_sort { TAUT_SORTS(AS_CONSTANT) SORT_COUNT };
+enum presence    { TAUT_PRESENCES(AS_CONSTANT) PRESENCE_COUNT };
 
 #define AS_KIND(number, NAME, name, scope) RECORD_##NAME = (number),
 enum record_kind { TAUT_RECORDS(AS_KIND) RECORD_KIND_LIMIT };
@@ -280,6 +312,9 @@ enum record_kind { TAUT_RECORDS(AS_KIND) RECORD_KIND_LIMIT };
 #define MEMBER_HINT              MEMBER_NUMBER
 #define MEMBER_NAMING            MEMBER_NUMBER
 #define MEMBER_PATTERN           MEMBER_NUMBER
+#define MEMBER_ROLE              MEMBER_NUMBER
+#define MEMBER_SORT              MEMBER_NUMBER
+#define MEMBER_PRESENCE          MEMBER_NUMBER
 #define AS_MEMBER(type, name)    MEMBER_##type(name)
 #define AS_STRUCT(number, NAME, name, scope) struct record_##name { FIELDS_##name(AS_MEMBER) };
 #define AS_VARIANT(number, NAME, name, scope) struct record_##name name;

@@ -3,6 +3,7 @@
 #include "format/reader.h"
 #include "load/draft.h"
 #include "load/trace_code.h"
+#include "load/trace_values.h"
 
 struct machine_reading {
 	int64_t time_ns;
@@ -13,6 +14,7 @@ struct reading {
 	struct draft *draft;
 	struct model *model;
 	struct trace_code code;
+	struct trace_values values;
 	struct map thread_numbers;
 	uint32_t last_traced, last_number; // Records come in runs from one thread.
 	VEC(struct machine_reading) machine;
@@ -201,6 +203,15 @@ static void read_thread_record(struct reading *reading, const struct record *rec
 							    (float)(record->sample.weight_ns ? record->sample.weight_ns
 											     : model->period_ns) });
 		break;
+	case RECORD_READING:
+	case RECORD_OVERFLOW:
+		trace_values_observe(&reading->values, thread, record);
+		break;
+	case RECORD_ANCHOR:
+		break;
+	case RECORD_VALUE:
+		trace_values_observe(&reading->values, thread, record);
+		__attribute__((fallthrough));
 	default:
 		thread->has_runtime = true;
 		vec_push(&thread->events, event_of(thread, record, peer));
@@ -262,6 +273,10 @@ static struct error *read_record(void *context, const struct record *record)
 	case RECORD_EXPERIMENT:
 	case RECORD_VISITS:
 		experiments_add(&model->experiments, record);
+		break;
+	case RECORD_VARIABLE:
+	case RECORD_COUNTER:
+		trace_values_define(&reading->values, model, record);
 		break;
 	default:
 		trace_code_add(&reading->code, record);
@@ -344,11 +359,13 @@ struct error *read_trace(struct draft *draft, FILE *file, const char *name, cons
 	if (!error) {
 		trace_code_translate(&reading.code, options);
 		translate_stacks(&reading);
+		trace_values_settle(&reading.values, &reading.code, draft);
 		settle_interference(&reading);
 		if (draft->model->sampler == SAMPLER_TIMER)
 			level_weights(draft->model);
 	}
 	trace_code_deinit(&reading.code);
+	trace_values_deinit(&reading.values);
 	map_deinit(&reading.thread_numbers);
 	vec_deinit(&reading.machine);
 	return error;

@@ -107,15 +107,27 @@ static uint32_t find_owner(const struct code *code, uint32_t stack)
 	return stack_function(code, stack)->is_named || !stack_module(code, outer)->is_program ? stack : outer;
 }
 
-uint32_t code_stack(struct code *code, uint32_t caller, uint32_t frame, bool is_cut)
+static uint32_t intern_stack(struct code *code, uint32_t caller, uint32_t frame, bool is_cut, bool is_inferred)
 {
 	is_cut = caller ? code->stacks.items[caller].is_cut : is_cut;
-	uint32_t number = map_number(&code->stack_numbers, map_pair(caller, frame), is_cut);
+	uint32_t number = map_number(&code->stack_numbers, map_pair(caller, frame), is_cut | is_inferred << 1);
 	if (number == code->stacks.count) {
-		vec_push(&code->stacks, (struct stack){ .caller = caller, .frame = frame, .is_cut = is_cut });
+		vec_push(&code->stacks,
+			 (struct stack){
+				 .caller = caller, .frame = frame, .is_cut = is_cut, .is_inferred = is_inferred });
 		vec_last(&code->stacks)->owner = find_owner(code, number);
 	}
 	return number;
+}
+
+uint32_t code_stack(struct code *code, uint32_t caller, uint32_t frame, bool is_cut)
+{
+	return intern_stack(code, caller, frame, is_cut, false);
+}
+
+uint32_t code_inferred_stack(struct code *code, uint32_t caller, uint32_t frame, bool is_cut)
+{
+	return intern_stack(code, caller, frame, is_cut, true);
 }
 
 uint32_t code_placeholder_stack(struct code *code, uint32_t caller, const char *name)

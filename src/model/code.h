@@ -36,9 +36,10 @@ struct frame {
 struct stack {
 	uint32_t caller; // Always a lower number than the stack's own.
 	uint32_t frame;
-	uint32_t owner; // See stack_owner(); 0 if it has none.
-	uint32_t site;  // For the stack of a call: its innermost real frame alone, with what is inlined there.
-	bool is_cut;    // The outermost frames are missing.
+	uint32_t owner;   // See stack_owner(); 0 if it has none.
+	uint32_t site;    // For the stack of a call: its innermost real frame alone, with what is inlined there.
+	bool is_cut;      // The outermost frames are missing.
+	bool is_inferred; // This frame was not seen in the stack, but in others that overlap it.
 };
 
 struct code {
@@ -59,6 +60,7 @@ uint32_t code_add_module(struct code *code, const char *path, bool is_program);
 uint32_t code_function(struct code *code, struct function function);
 uint32_t code_frame(struct code *code, struct frame frame);
 uint32_t code_stack(struct code *code, uint32_t caller, uint32_t frame, bool is_cut);
+uint32_t code_inferred_stack(struct code *code, uint32_t caller, uint32_t frame, bool is_cut);
 
 // `caller` with a placeholder such as "[kernel]" beneath it.
 uint32_t code_placeholder_stack(struct code *code, uint32_t caller, const char *name);

@@ -21,6 +21,8 @@ void thread_deinit(struct thread *thread)
 	vec_deinit(&thread->blocks);
 	vec_deinit(&thread->poll_loops);
 	vec_deinit(&thread->samples);
+	vec_deinit(&thread->observations);
+	vec_deinit(&thread->overflows);
 	vec_deinit(&thread->commands);
 	vec_deinit(&thread->details);
 	free(thread->classes);
@@ -37,6 +39,8 @@ void model_deinit(struct model *model)
 	vec_deinit(&model->classes);
 	vec_deinit(&model->votes);
 	vec_deinit(&model->contexts);
+	vec_deinit(&model->variables);
+	vec_deinit(&model->perf_counters);
 	vec_deinit(&model->warnings);
 	code_deinit(&model->code);
 }

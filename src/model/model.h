@@ -5,6 +5,7 @@
 #include "format/records.h" // For the enumerations of calls, statuses and objects.
 #include "model/code.h"
 #include "model/experiments.h"
+#include "model/values.h"
 
 enum event_kind {
 	EVENT_START, // Each thread's first event.
@@ -132,6 +133,8 @@ struct thread {
 	VEC(struct block) blocks;
 	VEC(struct poll_loop) poll_loops;
 	VEC(struct sample) samples;
+	VEC(struct observation) observations;
+	VEC(struct overflow) overflows;
 	VEC(struct command_line) commands;
 	VEC(union detail) details;
 	// Segment i runs from event i - 1 to event i; this is its class of work (see model/work.h). Entry 0 is unused.
@@ -200,6 +203,9 @@ struct model {
 	VEC(struct work_class) classes;
 	VEC(struct vote) votes;
 	VEC(struct context) contexts;
+	VEC(struct variable) variables; // Numbered from 0, like the counters.
+	VEC(struct perf_counter) perf_counters;
+	double inference_doubt; // The share of the stacks with inferred frames that is expected to be wrong.
 	struct experiments experiments;
 	VEC(const char *) warnings; // What every answer from this model must say.
 };

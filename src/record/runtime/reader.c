@@ -111,7 +111,7 @@ static void put_annotation(struct event_reader *reader, struct writer *writer, c
 	if (record.kind == RECORD_SPAN_BEGIN || record.kind == RECORD_SPAN_END) {
 		record.span_begin = (struct record_span_begin){ label, event->object, site };
 	} else if (record.kind == RECORD_VALUE) {
-		record.value.label = label;
+		record.value = (struct record_value){ .label = label, .site = site };
 		memcpy(&record.value.number, &event->object, sizeof record.value.number);
 	} else if (record.kind == RECORD_PROGRESS) {
 		record.progress = (struct record_progress){ label, site, event->object > 1 ? event->object - 1 : 0 };
@@ -144,7 +144,7 @@ static void put_measurement(struct event_reader *reader, struct writer *writer, 
 	if (event->kind == EVENT_SAMPLE) {
 		record.kind = RECORD_SAMPLE;
 		record.sample = (struct record_sample){ copies_unwind_sample(reader, writer, event->site),
-							as_duration_ns(event->object) };
+							.weight_ns = as_duration_ns(event->object) };
 	}
 	writer->measured_ns = time_ns;
 	tracker_put(reader->tracker, &record);
