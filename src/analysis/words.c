@@ -7,6 +7,9 @@
 const char *thread_label(const struct model *model, const struct thread *thread)
 {
 	const struct thread *leader = &model->threads.items[thread->leader];
+	const struct rank *rank = &model->messages.ranks.items[thread->rank];
+	if (thread->rank && rank->thread == thread_number(model, thread))
+		return rank->label;
 	bool has_own_name = thread == leader || thread->name != leader->name;
 	if (!has_own_name && thread->entry && stack_function(&model->code, thread->entry)->is_named &&
 	    !stack_frame(&model->code, thread->entry)->is_standard)

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "load/load.h"
+#include "load/messages/messages.h"
 
 struct core_switch {
 	int64_t time_ns;
@@ -37,6 +38,7 @@ struct draft {
 	VEC(struct draft_thread) threads; // Beside the model's.
 	int64_t from_ns, to_ns;           // The part to keep.
 	int64_t end_ns;                   // When the recording ended, or 0.
+	struct message_draft messages;
 };
 
 // Appends a thread to both lists, and returns its number.

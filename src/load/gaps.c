@@ -63,7 +63,8 @@ static enum suspect suspect_of(const struct model *model, const struct event *ev
 {
 	if (!part->is_block || !blocks)
 		return SUSPECT_WORK;
-	bool is_transfer = event->call == CALL_READ || event->call == CALL_WRITE || event->call == CALL_IO;
+	bool is_transfer = event->call == CALL_READ || event->call == CALL_WRITE || event->call == CALL_IO ||
+ event->call == CALL_MESSAGE;
 	return is_transfer || event_object(model, event)->kind == OBJECT_SPINLOCK ? SUSPECT_TRANSFERS : SUSPECT_WAITS;
 }
 
@@ -119,7 +120,7 @@ static void gaps_from_calls(const struct thread *thread, struct draft_thread *kn
 		struct gap part = overlap(thread, i, from_ns, to_ns);
 		if (part.from_ns >= to_ns)
 			break;
-		if (part.is_block)
+		if (part.is_block && thread->events.items[i].call != CALL_MESSAGE) // Those spin.
 			add_gap(thread, known, part);
 	}
 }

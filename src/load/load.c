@@ -14,6 +14,7 @@ static void draft_deinit(struct draft *draft)
 	vec_each(thread, &draft->threads)
 		draft_thread_deinit(thread);
 	vec_deinit(&draft->threads);
+	message_draft_deinit(&draft->messages);
 }
 
 static void settle_events_job(void *context, size_t index)
@@ -36,6 +37,15 @@ static void make_spans_job(void *context, size_t index)
 	make_spans(draft, &draft->model->threads.items[index + 1]);
 }
 
+static void settle_messages(struct draft *draft)
+{
+	settle_ranks(draft);
+	match_messages(draft, false);
+	if (align_clocks(draft) || draft->messages.has_doubts)
+		match_messages(draft, true);
+	hide_launchers(draft);
+}
+
 static void complete(struct draft *draft)
 {
 	static const char activity[] = "Finding who waited for whom";
@@ -47,6 +57,10 @@ static void complete(struct draft *draft)
 	progress_announce(activity, 0.1);
 	settle_objects(model);
 	parallel_for(thread_count, find_gaps_job, draft);
+	if (has_ranks(&model->messages)) {
+		name_message_calls(draft);
+		merge_polls(draft);
+	}
 	settle_exits(draft);
 	progress_announce(activity, 0.3);
 	find_wakers(draft);
@@ -54,6 +68,11 @@ static void complete(struct draft *draft)
 	find_poll_loops(draft);
 	guess_edges(draft);
 	insert_marks(draft);
+	if (has_ranks(&model->messages)) {
+		bind_message_calls(model);
+		find_needs(draft);
+		make_message_blocks(draft);
+	}
 	parallel_for(thread_count, make_spans_job, draft);
 	progress_announce(activity, 0.7);
 	work_classify(model);
@@ -68,6 +87,8 @@ struct error *load_file(struct model *model, FILE *file, const char *name, const
 	vec_extend(&draft.threads, 1);
 	struct error *error = read_trace(&draft, file, name, options);
 	bool has_threads = model->threads.count > 1;
+	if (!error && draft.messages.ranks.count)
+		settle_messages(&draft);
 	if (!error)
 		settle_lives(&draft);
 	if (!error && !has_threads)

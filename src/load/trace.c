@@ -214,8 +214,11 @@ static void read_thread_record(struct reading *reading, const struct record *rec
 		__attribute__((fallthrough));
 	default:
 		thread->has_runtime = true;
+		if (read_message_record(reading->draft, record, reading->last_number))
+			break;
 		vec_push(&thread->events, event_of(thread, record, peer));
 		vec_last(&thread->events)->time_ns = time_ns;
+		thread->events.count -= !note_message_event(reading->draft, reading->last_number, vec_last(&thread->events));
 	}
 }
 
@@ -265,6 +268,11 @@ static struct error *read_record(void *context, const struct record *record)
 		break;
 	case RECORD_WINDOW:
 		draft->from_ns = MAX(draft->from_ns, record->time_ns);
+		draft->messages.has_window = true;
+		break;
+	case RECORD_RANK:
+	case RECORD_MEMBER:
+		read_message_record(draft, record, thread_of(reading, record->rank.thread));
 		break;
 	case RECORD_END:
 		model->is_partial |= record->end.detached != 0;

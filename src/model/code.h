@@ -21,6 +21,7 @@ struct function {
 	uint32_t module;
 	bool is_named;       // False for "pigz+0x4a10".
 	bool is_placeholder; // [kernel], [unsampled] and the like.
+	bool is_routine;     // Of MPI: it stands for all the time inside a call.
 };
 
 struct frame {

@@ -8,6 +8,7 @@ void model_init(struct model *model)
 {
 	*model = (struct model){ .command = "" };
 	code_init(&model->code);
+	messages_init(&model->messages);
 	vec_push(&model->threads, (struct thread){ .name = "" });
 	vec_push(&model->objects, (struct object){ .name = "" });
 	vec_extend(&model->classes, 1);
@@ -31,6 +32,7 @@ void thread_deinit(struct thread *thread)
 void model_deinit(struct model *model)
 {
 	experiments_deinit(&model->experiments);
+	messages_deinit(&model->messages);
 	vec_each(thread, &model->threads)
 		thread_deinit(thread);
 	vec_deinit(&model->threads);

@@ -5,6 +5,7 @@
 #include "format/records.h" // For the enumerations of calls, statuses and objects.
 #include "model/code.h"
 #include "model/experiments.h"
+#include "model/messages.h"
 #include "model/values.h"
 
 enum event_kind {
@@ -120,6 +121,7 @@ struct thread {
 	uint32_t parent;
 	uint32_t leader;          // The first thread of its process.
 	uint32_t last_of_process; // In a leader: the thread that ended last.
+	uint32_t rank;            // That of its process, in the model's messages; or 0.
 	const char *name;
 	uint32_t entry;   // The stack of its start routine alone, or 0.
 	bool has_runtime; // Its calls were seen.
@@ -150,6 +152,7 @@ struct object {
 	uint32_t site;   // The stack that made it or, failing that, first used it.
 	uint64_t capacity_bytes;
 	bool is_shared; // More than one thread used it.
+	bool is_forwarded; // It carries the output of an MPI launcher's ranks.
 };
 
 // A dependency that holds whether or not it made anyone wait. Both ends are the times of events.
@@ -207,6 +210,7 @@ struct model {
 	VEC(struct perf_counter) perf_counters;
 	double inference_doubt; // The share of the stacks with inferred frames that is expected to be wrong.
 	struct experiments experiments;
+	struct messages messages;
 	VEC(const char *) warnings; // What every answer from this model must say.
 };
 

@@ -99,6 +99,8 @@ static void weigh(struct count *count, uint32_t number, const struct ballot *bal
 			(!falls_short || 2 * tally->brief_ns > class->ran_ns || model->sampler != SAMPLER_PERF);
 	class->rest_stack = is_brief ? code_placeholder_stack(&model->code, class->entry, "[unsampled]")
 				     : code_placeholder_stack(&model->code, class->call_stack, "[kernel]");
+	if (stack_function(&model->code, class->call_stack)->is_routine)
+		class->rest_stack = class->call_stack;
 
 	bool is_folded =
 		ballot_count >= 8 && !falls_short && class->ran_ns < FOLDED_PERIODS * period_ns * tally->segments;

@@ -17,4 +17,7 @@ struct change {
 	// The program sizes its buffers by its workers, as most compressors do. The high end of a range always assumes
 	// so.
 	bool grows_buffers;
+	bool sets_latency; // Each trip of a message takes `latency_ns`.
+	double latency_ns;
+	bool ranks_yield; // A rank that waits leaves its core to the others.
 };

@@ -251,7 +251,7 @@ static void compile_event(struct compiler *compiler, const struct event *event)
 		else if (event->kind == EVENT_BATCH)
 			hot_locks_note_batch(compiler, event);
 	}
-	emit_orders(compiler, event, MOMENT_AFTER);
+	emit_orders(compiler, event, MOMENT_LAST);
 	enter_poll_loop(compiler, event);
 }
 

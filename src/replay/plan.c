@@ -81,6 +81,7 @@ void plan_init(struct plan *plan, const struct model *model)
 	plan_streams(&planner);
 	plan_monitors(&planner);
 	plan_edges(&planner);
+	plan_messages(&planner);
 	plan_service(&planner);
 	compile_threads(&planner);
 	find_pools(&planner);
@@ -101,6 +102,7 @@ void plan_deinit(struct plan *plan)
 	free(plan->programs);
 	vec_deinit(&plan->parts);
 	vec_deinit(&plan->counters);
+	vec_deinit(&plan->transits);
 	vec_deinit(&plan->gates);
 	vec_deinit(&plan->needs);
 	vec_deinit(&plan->tasks);

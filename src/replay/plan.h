@@ -64,6 +64,16 @@ enum counter_kind {
 struct counter {
 	enum counter_kind kind;
 	uint32_t thread; // Whose end it is.
+	uint32_t transit; // If it counts messages.
+};
+
+// What is added to a counter of messages reaches its waiters only after a latency, which they spend spinning.
+struct transit {
+	float latency_ns;        // As recorded, for all its hops.
+	uint32_t first_delivery; // Where the simulation notes each addition.
+	uint8_t hops;
+	bool is_remote;
+	bool skips_own; // The last to add needs only the others.
 };
 
 // The holder of the i-th ticket may pass once the counter has reached the i-th need, less the slack.
@@ -110,6 +120,7 @@ struct pool {
 struct program {
 	VEC(struct op) ops;
 	VEC(struct shift) shifts;
+	float spin_load;   // The share of a core that it takes while it waits for a message.
 	bool is_essential; // The run lasts until all such threads have ended.
 };
 
@@ -118,6 +129,8 @@ struct plan {
 	struct program *programs; // By thread.
 	VEC(struct part) parts;
 	VEC(struct counter) counters;
+	VEC(struct transit) transits;
+	size_t delivery_count;
 	VEC(struct gate) gates;
 	VEC(int32_t) needs;
 	VEC(struct task) tasks;

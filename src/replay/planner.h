@@ -8,7 +8,8 @@
 enum moment {
 	MOMENT_BEFORE,
 	MOMENT_GATE,
-	MOMENT_AFTER
+	MOMENT_AFTER,
+	MOMENT_LAST // After all that the event gives.
 };
 
 struct order {
@@ -84,6 +85,7 @@ void plan_edges(struct planner *planner);       // edges.c: starts, joins, child
 void plan_tokens(struct planner *planner);      // tokens.c: semaphores and barriers.
 void plan_streams(struct planner *planner);     // streams.c
 void plan_monitors(struct planner *planner);    // monitors.c
+void plan_messages(struct planner *planner);    // messages.c
 void plan_service(struct planner *planner);     // service/service.c
 void compile_threads(struct planner *planner);  // compile.c
 void find_pools(struct planner *planner);       // pools.c

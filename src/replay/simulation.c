@@ -22,7 +22,7 @@ struct runner {
 	// While it is blocked: on a lock or a counter, in whose line it stands.
 	uint32_t lock, counter, need, next;
 	uint32_t held_lock; // The latest that it took.
-	double blocked_ns, paced_ns, load;
+	double blocked_ns, paced_ns, load, spin_load;
 	uint32_t last_step;
 };
 
@@ -41,6 +41,11 @@ struct tally {
 	struct line waiters; // By their need.
 };
 
+struct delivery {
+	double time_ns;
+	uint32_t step, runner; // The sender's.
+};
+
 struct round_state {
 	uint32_t taken, arrived, left, extras;
 };
@@ -51,13 +56,14 @@ struct simulation {
 	VEC(struct runner) runners; // Never grows beyond its first capacity. Runner i is thread i.
 	struct lock *locks;
 	struct tally *tallies;
+	struct delivery *deliveries;
 	uint32_t *tickets;
 	double *stamps_ns;
 	struct round_state *rounds;
 	u32_vec ready, idle_extras;
 	struct alarms working;  // By `progress_ns`, the work that a thread runnable all along would have done.
 	struct alarms sleeping; // By the clock.
-	double now_ns, progress_ns, cores, load, wake_ns;
+	double now_ns, progress_ns, cores, load, spin_load, wake_ns;
 	double buffer_growth; // The share by which bounds rise with the workers.
 	size_t essential, stalls;
 	size_t blocked_on[COUNTER_BARRIER + 1];
@@ -77,7 +83,7 @@ static void begin_step(struct simulation *simulation, struct runner *runner, enu
 	if (!course)
 		return;
 	vec_push(&course->steps, (struct step){ simulation->now_ns, -1, runner->last_step, runner->thread,
-						runner->number, part, lock, (uint8_t)kind, false });
+						runner->number, part, lock, (uint8_t)kind, false, false });
 	runner->last_step = (uint32_t)course->steps.count;
 }
 
@@ -94,6 +100,32 @@ static void sleep_until(struct simulation *simulation, const struct runner *runn
 	alarms_add(&simulation->sleeping, runner->number, time_ns);
 }
 
+static void set_spin_load(struct simulation *simulation, struct runner *runner, double load)
+{
+	simulation->spin_load += load - runner->spin_load;
+	runner->spin_load = load;
+}
+
+// Returns whether the message that brings the counter to `need` is there already; if not, the runner waits for it.
+static bool receive(struct simulation *simulation, struct runner *runner, const struct transit *transit, int64_t need)
+{
+	const struct change *change = simulation->options.change;
+	const struct delivery *delivery = &simulation->deliveries[transit->first_delivery + need - 1];
+	delivery -= transit->skips_own && delivery->runner == runner->number && need > 1;
+	double added_ns = change->latency_ns - (double)simulation->plan->model->messages.latency_ns[transit->is_remote];
+	double due_ns = delivery->time_ns + fmax(transit->latency_ns + (change->sets_latency ? transit->hops * added_ns : 0), 0);
+	if (due_ns <= simulation->now_ns && !runner->counter)
+		return true;
+	runner->last_step = delivery->step;
+	begin_step(simulation, runner, STEP_WAKE, 0, 0);
+	if (simulation->options.course) {
+		vec_last(&simulation->options.course->steps)->from_ns = delivery->time_ns;
+		vec_last(&simulation->options.course->steps)->is_transit = true;
+	}
+	sleep_until(simulation, runner, fmax(due_ns, simulation->now_ns));
+	return false;
+}
+
 static void wake(struct simulation *simulation, struct runner *runner, const struct runner *waker)
 {
 	const struct plan *plan = simulation->plan;
@@ -107,6 +139,11 @@ static void wake(struct simulation *simulation, struct runner *runner, const str
 	}
 	if (runner->counter)
 		simulation->blocked_on[plan->counters.items[runner->counter].kind]--;
+	if (waker && plan->counters.items[runner->counter].transit) {
+		receive(simulation, runner, &plan->transits.items[plan->counters.items[runner->counter].transit], runner->need);
+		runner->counter = 0;
+		return;
+	}
 	if (waker)
 		runner->last_step = waker->last_step;
 	begin_step(simulation, runner, STEP_WAKE, 0, runner->lock);
@@ -173,8 +210,15 @@ static void break_cycle(struct simulation *simulation, struct runner *start)
 // The actions return whether the runner can go on at once.
 static bool await(struct simulation *simulation, struct runner *runner, uint32_t counter, int64_t need)
 {
-	if (simulation->tallies[counter].value >= need)
+	const struct plan *plan = simulation->plan;
+	uint32_t transit = need > 0 ? plan->counters.items[counter].transit : 0;
+	bool is_reached = simulation->tallies[counter].value >= need;
+	if (is_reached && (!transit || receive(simulation, runner, &plan->transits.items[transit], need)))
 		return true;
+	if (transit && !simulation->options.change->ranks_yield)
+		set_spin_load(simulation, runner, fmax(plan->programs[runner->thread].spin_load - runner->load, 0));
+	if (is_reached)
+		return false;
 	runner->counter = counter;
 	runner->need = (uint32_t)need;
 	runner->blocked_ns = simulation->now_ns;
@@ -187,6 +231,10 @@ static bool await(struct simulation *simulation, struct runner *runner, uint32_t
 static void add(struct simulation *simulation, const struct runner *giver, uint32_t counter)
 {
 	struct tally *tally = &simulation->tallies[counter];
+	uint32_t transit = simulation->plan->counters.items[counter].transit;
+	if (transit)
+		simulation->deliveries[simulation->plan->transits.items[transit].first_delivery + tally->value] =
+			(struct delivery){ simulation->now_ns, giver->last_step, giver->number };
 	tally->value++;
 	while (tally->waiters.first && simulation->runners.items[tally->waiters.first].need <= tally->value) {
 		struct runner *waiter = &simulation->runners.items[tally->waiters.first];
@@ -413,6 +461,7 @@ static void advance(struct simulation *simulation, struct runner *runner)
 {
 	if (simulation->options.course && runner->last_step)
 		end_step(simulation, &simulation->options.course->steps.items[runner->last_step - 1]);
+	set_spin_load(simulation, runner, 0);
 	uint8_t rules = (uint8_t)(1 << simulation->options.rules);
 	for (;;) {
 		const struct op *op = runner->op;
@@ -470,7 +519,7 @@ static void end_stall(struct simulation *simulation)
 static void note_situation(struct simulation *simulation)
 {
 	struct course *course = simulation->options.course;
-	struct situation now = { simulation->now_ns, (uint32_t)simulation->working.count,
+	struct situation now = { simulation->now_ns, (uint32_t)((double)simulation->working.count + simulation->spin_load + 0.25),
 				 simulation->blocked_on[COUNTER_QUEUE] > 0, simulation->blocked_on[COUNTER_BARRIER] > 0,
 				 simulation->blocked_on[COUNTER_THREAD_END] > 0 };
 	const struct situation *last = course->situations.count ? vec_last(&course->situations) : NULL;
@@ -482,7 +531,7 @@ static void note_situation(struct simulation *simulation)
 // Moves the clock to the next end of some work or sleep, and returns whose it is.
 static uint32_t pass_time(struct simulation *simulation)
 {
-	double demand = (double)simulation->working.count + simulation->load;
+	double demand = (double)simulation->working.count + simulation->load + simulation->spin_load;
 	bool is_crowded = demand > simulation->cores;
 	double work_ns = alarms_earliest(&simulation->working) - simulation->progress_ns;
 	double sleep_ns = alarms_earliest(&simulation->sleeping) - simulation->now_ns;
@@ -510,6 +559,7 @@ static void simulation_init(struct simulation *simulation, const struct plan *pl
 		.options = options,
 		.locks = must_calloc(model->objects.count, sizeof *simulation->locks),
 		.tallies = must_calloc(plan->counters.count, sizeof *simulation->tallies),
+		.deliveries = must_calloc(plan->delivery_count, sizeof *simulation->deliveries),
 		.tickets = must_calloc(plan->gates.count, sizeof *simulation->tickets),
 		.rounds = must_calloc(plan->rounds.count, sizeof *simulation->rounds),
 		.cores = options.change->cores > 0 ? options.change->cores : model->cores,
@@ -544,6 +594,7 @@ static void simulation_deinit(struct simulation *simulation)
 {
 	free(simulation->locks);
 	free(simulation->tallies);
+	free(simulation->deliveries);
 	free(simulation->tickets);
 	if (!simulation->options.stamps_ns)
 		free(simulation->stamps_ns);

@@ -19,6 +19,7 @@ struct step {
 	uint32_t lock; // For work, the innermost lock held; for a wake-up, the lock that was waited for. Or 0.
 	uint8_t kind;
 	bool has_waiters; // For that lock, when the step ended.
+	bool is_transit;  // A wake-up that is a message on its way.
 };
 
 // What all threads were doing, from a time until the next such entry.

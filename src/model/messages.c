@@ -1,0 +1,36 @@
+#include "model/messages.h"
+
+void messages_init(struct messages *messages)
+{
+	*messages = (struct messages){ 0 };
+	vec_push(&messages->ranks, (struct rank){ .host = "", .label = "" });
+	vec_extend(&messages->calls, 1);
+	vec_extend(&messages->sent, 1);
+	vec_extend(&messages->collectives, 1);
+}
+
+void messages_deinit(struct messages *messages)
+{
+	vec_deinit(&messages->ranks);
+	vec_deinit(&messages->memberships);
+	vec_deinit(&messages->calls);
+	vec_deinit(&messages->sent);
+	vec_deinit(&messages->collectives);
+	vec_deinit(&messages->parties);
+	vec_deinit(&messages->needs);
+}
+
+const char *wait_state_name(enum wait_state state)
+{
+	static const char *const names[WAIT_STATE_COUNT] = { "none",       "late sender",     "late receiver",
+							     "collective", "unrecorded rank", "unfinished" };
+	return names[state];
+}
+
+#define AS_TEXT(constant, name) name,
+
+const char *pattern_name(enum collective_pattern pattern)
+{
+	static const char *const names[PATTERN_COUNT] = { TAUT_PATTERNS(AS_TEXT) };
+	return names[pattern];
+}
