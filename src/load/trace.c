@@ -227,6 +227,7 @@ static void read_run(struct model *model, const struct record_run *run)
 	model->command = string_set_intern(&model->code.texts, run->command);
 	model->cores = (double)MIN(run->millicores, UINT32_MAX) / 1000;
 	model->sampler = (enum sampler)run->sampler;
+	model->unix_time = (int64_t)run->unix_time;
 	model->period_ns = run->period_ns ? run->period_ns : model->period_ns;
 	model->event_cost_ns = MIN(run->event_cost_ns, MILLISECOND_NS);
 	model->wait_cost_ns = MIN(run->wait_cost_ns, MILLISECOND_NS);

@@ -73,6 +73,8 @@ void trace_code_add(struct trace_code *code, const struct record *record)
 	switch (record->kind) {
 	case RECORD_MODULE:
 		code_add_module(&code->model->code, record->module.path, record->module.is_program);
+		vec_last(&code->model->code.modules)->build_id =
+			string_set_intern(&code->model->code.texts, record->module.build_id);
 		vec_push(&code->modules, (struct traced_module){ .build_id = keep(code, record->module.build_id) });
 		break;
 	case RECORD_NAMING:

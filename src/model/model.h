@@ -192,6 +192,7 @@ struct interference {
 struct model {
 	const char *command;
 	int64_t from_ns, to_ns;
+	int64_t unix_time; // When it was recorded, in seconds; or 0.
 	double cores;
 	enum sampler sampler;
 	int64_t period_ns, event_cost_ns, wait_cost_ns, sample_cost_ns;
