@@ -1,6 +1,5 @@
 #include "analysis/path.h"
 
-#include "analysis/critical_path.h"
 #include "analysis/warnings.h"
 #include "analysis/words.h"
 #include "base/memory.h"
@@ -272,15 +271,40 @@ static void add_commands(struct tracing *tracing)
 	vec_deinit(&stays);
 }
 
+// The caller keeps the path.
+static void tracing_init(struct tracing *tracing, const struct model *model, const critical_path *path,
+			 struct answer *answer)
+{
+	*tracing = (struct tracing){ .model = model,
+				     .answer = answer,
+				     .path = *path,
+				     .class_owners = must_calloc(model->classes.count, sizeof *tracing->class_owners),
+				     .is_token_pipe = must_calloc(model->objects.count, sizeof *tracing->is_token_pipe) };
+	profile_init(&tracing->profile, model);
+	find_token_pipes(tracing);
+}
+
+static void tracing_deinit(struct tracing *tracing)
+{
+	profile_deinit(&tracing->profile);
+	free(tracing->class_owners);
+	free(tracing->is_token_pipe);
+}
+
+void path_add_steps(const struct model *model, const critical_path *path, struct answer *answer)
+{
+	struct tracing tracing;
+	tracing_init(&tracing, model, path, answer);
+	add_steps(&tracing);
+	tracing_deinit(&tracing);
+}
+
 void path_answer(const struct model *model, struct answer *answer)
 {
-	struct tracing tracing = { .model = model,
-				   .answer = answer,
-				   .class_owners = must_calloc(model->classes.count, sizeof *tracing.class_owners),
-				   .is_token_pipe = must_calloc(model->objects.count, sizeof *tracing.is_token_pipe) };
-	critical_path_init(&tracing.path, model);
-	profile_init(&tracing.profile, model);
-	find_token_pipes(&tracing);
+	critical_path path;
+	struct tracing tracing;
+	critical_path_init(&path, model);
+	tracing_init(&tracing, model, &path, answer);
 	warn_of_model(answer, model);
 
 	int64_t length_ns = 0;
@@ -300,8 +324,6 @@ void path_answer(const struct model *model, struct answer *answer)
 	add_totals(&tracing);
 	add_commands(&tracing);
 
-	vec_deinit(&tracing.path);
-	profile_deinit(&tracing.profile);
-	free(tracing.class_owners);
-	free(tracing.is_token_pipe);
+	tracing_deinit(&tracing);
+	vec_deinit(&path);
 }

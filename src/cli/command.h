@@ -45,6 +45,7 @@ struct command {
 	X(whatif) \
 	X(scale) \
 	X(path) \
+	X(diff) \
 	X(locks) \
 	X(frames) \
 	X(latency) \

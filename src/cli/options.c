@@ -67,6 +67,21 @@ struct error *option_percent(const char *text, void *value)
 	return NULL;
 }
 
+static const char *divider; // Its word.
+static size_t before_divider = SIZE_MAX;
+
+struct error *option_divider(const char *text, void *value)
+{
+	(void)text;
+	(void)value;
+	return divider ? error_create("it may be given only once") : NULL;
+}
+
+size_t options_before_divider(void)
+{
+	return before_divider;
+}
+
 static const struct option_row help_row = { "help", 'h', NULL, "show this help", NULL, NULL };
 
 static row_vec rows_of(const struct command *command)
@@ -133,6 +148,15 @@ static int next_option(const struct command *command, int argc, char **argv, con
 	return getopt_long(argc, argv, letters, longs, NULL);
 }
 
+// getopt_long() has moved the operands to the end, and kept their order.
+static size_t count_before_divider(const text_vec *typed, char **operands)
+{
+	size_t count = 0;
+	for (const char **word = typed->items; *word != divider; word++)
+		count += *word == operands[count];
+	return count;
+}
+
 struct error *options_parse(const struct command *command, int argc, char **argv, char ***operands, bool *wants_help)
 {
 	row_vec rows = rows_of(command);
@@ -152,6 +176,9 @@ struct error *options_parse(const struct command *command, int argc, char **argv
 	vec_push(&letters, '\0');
 
 	struct error *error = NULL;
+	text_vec typed = { 0 };
+	for (int i = 0; i < argc; i++)
+		vec_push(&typed, argv[i]);
 	opterr = 0;
 	for (int code;
 	     !error && !*wants_help && (code = next_option(command, argc, argv, letters.items, longs.items)) >= 0;) {
@@ -160,8 +187,12 @@ struct error *options_parse(const struct command *command, int argc, char **argv
 			*wants_help = true;
 		else
 			error = row ? store(row, optarg) : refusal(command, &rows, argv[optind - 1]);
+		divider = row && row->parse == option_divider ? argv[optind - 1] : divider;
 	}
 	*operands = argv + optind;
+	if (divider && typed.count)
+		before_divider = count_before_divider(&typed, *operands);
+	vec_deinit(&typed);
 	if (!error && !*wants_help && !command->runs_program && argc - optind > command->max_operands)
 		error = error_with_remedy(
 			error_create("%s did not expect '%s'", command->name, argv[optind + command->max_operands]),

@@ -44,6 +44,11 @@ option_parser option_count;    // int64_t, at least 1.
 option_parser option_duration; // int64_t nanoseconds, from "1.5s".
 option_parser option_percent;  // double: "25%" or "25" gives 0.25.
 
+// An option without a value that parts the operands in two. It may come once.
+option_parser option_divider;
+// How many operands came before it, or SIZE_MAX if it was not given.
+size_t options_before_divider(void);
+
 struct command;
 
 // Stores the options among the words after argv[0], and points `*operands` at the others. Sets `*wants_help`, and

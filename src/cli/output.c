@@ -37,10 +37,15 @@ struct error *output_check(void)
 		error_create("--json and %s cannot be used together", as_csv ? "--csv" : "--table"), "choose one"));
 }
 
+size_t output_rows(size_t usual_rows)
+{
+	return rows ? (size_t)rows : usual_rows;
+}
+
 void output_table(FILE *out, const struct table *table, size_t usual_rows)
 {
 	table_write_text(out, table,
-			 (struct text_layout){ .max_rows = rows ? (size_t)rows : usual_rows,
+			 (struct text_layout){ .max_rows = output_rows(usual_rows),
 					       .max_width = terminal_width(out),
 					       .bold_headings = *style(out, STYLE_BOLD) != '\0' });
 }

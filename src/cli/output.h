@@ -17,5 +17,8 @@ typedef void text_printer(FILE *out, const struct answer *answer, void *context)
 // figure and every table.
 struct error *output_answer(FILE *out, const struct answer *answer, text_printer *print_text, void *context);
 
+// How many rows --rows asks for, or else the usual number.
+size_t output_rows(size_t usual_rows);
+
 // For a text_printer: the table, fitted to the terminal. It shows `usual_rows` (0 for all) unless --rows was given.
 void output_table(FILE *out, const struct table *table, size_t usual_rows);

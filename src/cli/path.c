@@ -1,5 +1,7 @@
 #include "analysis/path.h"
 
+#include "analysis/diff/moment.h"
+#include "cli/chain.h"
 #include "cli/command.h"
 #include "cli/figures.h"
 #include "cli/input.h"
@@ -10,6 +12,15 @@ enum {
 	USUAL_TOTALS = 12,
 	USUAL_COMMANDS = 40
 };
+
+static int64_t at_ns = -1;
+static int64_t tid;
+
+static const struct option_group options =
+	OPTION_GROUP("Options",
+		     { "at", 0, "TIME", "follow only the stall at this time, and compare it with others of its kind",
+		       option_duration, &at_ns },
+		     { "thread", 0, "ID", "with --at, take this thread's stall", option_count, &tid });
 
 static void print_text(FILE *out, const struct answer *answer, void *context)
 {
@@ -33,6 +44,8 @@ static void print_text(FILE *out, const struct answer *answer, void *context)
 
 static struct error *ask(struct answers *trace, struct answer *answer)
 {
+	if (at_ns >= 0)
+		return moment_answer(answers_model(trace), at_ns, tid, answer);
 	path_answer(answers_model(trace), answer);
 	return NULL;
 }
@@ -40,14 +53,16 @@ static struct error *ask(struct answers *trace, struct answer *answer)
 static struct error *run(char **operands, int *status)
 {
 	(void)status;
-	return input_print(operands[0], ask, print_text);
+	if (tid && at_ns < 0)
+		return error_as_usage(error_with_remedy(error_create("--thread needs --at"), "add --at TIME"));
+	return input_print(operands[0], ask, at_ns >= 0 ? chain_print_moment : print_text);
 }
 
 const struct command path_command = {
 	.name = "path",
 	.usage = "[options] [FILE]",
 	.summary = "Show the chain of work and waits that set the run time",
-	.groups = { ANALYSIS_OPTIONS },
+	.groups = { &options, ANALYSIS_OPTIONS },
 	.max_operands = 1,
 	.run = run,
 };

@@ -1,0 +1,238 @@
+#include "analysis/diff/digest.h"
+
+#include "analysis/diff/crowding.h"
+#include "analysis/words.h"
+#include "base/duration.h"
+#include "base/memory.h"
+
+#include <string.h>
+
+// A woken thread that takes longer than this to reach a free core was held up by the machine.
+#define WAKING_NS (100 * MICROSECOND_NS)
+
+struct reading {
+	struct digest *digest;
+	struct call_tree *tree;
+	const struct model *model;
+	bool *is_meeting; // By stack: a call there waits for other threads, and does nothing else.
+	struct map wait_nodes;
+};
+
+static struct cost *cost_of(struct digest *digest, uint32_t node)
+{
+	vec_extend(&digest->costs, (size_t)node + 1);
+	return &digest->costs.items[node];
+}
+
+static bool is_meeting(enum call call)
+{
+	return call >= CALL_LOCK && call <= CALL_JOIN;
+}
+
+// Fills in the stack that started each process or, failing that, waited for it.
+static void read_calls(struct reading *reading, uint32_t *launches)
+{
+	const struct model *model = reading->model;
+	threads_each(thread, model) {
+		if (thread->entry) {
+			uint32_t entry = tree_routine(reading->tree, model, thread->entry);
+			reading->tree->routines.items[entry].is_entry = true;
+		}
+		vec_each(event, &thread->events) {
+			if (event->kind != EVENT_RESUME)
+				continue;
+			reading->is_meeting[event->stack] |= event->stack && is_meeting(event->call);
+			if ((event->call == CALL_VFORK || event->call == CALL_CHILD) && !launches[event->value])
+				launches[event->value] = event->stack;
+		}
+	}
+}
+
+static void find_roots(struct reading *reading)
+{
+	const struct model *model = reading->model;
+	struct call_tree *tree = reading->tree;
+	uint32_t *roots = reading->digest->roots;
+	uint32_t *launches = must_calloc(model->threads.count, sizeof *launches);
+	read_calls(reading, launches);
+	threads_each(thread, model) {
+		uint32_t number = thread_number(model, thread);
+		const struct thread *parent = &model->threads.items[thread->parent];
+		roots[number] = roots[thread->leader == number ? thread->parent : thread->leader];
+		if (thread->leader != number || !thread->parent || !thread->commands.count)
+			continue;
+		const char *program = match_program(&tree->match, model, thread);
+		if (program != match_program(&tree->match, model, parent))
+			roots[number] = tree_program_node(
+				tree, tree_stack_node(tree, model, roots[number], launches[number]), program);
+	}
+	free(launches);
+}
+
+static uint32_t running_node(struct reading *reading, uint32_t root, uint32_t stack)
+{
+	const struct code *code = &reading->model->code;
+	uint32_t caller = stack_caller(code, stack);
+	if (stack_function(code, stack)->is_placeholder && reading->is_meeting[caller])
+		return tree_leaf_node(reading->tree, tree_stack_node(reading->tree, reading->model, root, caller),
+				      "[hand-over]", USE_HAND_OVER);
+	uint32_t node = tree_stack_node(reading->tree, reading->model, root, stack);
+	if (stack_frame(code, stack)->is_spinning)
+		return tree_leaf_node(reading->tree, node, "[spinning]", USE_HIDDEN);
+	return node ? node : tree_leaf_node(reading->tree, 0, "[no stack]", USE_WORK);
+}
+
+static enum use use_of(const struct model *model, const struct thread *thread, const struct block *block)
+{
+	if (block->waker)
+		return USE_HAND_OVER;
+	if (block->cause != CAUSE_OUTSIDE || block->call == CALL_YIELD)
+		return USE_HIDDEN;
+	size_t before = count_until(&thread->events, block->from_ns);
+	if (block->call == CALL_SLEEP || (before && thread->events.items[before - 1].status == STATUS_TIMEOUT))
+		return USE_SLEEP;
+	return block->call == CALL_IO || model->objects.items[block->object].kind == OBJECT_FILE ? USE_FILE : USE_PEER;
+}
+
+static uint32_t block_node(struct reading *reading, const struct thread *thread, const struct block *block)
+{
+	const struct model *model = reading->model;
+	struct call_tree *tree = reading->tree;
+	uint32_t root = reading->digest->roots[thread_number(model, thread)];
+	enum use use = use_of(model, thread, block);
+	uint32_t stack = block->stack;
+	size_t samples = stack ? 0 : count_until(&thread->samples, block->from_ns);
+	// A block outside any call has no stack of its own, and is mostly where the thread was last seen.
+	if (samples)
+		stack = stack_owner(&model->code, thread->samples.items[samples - 1].stack);
+	uint64_t key[2] = { map_pair(root, stack), map_pair(use, block->call) };
+	uint32_t node = (uint32_t)map_get(&reading->wait_nodes, key[0], key[1]);
+	if (node)
+		return node;
+	const char *what = use == USE_HAND_OVER                            ? "hand-over"
+			   : use == USE_SLEEP && block->call != CALL_SLEEP ? "timing out"
+									   : wait_label(NULL, model, block->call, 0);
+	node = tree_leaf_node(tree, tree_stack_node(tree, model, root, stack),
+			      string_set_format(&tree->match.texts, "[%s]", what), use);
+	map_set(&reading->wait_nodes, key[0], key[1], node);
+	return node;
+}
+
+static void add_events(struct reading *reading, const struct thread *thread)
+{
+	struct digest *digest = reading->digest;
+	const struct model *model = reading->model;
+	uint32_t root = digest->roots[thread_number(model, thread)];
+	vec_each(block, &thread->blocks) {
+		struct cost *cost = cost_of(digest, block_node(reading, thread, block));
+		cost->time_ns += (double)MIN(block->to_ns - block->woken_ns, WAKING_NS);
+		cost->time_ns += block->waker ? 0 : (double)(block->woken_ns - block->from_ns);
+		cost->count++;
+	}
+	vec_each(event, &thread->events) {
+		bool is_call = event->kind == EVENT_RESUME && event->status == STATUS_OK &&
+			       (event->call == CALL_READ || event->call == CALL_WRITE || event->call == CALL_IO ||
+				event->call == CALL_LOCK);
+		if (event->stack && (is_call || event->kind == EVENT_ACQUIRE || event->kind == EVENT_BATCH))
+			cost_of(digest, tree_stack_node(reading->tree, model, root, event_site(model, event)))->count +=
+				event->kind == EVENT_BATCH ? (double)thread->details.items[event->value].batch.count
+							   : 1;
+	}
+	uint32_t last = 0;
+	vec_each(sample, &thread->samples) {
+		uint32_t node = running_node(reading, root, sample->stack);
+		if (node != last)
+			map_add(&digest->crossings, last, node, 1);
+		last = node;
+	}
+}
+
+struct rooted_stint {
+	int64_t root;
+	const struct stint *stint;
+};
+
+static void add_stints(struct reading *reading, const stint_vec *stints, bool is_path)
+{
+	VEC(struct rooted_stint) sorted = { 0 };
+	vec_each(stint, stints)
+		vec_push(&sorted, (struct rooted_stint){ reading->digest->roots[stint->thread], stint });
+	vec_sort(&sorted, compare_times);
+	struct profile profile;
+	profile_init(&profile, reading->model);
+	vec_each(each, &sorted) {
+		profile_add_running(&profile, &reading->model->threads.items[each->stint->thread], each->stint->from_ns,
+				    each->stint->to_ns);
+		if (each != vec_last(&sorted) && each[1].root == each->root)
+			continue;
+		profile_finish(&profile);
+		vec_each(stack, &profile.stacks) {
+			struct cost *cost =
+				cost_of(reading->digest, running_node(reading, (uint32_t)each->root, *stack));
+			*(is_path ? &cost->path_ns : &cost->time_ns) += profile.stack_ns[*stack];
+		}
+		profile_clear(&profile);
+	}
+	profile_deinit(&profile);
+	vec_deinit(&sorted);
+}
+
+// The block from which a runnable step's thread had just been woken, or NULL.
+static const struct block *block_before(const struct thread *thread, const struct path_step *step)
+{
+	size_t count = count_until(&thread->blocks, step->from_ns);
+	return count && thread->blocks.items[count - 1].to_ns > step->from_ns ? &thread->blocks.items[count - 1] : NULL;
+}
+
+static void add_path(struct reading *reading)
+{
+	struct digest *digest = reading->digest;
+	stint_vec stints = { 0 };
+	int64_t *crowded_ns = must_calloc(digest->path.count + 1, sizeof *crowded_ns);
+	crowding_find(reading->model, &digest->path, &stints, crowded_ns);
+	vec_each(step, &digest->path) {
+		const struct thread *thread = &reading->model->threads.items[step->thread];
+		if (step->state == STATE_RUNNING) {
+			vec_push(&stints, (struct stint){ step->from_ns, step->to_ns, step->thread });
+			continue;
+		}
+		int64_t left_ns = step->to_ns - step->from_ns - crowded_ns[step - digest->path.items];
+		const struct block *block = step->state == STATE_RUNNABLE ? block_before(thread, step) : step->block;
+		int64_t waited_ns = !block ? 0 : step->state == STATE_RUNNABLE ? MIN(left_ns, WAKING_NS) : left_ns;
+		if (block)
+			cost_of(digest, block_node(reading, thread, block))->path_ns += (double)waited_ns;
+		digest->disturbed_ns += (double)(left_ns - waited_ns);
+	}
+	add_stints(reading, &stints, true);
+	vec_deinit(&stints);
+	free(crowded_ns);
+}
+
+void digest_init(struct digest *digest, struct call_tree *tree, const struct model *model)
+{
+	*digest = (struct digest){ .model = model, .roots = must_calloc(model->threads.count, sizeof *digest->roots) };
+	struct reading reading = { .digest = digest,
+				   .tree = tree,
+				   .model = model,
+				   .is_meeting = must_calloc(model->code.stacks.count, sizeof *reading.is_meeting) };
+	find_roots(&reading);
+	stint_vec lives = { 0 };
+	threads_each(thread, model) {
+		add_events(&reading, thread);
+		vec_push(&lives, (struct stint){ thread->from_ns, thread->to_ns, thread_number(model, thread) });
+	}
+	add_stints(&reading, &lives, false);
+	critical_path_init(&digest->path, model);
+	add_path(&reading);
+	vec_deinit(&lives);
+	free(reading.is_meeting);
+	map_deinit(&reading.wait_nodes);
+}
+
+void digest_deinit(struct digest *digest)
+{
+	vec_deinit(&digest->costs);
+	vec_deinit(&digest->path);
+	free(digest->roots);
+	map_deinit(&digest->crossings);
+}
