@@ -40,6 +40,9 @@ void debug_info_locate(struct debug_info *info, place_vec *places);
 // Where an inlined scope was called; NULL and 0 if unknown.
 void debug_info_call_site(struct debug_info *info, struct scope *scope, const char **file, uint64_t *line);
 
+// The file in which an entry was declared; empty if unknown.
+const char *debug_info_declared_file(struct debug_info *info, Dwarf_Die *die);
+
 // Sets the `member` of each variable that has a `start`.
 void debug_info_find_members(struct debug_info *info, place_vec *variables);
 
@@ -47,6 +50,13 @@ void debug_info_find_members(struct debug_info *info, place_vec *variables);
 const char *debug_info_name(struct debug_info *info, Dwarf_Die *die);
 // Tells it what a function's symbol is, so that inlined copies get the very same name.
 void debug_info_set_name(struct debug_info *info, Dwarf_Die *die, const char *name);
+
+// From a copy of a function or a variable to the original, and from a definition to its declaration.
+Dwarf_Die debug_info_declaration(Dwarf_Die die);
+// The mangled name, or NULL.
+const char *debug_info_linkage_name(Dwarf_Die *die);
+// The entry's type without typedefs and qualifiers, and its size, which is not zero.
+bool debug_info_type(Dwarf_Die *die, Dwarf_Die *type, Dwarf_Word *size_bytes);
 
 // The entry that an attribute refers to, looked for in the entry's declaration too.
 bool debug_info_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);

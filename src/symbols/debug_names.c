@@ -9,8 +9,7 @@ enum {
 	MAX_LINKS = 8
 };
 
-// From a copy of a function to the function, and from a definition to its declaration.
-static Dwarf_Die declaration_of(Dwarf_Die die)
+Dwarf_Die debug_info_declaration(Dwarf_Die die)
 {
 	Dwarf_Attribute link;
 	for (int i = 0; i < MAX_LINKS; i++) {
@@ -96,7 +95,7 @@ static const char *remember(struct debug_info *info, const Dwarf_Die *declaratio
 	return info->texts.texts.items[index];
 }
 
-static const char *linkage_name(Dwarf_Die *die)
+const char *debug_info_linkage_name(Dwarf_Die *die)
 {
 	Dwarf_Attribute attribute;
 	if (!dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute) &&
@@ -108,12 +107,12 @@ static const char *linkage_name(Dwarf_Die *die)
 // NOLINTNEXTLINE(misc-no-recursion): bounded by `depth`.
 static const char *name_of(struct debug_info *info, Dwarf_Die *die, int depth)
 {
-	Dwarf_Die declaration = declaration_of(*die);
+	Dwarf_Die declaration = debug_info_declaration(*die);
 	uint64_t known = map_get(&info->names, (uintptr_t)declaration.addr, 0);
 	if (known)
 		return info->texts.texts.items[known - 1];
 	int tag = dwarf_tag(&declaration);
-	const char *symbol = tag == DW_TAG_subprogram ? linkage_name(die) : NULL;
+	const char *symbol = tag == DW_TAG_subprogram ? debug_info_linkage_name(die) : NULL;
 	char *name = symbol ? symbols_readable_name(symbol) : own_name(die);
 	Dwarf_Die owner;
 	if (!symbol && *name && depth < DEBUG_INFO_MAX_DEPTH && find_owner(info, &declaration, &owner)) {
@@ -133,7 +132,7 @@ const char *debug_info_name(struct debug_info *info, Dwarf_Die *die)
 
 void debug_info_set_name(struct debug_info *info, Dwarf_Die *die, const char *name)
 {
-	Dwarf_Die declaration = declaration_of(*die);
-	if (!linkage_name(die))
+	Dwarf_Die declaration = debug_info_declaration(*die);
+	if (!debug_info_linkage_name(die))
 		remember(info, &declaration, name);
 }

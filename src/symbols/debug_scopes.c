@@ -59,6 +59,20 @@ void debug_info_call_site(struct debug_info *info, struct scope *scope, const ch
 		*file = full_path(info, files, debug_info_number(&scope->die, DW_AT_call_file));
 }
 
+const char *debug_info_declared_file(struct debug_info *info, Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word number;
+	Dwarf_Die unit;
+	Dwarf_Files *files;
+	// The number counts in the unit that has the attribute, which may be the declaration's.
+	if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &number) != 0 ||
+	    !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+	    dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+		return "";
+	return full_path(info, files, number) ?: "";
+}
+
 struct ranges {
 	Dwarf_Die *die;
 	ptrdiff_t next;

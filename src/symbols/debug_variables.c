@@ -32,7 +32,7 @@ static bool peeled_type_of(Dwarf_Die *die, Dwarf_Die *type)
 }
 
 // libdw cannot measure an array in a unit that states no language, as those that dwz makes do not.
-static bool type_of(Dwarf_Die *die, Dwarf_Die *type, Dwarf_Word *size_bytes)
+bool debug_info_type(Dwarf_Die *die, Dwarf_Die *type, Dwarf_Word *size_bytes)
 {
 	if (!peeled_type_of(die, type))
 		return false;
@@ -58,7 +58,7 @@ static bool enter_element(struct descent *descent)
 	Dwarf_Sword first_index = 0;
 	// Languages that count from 1, such as Fortran, also order their dimensions differently.
 	dwarf_default_lower_bound(dwarf_srclang(dwarf_diecu(&descent->type, &unit, NULL, NULL)), &first_index);
-	if (first_index || !type_of(&descent->type, &element, &element_bytes))
+	if (first_index || !debug_info_type(&descent->type, &element, &element_bytes))
 		return false;
 	uint64_t lengths[MAX_DIMENSIONS];
 	size_t count = 0;
@@ -93,8 +93,8 @@ static bool enter_member(struct descent *descent)
 		Dwarf_Die type;
 		Dwarf_Word size_bytes;
 		uint64_t offset_bytes = descent->offset_bytes - debug_info_number(member, DW_AT_data_member_location);
-		if (!dwarf_hasattr(member, DW_AT_data_member_location) || !type_of(member, &type, &size_bytes) ||
-		    offset_bytes >= size_bytes)
+		if (!dwarf_hasattr(member, DW_AT_data_member_location) ||
+		    !debug_info_type(member, &type, &size_bytes) || offset_bytes >= size_bytes)
 			continue;
 		// An empty base class takes no room, though its size is one.
 		if (dwarf_tag(member) == DW_TAG_inheritance && size_bytes == 1)
@@ -151,7 +151,8 @@ static void describe(struct search *search, Dwarf_Die *variable)
 					   .offset_bytes = place->elf_address - start,
 					   .way = "" };
 		Dwarf_Word size_bytes;
-		if (!start || place->start != start || place->member || !type_of(variable, &descent.type, &size_bytes))
+		if (!start || place->start != start || place->member ||
+		    !debug_info_type(variable, &descent.type, &size_bytes))
 			return;
 		for (int steps = 0; steps < MAX_STEPS && descend(&descent);)
 			steps++;

@@ -13,12 +13,6 @@ enum outcome {
 	CUT,
 };
 
-// rbx, rbp and r12 to r15; x19 to x29.
-static uint32_t preserved_by_calls(enum unwind_machine machine)
-{
-	return machine == UNWIND_X86_64 ? 0xf048 : 0x3ff80000;
-}
-
 static enum outcome enter_caller(struct unwind_walk *walk, uint64_t return_address, uint64_t stack_pointer)
 {
 	enum unwind_machine machine = walk->world->machine;
@@ -31,7 +25,7 @@ static enum outcome enter_caller(struct unwind_walk *walk, uint64_t return_addre
 	registers->pc = machine == UNWIND_AARCH64 ? return_address << 16 >> 16 : return_address;
 	registers->pc_is_return_address = true;
 	registers->values[sp] = stack_pointer;
-	registers->known = (registers->known & preserved_by_calls(machine)) | BIT(sp);
+	registers->known = (registers->known & unwind_preserved_registers(machine)) | BIT(sp);
 	walk->followed_frame_pointer = false;
 	return registers->pc ? FOUND_CALLER : FOUND_END;
 }

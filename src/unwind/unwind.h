@@ -38,6 +38,12 @@ static inline unsigned unwind_frame_pointer(enum unwind_machine machine)
 	return machine == UNWIND_X86_64 ? UNWIND_X86_64_FP : UNWIND_AARCH64_FP;
 }
 
+// Those that a call leaves as they were: rbx, rbp and r12 to r15; x19 to x29.
+static inline uint32_t unwind_preserved_registers(enum unwind_machine machine)
+{
+	return machine == UNWIND_X86_64 ? 0xf048 : 0x3ff80000;
+}
+
 struct unwind_registers {
 	uint64_t pc;
 	bool pc_is_return_address;              // As opposed to an interrupted instruction.
