@@ -159,7 +159,7 @@ static bool visit_queue(struct server *server, struct thread *thread, enum frame
 	if (server->queued == (site == PUT ? QUEUE_ROOM : 0)) {
 		thread->condition = site == PUT ? DRAINED : FILLED;
 		block(server, thread,
-		      (struct record_wait){ CALL_CONDITION, thread->condition, site, QUEUE_LOCK, 0, 0, 0 });
+		      (struct record_wait){ CALL_CONDITION, thread->condition, site, .mutex = QUEUE_LOCK });
 		server->free_ns[QUEUE_LOCK] = thread->now_ns;
 		if (site == TAKE)
 			vec_push(&server->idle, thread->number - 1);
@@ -222,7 +222,8 @@ static void define(struct server *server)
 		trace_writer_put(writer, &(struct record){ RECORD_FRAME, .frame = { id, 1, 64 * id, 0 } });
 		trace_writer_put(writer,
 				 &(struct record){ RECORD_SYMBOL, .symbol = { id, name, "server.c", id, 0, 0 } });
-		trace_writer_put(writer, &(struct record){ RECORD_STACK, .stack = { id, caller, id, 0, 0 } });
+		trace_writer_put(
+			writer, &(struct record){ RECORD_STACK, .stack = { .id = id, .caller = caller, .frame = id } });
 		free(name);
 	}
 	for (uint64_t id = 1; id <= OWN_LOCK + cores; id++) {

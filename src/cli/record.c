@@ -19,6 +19,7 @@ enum {
 	MAX_RATE_HZ = 20000,
 	// A record of the kernel's, with the registers, must stay under 64 KB.
 	MAX_STACK_BYTES = 65000,
+	MAX_STACK_DEPTH = 512,
 };
 
 static struct recording_options chosen = {
@@ -27,6 +28,8 @@ static struct recording_options chosen = {
 	.stack_bytes = RECORDING_DEFAULT_STACK_BYTES,
 };
 static bool is_quiet, omits_runtime;
+static text_vec value_patterns;
+static VEC(struct counter_choice) counters;
 static struct recording *recording;
 
 static struct error *parse_up_to(const char *text, int64_t most, int64_t *number)
@@ -58,6 +61,35 @@ static struct error *parse_stack_bytes(const char *text, void *stack_bytes)
 	int64_t number = 0;
 	struct error *error = parse_up_to(text, MAX_STACK_BYTES, &number);
 	*(uint32_t *)stack_bytes = (uint32_t)(number + 7) / 8 * 8;
+	return error;
+}
+
+static struct error *parse_stack_depth(const char *text, void *stack_depth)
+{
+	int64_t number = 0;
+	struct error *error = parse_up_to(text, MAX_STACK_DEPTH, &number);
+	*(uint32_t *)stack_depth = (uint32_t)number;
+	return error;
+}
+
+static struct error *parse_values(const char *text, void *patterns)
+{
+	text += strncmp(text, "function:", strlen("function:")) == 0 && text[strlen("function:")] != ':'
+			? strlen("function:")
+			: 0;
+	return *text ? option_texts(text, patterns) : error_create("the name of the function is empty");
+}
+
+static struct error *parse_counter(const char *text, void *unused)
+{
+	(void)unused;
+	struct counter_choice choice;
+	struct error *error = counter_parse(text, &choice);
+	vec_each(earlier, &counters)
+		if (!error && earlier->name == choice.name)
+			error = error_create("%s is given twice", choice.name);
+	if (!error)
+		vec_push(&counters, choice);
 	return error;
 }
 
@@ -94,6 +126,12 @@ const struct option_group record_options = OPTION_GROUP("Recording",
 	{ "rate", 0, "HZ", "samples for each second on a core (1000)", parse_rate, &chosen.period_ns },
 	{ "stack-bytes", 0, "N", "how much of the stack a perf sample copies (16384)", parse_stack_bytes,
 	  &chosen.stack_bytes },
+	{ "stack-depth", 0, "N", "keep only the innermost N frames of a sample, and infer the rest", parse_stack_depth,
+	  &chosen.stack_depth },
+	{ "values", 0, "FUNCTION", "also record its variables, and so the program's data; a pattern, or repeated",
+	  parse_values, &value_patterns },
+	{ "counter", 0, "NAME", "also sample on a perf counter, such as page-faults, for `taut fold`", parse_counter,
+	  NULL },
 	{ "no-runtime", 0, NULL, "load nothing into the program: samples and switches only", option_flag,
 	  &omits_runtime });
 // clang-format on
@@ -112,6 +150,10 @@ static struct error *check_choices(bool has_command)
 	if (chosen.sampler == SAMPLER_TIMER && (chosen.pid || omits_runtime))
 		return wrong_usage("the timer sampler is part of the runtime, which --pid and --no-runtime do without",
 				   "leave out --sampler timer");
+	if (chosen.sampler == SAMPLER_TIMER && counters.count)
+		return wrong_usage("--counter needs perf events", "leave out --sampler timer");
+	if (chosen.stack_depth && value_patterns.count)
+		return wrong_usage("--values needs the frames that --stack-depth drops", "leave one out");
 	if (chosen.stops_program && (chosen.pid || !chosen.duration_ns))
 		return wrong_usage("--terminate needs --duration and a command", "give both, or leave it out");
 	if (!*chosen.output_path)
@@ -153,6 +195,10 @@ struct error *record_begin(char **operands, int *status)
 		progress_listen(NULL);
 	chosen.command = *operands ? operands : NULL;
 	chosen.runtime_path = runtime_path;
+	chosen.counters = counters.items;
+	chosen.counter_count = counters.count;
+	chosen.value_patterns = value_patterns.items;
+	chosen.value_pattern_count = value_patterns.count;
 	chosen.on_fallback = is_quiet ? NULL : announce_fallback;
 	if (chosen.pid && !chosen.duration_ns && !is_quiet)
 		print_note("attaching to process %d; Ctrl-C ends the recording and leaves it running", chosen.pid);
@@ -246,6 +292,8 @@ static void print_summary(struct recording_outcome outcome)
 static struct error *run(char **operands, int *status)
 {
 	struct error *error = record_begin(operands, status);
+	for (size_t i = 0; !error && i < recording_outcome(recording).remark_count; i++)
+		print_warning("%s", recording_outcome(recording).remarks[i]);
 	if (!error && !is_quiet)
 		print_summary(recording_outcome(recording));
 	return record_end(error, status);

@@ -105,9 +105,8 @@
 #define FIELDS_symbol(F) F(FRAME, frame) F(TEXT, function) F(TEXT, file) F(NUMBER, line) F(ADDRESS, start) \
 	F(FLAG, inlined)
 // `frame` called from `caller`. An outermost entry is `cut` when the unwinding stopped before the thread's first frame.
-// An entry is `inferred` when the unwinding stopped at it, and its callers come from other stacks that overlap it.
 // `step` is how many bytes its frame lies below its caller's, if that is known.
-#define FIELDS_stack(F) F(STACK, id) F(STACK, caller) F(FRAME, frame) F(FLAG, cut) F(FLAG, inferred) F(NUMBER, step)
+#define FIELDS_stack(F) F(STACK, id) F(STACK, caller) F(FRAME, frame) F(FLAG, cut) F(NUMBER, step)
 // `name` is a variable ("cache+0x40"), a path, an address pair or a label. `capacity` is a stream's, in bytes.
 // A second record for one id replaces the name and the capacity, where it gives them.
 #define FIELDS_object(F) F(OBJECT, id) F(OBJECT_KIND, kind) F(TEXT, name) F(NUMBER, capacity) F(MODULE, module) \

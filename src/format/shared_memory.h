@@ -19,6 +19,8 @@ enum {
 	CHUNK_WORDS = CHUNK_COUNT / 64,
 	EVENT_MAX_PAYLOAD_BYTES = 4000,
 	STACK_MAX_COPY_BYTES = 32768,
+	ANCHOR_EVERY =
+		16, // Of the samples that keep only a fragment of their stack, one in so many is also kept whole.
 	SHAPE_COUNT = 1024,
 	SHAPE_WAYS = 4,
 	SHAPE_ANCHORS = 4,
@@ -38,7 +40,7 @@ enum event_kind {
 	EVENT_CLOCK,       // object: the thread's CPU time in nanoseconds; site: its voluntary switches.
 	EVENT_STACK_BYTES, // A piece of the stack for the next wait or sample. number: its offset.
 	EVENT_REGISTERS, // Follows the pieces. object: stack pointer; site: pc; number: bytes; struct event_registers.
-	EVENT_SAMPLE,    // object: the CPU time that it stands for; site: pc.
+	EVENT_SAMPLE,    // object: the CPU time that it stands for; site: pc; detail: whether it is an anchor.
 	EVENT_INIT,      // number: parties or tokens.
 	EVENT_DESTROY,
 	EVENT_ACQUIRE, // number: whether shared.
@@ -157,7 +159,8 @@ struct chunk {
 // at the same distances from its stack pointer has the same callers, and names `stack` instead of copying.
 struct shape {
 	_Atomic uint32_t stack; // 0 while the rest changes.
-	uint32_t frame_count;
+	uint16_t frame_count;
+	uint16_t is_watched; // The values in its frames are wanted, so it is copied even so, now and then.
 	uint64_t key;
 	uint16_t places[SHAPE_MAX_FRAMES]; // The distance in words, times SHAPE_ANCHORS, plus the index of an anchor.
 	uint64_t addresses[SHAPE_MAX_FRAMES]; // Less that anchor.
@@ -186,8 +189,9 @@ struct shared_settings {
 	uint64_t ticks_per_ms;
 	int64_t sample_period_ns; // 0 unless the runtime takes the samples.
 	uint32_t layout;
-	uint32_t uses_counter; // Otherwise ticks are nanoseconds of CLOCK_MONOTONIC.
-	uint32_t is_live;      // Experiments follow the recording.
+	uint32_t uses_counter;   // Otherwise ticks are nanoseconds of CLOCK_MONOTONIC.
+	uint32_t is_live;        // Experiments follow the recording.
+	uint32_t fragment_bytes; // How much of the stack a sample copies, unless it is an anchor; 0 for all.
 };
 
 struct shared_memory {

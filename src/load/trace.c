@@ -2,6 +2,7 @@
 #include "base/duration.h"
 #include "format/reader.h"
 #include "load/draft.h"
+#include "load/fragments/fragments.h"
 #include "load/trace_code.h"
 #include "load/trace_values.h"
 
@@ -15,6 +16,7 @@ struct reading {
 	struct model *model;
 	struct trace_code code;
 	struct trace_values values;
+	sighting_vec sightings;
 	struct map thread_numbers;
 	uint32_t last_traced, last_number; // Records come in runs from one thread.
 	VEC(struct machine_reading) machine;
@@ -202,12 +204,14 @@ static void read_thread_record(struct reading *reading, const struct record *rec
 		vec_push(&thread->samples, (struct sample){ time_ns, (uint32_t)record->sample.stack,
 							    (float)(record->sample.weight_ns ? record->sample.weight_ns
 											     : model->period_ns) });
+		fragments_add(&reading->sightings, &reading->code, reading->last_number, record);
 		break;
 	case RECORD_READING:
 	case RECORD_OVERFLOW:
 		trace_values_observe(&reading->values, thread, record);
 		break;
 	case RECORD_ANCHOR:
+		fragments_add(&reading->sightings, &reading->code, reading->last_number, record);
 		break;
 	case RECORD_VALUE:
 		trace_values_observe(&reading->values, thread, record);
@@ -218,7 +222,10 @@ static void read_thread_record(struct reading *reading, const struct record *rec
 			break;
 		vec_push(&thread->events, event_of(thread, record, peer));
 		vec_last(&thread->events)->time_ns = time_ns;
-		thread->events.count -= !note_message_event(reading->draft, reading->last_number, vec_last(&thread->events));
+		if (!note_message_event(reading->draft, reading->last_number, vec_last(&thread->events)))
+			thread->events.count--;
+		else if (record->kind == RECORD_WAIT)
+			fragments_add(&reading->sightings, &reading->code, reading->last_number, record);
 	}
 }
 
@@ -366,7 +373,9 @@ struct error *read_trace(struct draft *draft, FILE *file, const char *name, cons
 	}
 	free(warning);
 	if (!error) {
-		trace_code_translate(&reading.code, options);
+		trace_code_name(&reading.code, options);
+		fragments_complete(&reading.sightings, &reading.code);
+		trace_code_translate(&reading.code);
 		translate_stacks(&reading);
 		trace_values_settle(&reading.values, &reading.code, draft);
 		settle_interference(&reading);
@@ -375,6 +384,7 @@ struct error *read_trace(struct draft *draft, FILE *file, const char *name, cons
 	}
 	trace_code_deinit(&reading.code);
 	trace_values_deinit(&reading.values);
+	vec_deinit(&reading.sightings);
 	map_deinit(&reading.thread_numbers);
 	vec_deinit(&reading.machine);
 	return error;

@@ -68,6 +68,23 @@ static void add_symbol(struct trace_code *code, const struct record_symbol *reco
 	code->model->code.modules.items[frame->module].has_lines |= record->line != 0;
 }
 
+static void add_stack(struct trace_code *code, const struct record_stack *record)
+{
+	struct traced_stack stack = { .caller = (uint32_t)record->caller,
+				      .frame = (uint32_t)record->frame,
+				      .outermost = (uint32_t)code->stacks.count,
+				      .is_cut = record->cut };
+	if (stack.caller) {
+		const struct traced_stack *caller = &code->stacks.items[stack.caller];
+		stack.outermost = caller->outermost;
+		stack.is_cut = caller->is_cut;
+		stack.step_bytes = record->step < DEPTH_UNKNOWN ? (uint32_t)record->step : 0;
+		stack.offset_bytes =
+			stack.step_bytes ? depth_plus(caller->offset_bytes, stack.step_bytes) : DEPTH_UNKNOWN;
+	}
+	vec_push(&code->stacks, stack);
+}
+
 void trace_code_add(struct trace_code *code, const struct record *record)
 {
 	switch (record->kind) {
@@ -89,9 +106,7 @@ void trace_code_add(struct trace_code *code, const struct record *record)
 		add_symbol(code, &record->symbol);
 		break;
 	case RECORD_STACK:
-		vec_push(&code->stacks, (struct traced_stack){ .caller = (uint32_t)record->stack.caller,
-							       .frame = (uint32_t)record->stack.frame,
-							       .is_cut = record->stack.cut });
+		add_stack(code, &record->stack);
 		break;
 	case RECORD_OBJECT:
 		add_object(code, &record->object);
@@ -173,26 +188,27 @@ static uint32_t function_of(struct trace_code *code, const struct traced_frame *
 }
 
 // One frame of the trace is one of the model's, and another for each function inlined there.
-static uint32_t push_frame(struct trace_code *code, uint32_t caller, uint32_t number, bool is_cut)
+static uint32_t push_frame(struct trace_code *code, uint32_t caller, const struct traced_stack *entry)
 {
 	struct code *into = &code->model->code;
-	const struct traced_frame *frame = &code->frames.items[number];
+	const struct traced_frame *frame = &code->frames.items[entry->frame];
 	uint32_t at = frame->outermost;
 	do {
 		const struct traced_symbol *symbol = &code->symbols.items[at];
 		at = symbol->inner;
 		struct frame made = { .function = function_of(code, frame, symbol),
 				      .file = symbol->file,
-				      .line = symbol->line,
-				      .address = frame->address,
+				      .line = entry->lacks_line ? 0 : symbol->line,
+				      .address = entry->lacks_line ? 0 : frame->address,
 				      .is_spinning = !at && frame->hint == HINT_SPIN,
 				      .is_atomic = !at && frame->hint == HINT_ATOMIC };
-		caller = code_stack(into, caller, code_frame(into, made), is_cut);
+		caller = (entry->is_inferred ? code_inferred_stack : code_stack)(into, caller, code_frame(into, made),
+										 entry->is_cut);
 	} while (at);
 	return caller;
 }
 
-void trace_code_translate(struct trace_code *code, const struct load_options *options)
+void trace_code_name(struct trace_code *code, const struct load_options *options)
 {
 	bool has_improved = false;
 	for (uint32_t i = 1; i < code->modules.count; i++) {
@@ -205,17 +221,21 @@ void trace_code_translate(struct trace_code *code, const struct load_options *op
 	if (options->symbol_folder_count && !has_improved)
 		model_warn(code->model,
 			   "--symbols added no names: its files must have the build ids of the recorded ones");
+}
+
+void trace_code_translate(struct trace_code *code)
+{
 	for (size_t i = 1; i < code->stacks.count; i++) {
 		struct traced_stack *stack = &code->stacks.items[i];
-		stack->translated =
-			push_frame(code, code->stacks.items[stack->caller].translated, stack->frame, stack->is_cut);
+		stack->translated = push_frame(code, code->stacks.items[stack->caller].translated, stack);
 	}
 }
 
 uint32_t trace_code_site(struct trace_code *code, uint32_t frame)
 {
 	if (frame && !code->frames.items[frame].site)
-		code->frames.items[frame].site = push_frame(code, 0, frame, true);
+		code->frames.items[frame].site =
+			push_frame(code, 0, &(struct traced_stack){ .frame = frame, .is_cut = true });
 	return code->frames.items[frame].site;
 }
 

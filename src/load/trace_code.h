@@ -26,9 +26,20 @@ struct traced_frame {
 
 struct traced_stack {
 	uint32_t caller, frame;
-	uint32_t translated; // In the model.
-	bool is_cut;
+	uint32_t outermost;                // The entry that it begins with.
+	uint32_t step_bytes, offset_bytes; // Below its caller's frame, or 0; and below the outermost, or DEPTH_UNKNOWN.
+	uint32_t translated;               // In the model.
+	bool is_cut, is_inferred;
+	bool lacks_line; // Its function is inferred, but not the place in it.
+	bool was_sighted;
 };
+
+#define DEPTH_UNKNOWN UINT32_MAX
+
+static inline uint32_t depth_plus(uint32_t depth, uint64_t bytes)
+{
+	return depth == DEPTH_UNKNOWN || bytes >= DEPTH_UNKNOWN - depth ? DEPTH_UNKNOWN : depth + (uint32_t)bytes;
+}
 
 // A static variable that is an object.
 struct traced_variable {
@@ -52,8 +63,11 @@ void trace_code_deinit(struct trace_code *code);
 // Takes a module, naming, frame, symbol, stack or object record.
 void trace_code_add(struct trace_code *code, const struct record *record);
 
-// Looks up the names that the trace lacks or the folders improve, and fills in each stack's `translated`.
-void trace_code_translate(struct trace_code *code, const struct load_options *options);
+// Looks up the names that the trace lacks or the folders improve.
+void trace_code_name(struct trace_code *code, const struct load_options *options);
+
+// Fills in each stack's `translated`.
+void trace_code_translate(struct trace_code *code);
 
 // After that: the model's stack for a frame whose callers are unknown.
 uint32_t trace_code_site(struct trace_code *code, uint32_t frame);

@@ -138,6 +138,18 @@ const char *sampler_name(enum sampler sampler)
 	return names[sampler];
 }
 
+const char *variable_role_name(enum variable_role role)
+{
+	static const char *const names[VARIABLE_ROLE_COUNT] = { TAUT_ROLES(AS_TEXT) };
+	return names[role];
+}
+
+const char *number_sort_name(enum number_sort sort)
+{
+	static const char *const names[SORT_COUNT] = { TAUT_SORTS(AS_TEXT) };
+	return names[sort];
+}
+
 const char *call_name(enum call call)
 {
 	static const char *const names[CALL_COUNT] = { TAUT_CALLS(AS_TEXT) };

@@ -151,7 +151,7 @@ struct object {
 	uint32_t peer;   // Where what is written here is read: itself for a pipe, 0 outside the recording.
 	uint32_t site;   // The stack that made it or, failing that, first used it.
 	uint64_t capacity_bytes;
-	bool is_shared; // More than one thread used it.
+	bool is_shared;    // More than one thread used it.
 	bool is_forwarded; // It carries the output of an MPI launcher's ranks.
 };
 
@@ -209,6 +209,7 @@ struct model {
 	VEC(struct context) contexts;
 	VEC(struct variable) variables; // Numbered from 0, like the counters.
 	VEC(struct perf_counter) perf_counters;
+	bool has_cut_samples;   // As they were recorded; some or all may have been completed.
 	double inference_doubt; // The share of the stacks with inferred frames that is expected to be wrong.
 	struct experiments experiments;
 	struct messages messages;

@@ -35,3 +35,6 @@ struct overflow {
 	int64_t time_ns;
 	uint32_t counter;
 };
+
+const char *variable_role_name(enum variable_role role);
+const char *number_sort_name(enum number_sort sort);

@@ -42,7 +42,9 @@ static void check_rate(struct checkup *checkup)
 static void check_perf(struct checkup *checkup)
 {
 	struct perf_rings rings;
-	struct error *refusal = perf_rings_init(&rings, RECORDING_DEFAULT_PERIOD_NS, RECORDING_DEFAULT_STACK_BYTES);
+	struct error *refusal =
+		perf_rings_init(&rings, (struct perf_request){ RECORDING_DEFAULT_PERIOD_NS,
+							       .stack_bytes = RECORDING_DEFAULT_STACK_BYTES });
 	checkup->has_perf = !refusal;
 	if (refusal) {
 		add(checkup, "perf events", VERDICT_MISSING,

@@ -13,7 +13,7 @@
 struct event {
 	struct perf_event_header header;
 	int32_t pid, tid;
-	uint32_t cpu;
+	uint32_t cpu, counter;
 	int64_t time_ns;
 	struct cursor body; // Without the header, the thread and the time.
 };
@@ -55,6 +55,7 @@ static bool peek(struct reader *reader, const struct tracker *tracker, int64_t u
 	next->tid = (int32_t)(ids >> 32);
 	next->time_ns = tracker_time_ns(tracker, (int64_t)word_at(reader->ring, identity + 8));
 	next->cpu = reader->ring->cpu;
+	next->counter = reader->ring->counter;
 	return next->time_ns <= until_ns;
 }
 
@@ -78,7 +79,7 @@ static const char *text_of(struct cursor *body)
 	return !body->overrun && memchr(body->next, '\0', body->left_bytes) ? (const char *)body->next : "";
 }
 
-static void read_sample(struct tracker *tracker, uint32_t thread, struct event *event)
+static void read_sample(const struct perf_rings *rings, struct tracker *tracker, uint32_t thread, struct event *event)
 {
 	struct cursor *body = &event->body;
 	uint64_t abi = cursor_u64(body);
@@ -99,8 +100,15 @@ static void read_sample(struct tracker *tracker, uint32_t thread, struct event *
 		copied_bytes = 0;
 
 	uint32_t space = tracker_space(tracker, thread, event->time_ns);
-	struct record_sample sample = { .stack = tracker_stack(tracker, space, &registers, stack, copied_bytes) };
-	tracker_put(tracker, &(struct record){ RECORD_SAMPLE, thread, event->time_ns, .sample = sample });
+	struct stack_copy copy = { thread, space, event->time_ns, &registers, stack, copied_bytes };
+	bool is_anchor = room_bytes > rings->attributes.sample_stack_user;
+	struct unwound unwound = tracker_unwind(tracker, &copy, is_anchor ? USE_ANCHOR : USE_SAMPLE);
+	struct record record = { is_anchor ? RECORD_ANCHOR : RECORD_SAMPLE, thread, .time_ns = event->time_ns };
+	if (is_anchor)
+		record.anchor = (struct record_anchor){ unwound.stack, unwound.base };
+	else
+		record.sample = (struct record_sample){ unwound.stack, .base = unwound.base };
+	tracker_put(tracker, &record);
 }
 
 static void read_fork(struct tracker *tracker, struct event *event)
@@ -164,7 +172,8 @@ static void read_throttling(struct perf_rings *rings, struct tracker *tracker)
 }
 
 // False if the event must wait for the runtime's feed.
-static bool read_thread_event(struct tracker *tracker, struct event *event, int64_t from_ns)
+static bool read_thread_event(const struct perf_rings *rings, struct tracker *tracker, struct event *event,
+			      int64_t from_ns)
 {
 	uint32_t type = event->header.type;
 	uint32_t thread = tracker_live_thread(tracker, event->pid, event->tid, event->time_ns);
@@ -178,8 +187,11 @@ static bool read_thread_event(struct tracker *tracker, struct event *event, int6
 	}
 
 	tracker_seen_running(tracker, thread, event->cpu, event->time_ns);
-	if (type == PERF_RECORD_SAMPLE)
-		read_sample(tracker, thread, event);
+	if (type == PERF_RECORD_SAMPLE && event->counter)
+		tracker_put(tracker, &(struct record){ RECORD_OVERFLOW, thread, event->time_ns,
+						       .overflow = { event->counter } });
+	else if (type == PERF_RECORD_SAMPLE)
+		read_sample(rings, tracker, thread, event);
 	else if (type == PERF_RECORD_FORK)
 		read_fork(tracker, event);
 	else if (type == PERF_RECORD_EXIT)
@@ -213,7 +225,7 @@ static size_t begin_reading(struct reader *heap, struct perf_rings *rings, struc
 		uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
 		heap[count] = (struct reader){ .ring = ring, .tail = ring->page->data_tail, .head = head };
 		ring->has_overflowed |=
-			head - heap[count].tail + rings->attributes.sample_stack_user + SAMPLE_HEAD_BYTES >
+			head - heap[count].tail + (ring->counter ? 0 : rings->request.stack_bytes) + SAMPLE_HEAD_BYTES >
 			ring->data_bytes;
 		count += peek(&heap[count], tracker, until_ns);
 	}
@@ -240,7 +252,7 @@ int64_t kernel_feed_drain(struct perf_rings *rings, struct tracker *tracker, int
 		} else if (event->header.type == PERF_RECORD_THROTTLE || event->header.type == PERF_RECORD_UNTHROTTLE) {
 			read_throttling(rings, tracker);
 		} else if (event->tid > 0 &&
-			   !read_thread_event(tracker, event, from_ns)) { // A reaped thread has no id.
+			   !read_thread_event(rings, tracker, event, from_ns)) { // A reaped thread has no id.
 			until_ns = event->time_ns;
 			break;
 		}

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/progress.h"
-#include "unwind/tables.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -32,10 +31,8 @@ void modules_deinit(struct modules *modules)
 		free(module);
 	}
 	vec_deinit(&modules->all);
-	vec_deinit(&modules->functions);
 	map_deinit(&modules->by_file);
 	map_deinit(&modules->frame_ids);
-	map_deinit(&modules->function_numbers);
 }
 
 static void supply_zeros(int number, siginfo_t *fault, void *context)
@@ -209,19 +206,16 @@ uint32_t modules_id(struct modules *modules, struct module *module)
 uint32_t modules_frame(struct modules *modules, struct module *module, uint64_t elf_address, bool is_caller)
 {
 	uint32_t module_id = modules_id(modules, module);
+	size_t known_count = modules->frame_ids.count;
 	uint32_t id = map_number(&modules->frame_ids, module_id, elf_address);
-	if (id <= modules->functions.count)
+	if (id <= known_count)
 		return id;
 
 	struct record_frame frame = { .id = id, .module = module_id, .address = elf_address };
-	struct unwind_range function = { .start = elf_address };
 	if (module && module->binary) {
 		frame.hint = is_caller ? HINT_NONE : binary_hint(module->binary, elf_address);
-		if (!unwind_function_range(binary_unwind_tables(module->binary), elf_address, &function))
-			function.start = elf_address;
 		vec_push(&module->frames, (struct symbols_address){ id, elf_address });
 	}
-	vec_push(&modules->functions, map_number(&modules->function_numbers, module_id, function.start));
 	sink_put(&modules->sink, &(struct record){ .kind = RECORD_FRAME, .frame = frame });
 	return id;
 }

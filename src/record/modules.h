@@ -25,8 +25,6 @@ struct modules {
 	struct map by_file; // (hash of the path and the inode, time of last change) to the index in `all`, plus one.
 	uint32_t defined_count;
 	struct map frame_ids; // By module and address.
-	u32_vec functions;    // By frame less one: the number that the frames of one function share.
-	struct map function_numbers;
 };
 
 void modules_deinit(struct modules *modules);
@@ -51,11 +49,6 @@ void modules_mark_program(struct modules *modules, struct module *module);
 // hint.
 uint32_t modules_id(struct modules *modules, struct module *module);
 uint32_t modules_frame(struct modules *modules, struct module *module, uint64_t elf_address, bool is_caller);
-
-static inline uint32_t modules_function(const struct modules *modules, uint32_t frame)
-{
-	return modules->functions.items[frame - 1];
-}
 
 // Asks for the object to be named after the variable at its address.
 void modules_add_variable(struct modules *modules, const struct record_object *object);

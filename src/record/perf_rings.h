@@ -4,21 +4,33 @@
 
 #include "base/error.h"
 #include "base/vec.h"
+#include "record/counters.h"
 
 #include <linux/perf_event.h>
 
 struct perf_ring {
 	int descriptor;
 	uint32_t cpu;
+	uint32_t counter;                  // From 1 in the request's; or 0 for the ring that has everything else.
 	struct perf_event_mmap_page *page; // The data follows it.
 	const uint8_t *data;
 	size_t data_bytes;   // A power of two.
 	bool has_overflowed; // It was found full, and the kernel has not yet said how many records it dropped.
 };
 
+struct perf_request {
+	int64_t period_ns;
+	uint32_t stack_bytes;
+	// If not 0, samples copy only this much, which is less, and one in ANCHOR_EVERY is repeated with `stack_bytes`.
+	uint32_t fragment_bytes;
+	const struct counter_choice *counters; // Their samples hold only the thread and the time.
+	size_t counter_count;
+};
+
 struct perf_rings {
+	struct perf_request request;
 	VEC(struct perf_ring) rings;
-	VEC(int) attached;
+	VEC(int) attached; // Further events that write to the rings.
 	struct perf_event_attr attributes;
 	bool was_throttled;
 };
@@ -26,7 +38,7 @@ struct perf_rings {
 // Opens events that record nothing in this process, but everything in any child from its exec on. A sample holds the
 // thread, the time, the registers and `stack_bytes` of the stack; every other record ends with the thread and the time.
 // With little lockable memory the rings are smaller. The error's remedy is the command that would allow the events.
-struct error *perf_rings_init(struct perf_rings *rings, int64_t period_ns, uint32_t stack_bytes);
+struct error *perf_rings_init(struct perf_rings *rings, struct perf_request request);
 // Stops the recording, and leaves the program as it is.
 void perf_rings_deinit(struct perf_rings *rings);
 

@@ -11,6 +11,7 @@
 #include "record/program.h"
 #include "record/runtime_feed.h"
 #include "record/sample_cost.h"
+#include "record/values.h"
 
 #include <poll.h>
 #include <sys/wait.h>
@@ -21,10 +22,16 @@
 #define FIRST_PAUSE_NS (8 * MILLISECOND_NS)
 #define SHORTEST_PAUSE_NS MILLISECOND_NS
 #define LONGEST_PAUSE_NS (100 * MILLISECOND_NS)
+#define VALUES_PAUSE_NS (5 * MILLISECOND_NS) // Globals are read between pauses.
 #define WANTED_BUFFER_SHARE 0.125
 #define MACHINE_INTERVAL_NS (190 * MILLISECOND_NS)
 // The runtime may report on a thread or an address space for a moment after the kernel has.
 #define FORGET_AFTER_NS (500 * MILLISECOND_NS)
+
+enum {
+	// Few frames are larger. One that is ends its fragment early.
+	FRAGMENT_BYTES_PER_FRAME = 384,
+};
 
 struct recording {
 	struct recording_options options;
@@ -34,6 +41,8 @@ struct recording {
 	struct perf_rings rings;      // None under the timer sampler.
 	struct runtime_feed *runtime; // May be NULL.
 	struct tracker *tracker;
+	struct values *values; // NULL unless they were asked for.
+	struct string_set remarks;
 	char *command;
 	struct record_run run;
 	int64_t drained_ns, measured_ns, pause_ns;
@@ -45,19 +54,27 @@ static int64_t now_ns(const struct recording *recording)
 	return tracker_time_ns(recording->tracker, clock_monotonic_ns());
 }
 
+static uint32_t fragment_bytes(const struct recording_options *options)
+{
+	uint32_t wanted_bytes = options->stack_depth * FRAGMENT_BYTES_PER_FRAME;
+	return wanted_bytes < options->stack_bytes ? wanted_bytes : options->stack_bytes / 16 * 8;
+}
+
 static struct error *choose_sampler(struct recording *recording)
 {
 	const struct recording_options *options = &recording->options;
 	recording->run.sampler = SAMPLER_TIMER;
 	if (options->sampler == SAMPLER_TIMER)
 		return NULL;
-	struct error *refusal = perf_rings_init(&recording->rings, options->period_ns, options->stack_bytes);
+	struct perf_request request = { options->period_ns, options->stack_bytes, fragment_bytes(options),
+					options->counters, options->counter_count };
+	struct error *refusal = perf_rings_init(&recording->rings, request);
 	if (!refusal) {
 		recording->run.sampler = SAMPLER_PERF;
 		recording->run.sample_cost_ns = sample_cost_ns(&recording->rings.attributes);
 		return NULL;
 	}
-	if (options->sampler == SAMPLER_PERF || !options->runtime_path)
+	if (options->sampler == SAMPLER_PERF || !options->runtime_path || options->counter_count)
 		return refusal;
 	if (options->on_fallback)
 		options->on_fallback(refusal);
@@ -73,6 +90,7 @@ static struct error *prepare_runtime(struct recording *recording)
 		.library_path = recording->options.runtime_path,
 		.sampler = recording->run.sampler,
 		.period_ns = recording->options.period_ns,
+		.fragment_bytes = fragment_bytes(&recording->options),
 		.is_live = recording->options.is_live,
 	};
 	struct error *error = runtime_feed_create(&options, &recording->runtime);
@@ -92,6 +110,23 @@ static void begin_trace(struct recording *recording)
 	run->command = recording->command;
 	struct sink sink = journal_sink(&recording->journal);
 	sink_put(&sink, &(struct record){ .kind = RECORD_RUN, .run = *run });
+	for (size_t i = 0; i < recording->options.counter_count; i++) {
+		const struct counter_choice *counter = &recording->options.counters[i];
+		sink_put(&sink, &(struct record){ .kind = RECORD_COUNTER,
+						  .counter = { i + 1, counter->name, counter->period } });
+	}
+}
+
+static void begin_tracking(struct recording *recording, int64_t origin_ns)
+{
+	const struct recording_options *options = &recording->options;
+	struct sink sink = journal_sink(&recording->journal);
+	recording->tracker = tracker_create(sink, origin_ns);
+	tracker_limit_depth(recording->tracker, options->stack_depth);
+	if (options->value_pattern_count)
+		recording->values = values_create(sink, options->value_patterns, options->value_pattern_count,
+						  options->symbol_folders, options->symbol_folder_count);
+	tracker_watch(recording->tracker, recording->values);
 }
 
 static struct error *launch(struct recording *recording)
@@ -106,7 +141,7 @@ static struct error *launch(struct recording *recording)
 		error = program_start(&recording->program, recording->options.command, environment);
 	if (error)
 		return error;
-	recording->tracker = tracker_create(journal_sink(&recording->journal), recording->program.started_ns);
+	begin_tracking(recording, recording->program.started_ns);
 	tracker_launched(recording->tracker, recording->program.pid, recording->command);
 	return NULL;
 }
@@ -121,7 +156,7 @@ static struct error *attach(struct recording *recording)
 	begin_trace(recording);
 	program_follow(&recording->program, pid);
 	struct sink sink = journal_sink(&recording->journal);
-	recording->tracker = tracker_create(sink, clock_monotonic_ns());
+	begin_tracking(recording, clock_monotonic_ns());
 	sink_put(&sink, &(struct record){ .kind = RECORD_WINDOW });
 	sink_note(&sink, "taut attached to a running process, so its locks, pipes and other waits are not recorded and "
 			 "predictions may be wrong; start it under `taut record` to see them");
@@ -206,14 +241,19 @@ static struct error *follow(struct recording *recording)
 	recording->pause_ns = FIRST_PAUSE_NS;
 	struct error *error = NULL;
 	while (!error && !is_over(recording) && recording->drained_ns < end_ns) {
-		int64_t wake_ns = recording->drained_ns + recording->pause_ns;
+		int64_t wake_ns = recording->drained_ns +
+				  MIN(recording->pause_ns, recording->values ? VALUES_PAUSE_NS : INT64_MAX);
 		sleep_until(recording, wake_ns < end_ns ? wake_ns : end_ns);
 		// First, so that a program that has ended is drained to its end.
 		program_check(&recording->program);
 		if (recording->program.has_ended)
 			tracker_find_vanished(recording->tracker);
+		if (recording->values && now_ns(recording) < end_ns)
+			tracker_offer_globals(recording->tracker, now_ns(recording));
 		int64_t until_ns = now_ns(recording);
 		adjust_pause(recording, drain(recording, until_ns < end_ns ? until_ns : end_ns));
+		if (recording->values)
+			values_confirm_globals(recording->values, recording->tracker);
 
 		if (recording->program.has_ended && until_ns <= end_ns)
 			tracker_end_vanished(recording->tracker, until_ns);
@@ -238,6 +278,10 @@ static struct error *end_trace(struct recording *recording)
 			  live_count);
 	if (recording->measured_ns < recording->drained_ns)
 		measure_machine(recording);
+	if (recording->values)
+		values_finish(recording->values, &recording->remarks);
+	vec_each(remark, &recording->remarks.texts)
+		sink_note(&sink, "%s", *remark);
 	// Naming reads files that may be large or damaged: what was recorded is safe before it begins.
 	struct error *error = journal_finish(&recording->journal, recording->drained_ns);
 	if (error)
@@ -280,6 +324,7 @@ struct error *recording_create(const struct recording_options *options, struct r
 	if (!error)
 		error = end_trace(created);
 
+	values_destroy(created->values);
 	tracker_destroy(created->tracker);
 	journal_deinit(&created->journal);
 	machine_deinit(&created->machine);
@@ -294,6 +339,7 @@ void recording_destroy(struct recording *recording)
 	if (recording->runtime)
 		runtime_feed_destroy(recording->runtime);
 	program_deinit(&recording->program);
+	string_set_deinit(&recording->remarks);
 	free(recording);
 }
 
@@ -331,5 +377,7 @@ struct recording_outcome recording_outcome(const struct recording *recording)
 		.sample_count = counts->by_kind[RECORD_SAMPLE],
 		.lost_count = counts->lost,
 		.file_bytes = counts->file_bytes,
+		.remarks = recording->remarks.texts.items,
+		.remark_count = recording->remarks.texts.count,
 	};
 }

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "format/records.h"
+#include "record/counters.h"
 
 #include <stddef.h>
 
@@ -22,6 +23,11 @@ struct recording_options {
 	enum sampler sampler; // SAMPLER_NONE: perf events if they are allowed, else the timer.
 	int64_t period_ns;
 	uint32_t stack_bytes; // A multiple of 8.
+	uint32_t stack_depth; // The frames that a sample keeps; 0 for all.
+	const struct counter_choice *counters;
+	size_t counter_count;
+	const char *const *value_patterns; // The functions whose variables are recorded.
+	size_t value_pattern_count;
 
 	int64_t delay_ns, duration_ns, last_ns; // 0 for none. The duration counts from the end of the delay.
 	bool waits_for_orphans;                 // Go on until the last descendant has ended, not just the command.
@@ -41,6 +47,8 @@ struct recording_outcome {
 	int wait_status; // Of a program that taut started and that has ended.
 	int64_t length_ns;
 	uint64_t thread_count, sample_count, lost_count, file_bytes;
+	char *const *remarks; // What was asked for in vain; the trace has them as notes.
+	size_t remark_count;
 };
 
 struct recording;

@@ -13,7 +13,8 @@ struct runtime_feed_options {
 	// mappings.
 	enum sampler sampler;
 	int64_t period_ns;
-	bool is_live; // Ready the runtime for live experiments.
+	uint32_t fragment_bytes; // As in struct perf_request.
+	bool is_live;            // Ready the runtime for live experiments.
 };
 
 struct error *runtime_feed_create(const struct runtime_feed_options *options, struct runtime_feed **feed);

@@ -6,7 +6,6 @@ void space_deinit(struct space *space)
 {
 	vec_deinit(&space->code);
 	vec_deinit(&space->shared);
-	stack_lessons_deinit(&space->lessons);
 }
 
 void space_inherit(struct space *space, const struct space *parent)

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "record/modules.h"
-#include "record/stacks.h"
 
 struct region {
 	uint64_t start, end;   // Live addresses.
@@ -17,7 +16,6 @@ typedef VEC(struct region) region_vec;
 
 struct space {
 	region_vec code, shared;
-	struct stack_lessons lessons;
 	struct lineage lineage;
 	uint32_t thread_count; // Those that still use it.
 	uint32_t exec_thread;  // Set from an exec until the program's own file is mapped.

@@ -1,9 +1,5 @@
-// Numbers the unwound stacks, and completes those that were cut short.
-//
-// A function's frame at one stack address is nearly always reached by the same callers. So each whole stack teaches
-// who called each of its functions at that address, and a cut stack borrows the callers of its outermost function.
-// A function that was seen there with two different chains of callers is never completed again. Threads that run the
-// same code have their frames at the same offset in a page, which lets them learn from each other.
+// Numbers the unwound stacks. Each entry says how far its frame lies below its caller's, so that the loader can tell
+// where in a whole stack a cut one belongs (see load/fragments/fragments.h).
 #pragma once
 
 #include "base/map.h"
@@ -17,7 +13,7 @@ enum {
 };
 
 struct stack_frame {
-	uint32_t frame, function;
+	uint32_t frame;
 	uint64_t cfa; // 0 if unknown.
 };
 
@@ -25,19 +21,11 @@ struct stacks {
 	struct sink sink;
 	struct map ids;
 	uint32_t count;
-};
-
-// What the stacks of one address space have taught. All zeros is nothing.
-struct stack_lessons {
-	struct map callers;
-	VEC(struct lesson) pending; // Most processes of a build end before any is needed.
-	// The last whole stack, outermost first. The next mostly begins alike, and that part needs no look-ups.
-	VEC(struct known_frame) last;
+	// The last stack, outermost first. The next mostly begins alike, and that part needs no look-ups.
+	VEC(struct record_stack) last;
 };
 
 void stacks_deinit(struct stacks *stacks);
-void stack_lessons_deinit(struct stack_lessons *lessons);
 
-// The number of a stack of up to STACKS_MAX_FRAMES, innermost first; 0 if there are none. `lessons` may be NULL.
-uint32_t stacks_intern(struct stacks *stacks, struct stack_lessons *lessons, const struct stack_frame *frames,
-		       size_t count, bool is_whole);
+// The number of a stack of up to STACKS_MAX_FRAMES, innermost first; 0 if there are none.
+uint32_t stacks_intern(struct stacks *stacks, const struct stack_frame *frames, size_t count, bool is_whole);

@@ -35,13 +35,30 @@ uint32_t tracker_frame(struct tracker *tracker, uint32_t space, uint64_t live_ad
 // The mapping of code that holds the address. False, and `span` is unchanged, if there is none.
 bool tracker_find_span(struct tracker *tracker, uint32_t space, uint64_t live_address, struct unwind_span *span);
 
-// Unwinds a copy of the stack that starts at the stack pointer. The runtime's own frames are left out.
-uint32_t tracker_stack(struct tracker *tracker, uint32_t space, const struct unwind_registers *registers,
-		       const void *stack, size_t stack_bytes);
+// A thread's registers at one moment, and its stack from the stack pointer on.
+struct stack_copy {
+	uint32_t thread, space;
+	int64_t time_ns;
+	const struct unwind_registers *registers;
+	const void *bytes;
+	size_t size_bytes;
+};
 
-// The same, and gives the frames that were walked, the runtime's included. They last until the next call.
-uint32_t tracker_walk_stack(struct tracker *tracker, uint32_t space, const struct unwind_registers *registers,
-			    const void *stack, size_t stack_bytes, const struct unwind_frame **walked, size_t *count);
+enum stack_use {
+	USE_SAMPLE, // Cut to the depth that was asked for.
+	USE_ANCHOR,
+	USE_WAIT,
+};
+
+struct unwound {
+	uint32_t stack;                    // Without the runtime's own frames.
+	uint64_t base;                     // As in a `sample`.
+	bool is_watched;                   // Its values are wanted, and have been recorded.
+	const struct unwind_frame *walked; // With the runtime's. They last until the next call.
+	size_t walked_count;
+};
+
+struct unwound tracker_unwind(struct tracker *tracker, const struct stack_copy *copy, enum stack_use use);
 
 // The stack of one frame whose callers are unknown.
 uint32_t tracker_cut_stack(struct tracker *tracker, uint32_t frame);

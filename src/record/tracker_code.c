@@ -25,10 +25,10 @@ void tracker_mapped(struct tracker *tracker, uint32_t space, const struct tracke
 		return;
 	struct module *module =
 		mapping->is_executable ? modules_find(&tracker->modules, &known->lineage, mapping) : NULL;
-	if (space_map(known, mapping, module)) {
-		stack_lessons_deinit(&known->lessons);
+	if (space_map(known, mapping, module))
 		memset(tracker->recent_frames, 0, sizeof tracker->recent_frames);
-	}
+	if (module && tracker->values)
+		values_add_module(tracker->values, module);
 	// The kernel maps the program before its loader.
 	if (module && known->has_no_program) {
 		known->has_no_program = false;
@@ -108,54 +108,93 @@ static bool locate(void *context, uint64_t live_address, struct unwind_code *cod
 	return true;
 }
 
-uint32_t tracker_stack(struct tracker *tracker, uint32_t space, const struct unwind_registers *registers,
-		       const void *stack, size_t stack_bytes)
+static bool read_values(struct tracker *tracker, const struct unwind_world *world, const struct stack_copy *copy,
+			bool is_waiting)
 {
-	const struct unwind_frame *walked;
-	size_t count;
-	return tracker_walk_stack(tracker, space, registers, stack, stack_bytes, &walked, &count);
+	const struct space *space = ((const struct locator *)world->context)->space;
+	struct unwind_walk walk;
+	unwind_walk_init(&walk, world, copy->registers);
+	uint32_t sampled = copy->registers->known;
+	tracker->valued.count = 0;
+	while (tracker->valued.count < STACKS_MAX_FRAMES) {
+		struct values_frame next = { .frame.registers = walk.registers };
+		struct unwind_frame frame;
+		if (!unwind_walk_step(&walk, &frame))
+			break;
+		// What a signal interrupted has registers of its own.
+		sampled = next.frame.registers.pc_is_return_address ? sampled : next.frame.registers.known;
+		const struct region *region = region_at(&space->code, frame.live_address);
+		next.module = region->module;
+		next.frame.bias_bytes = region->bias_bytes;
+		next.frame.cfa = frame.cfa;
+		next.frame.sampled = sampled &= ~unwind_preserved_registers(UNWIND_HOST);
+		vec_push(&tracker->valued, next);
+	}
+	return values_read_stack(tracker->values,
+				 &(struct values_stack){ copy->thread, copy->time_ns, is_waiting, tracker->valued.items,
+							 tracker->valued.count, copy->bytes, copy->size_bytes });
 }
 
-uint32_t tracker_walk_stack(struct tracker *tracker, uint32_t space, const struct unwind_registers *registers,
-			    const void *stack, size_t stack_bytes, const struct unwind_frame **frames_out,
-			    size_t *count_out)
+// The runtime's frames do not count towards the depth.
+static size_t walk_fragment(const struct unwind_world *world, const struct stack_copy *copy, size_t depth,
+			    struct unwind_frame *walked, bool *is_whole)
 {
-	struct space *known = tracker_find_space(tracker, space);
-	struct unwind_frame *walked = tracker->walked;
-	size_t walked_count = 0;
-	bool is_whole = false;
-	if (known) {
-		struct unwind_world world = {
-			.machine = UNWIND_HOST,
-			.locate = locate,
-			.find_span = find_span,
-			.context = &(struct locator){ &tracker->modules, known, registers->pc },
-			.cache = tracker->unwind_cache,
-			.stack = stack,
-			.stack_bytes = stack_bytes,
-		};
-		walked_count = unwind_stack(&world, registers, walked, STACKS_MAX_FRAMES, &is_whole);
-	}
-	*frames_out = walked;
-	*count_out = walked_count;
-	if (!walked_count) {
-		uint32_t frame = tracker_frame(tracker, space, registers->pc - registers->pc_is_return_address);
-		return tracker_cut_stack(tracker, frame);
-	}
+	struct unwind_walk walk;
+	unwind_walk_init(&walk, world, copy->registers);
+	size_t count = 0;
+	while (depth && count < STACKS_MAX_FRAMES && unwind_walk_step(&walk, &walked[count]))
+		depth -= walked[count++].tag != 0;
+	*is_whole = walk.is_whole;
+	return count;
+}
 
+static void intern_walked(struct tracker *tracker, struct unwound *unwound, bool is_whole)
+{
 	struct stack_frame frames[STACKS_MAX_FRAMES];
 	size_t count = 0;
-	for (const struct unwind_frame *frame = walked; frame < walked + walked_count; frame++)
+	for (const struct unwind_frame *frame = unwound->walked; frame < unwound->walked + unwound->walked_count;
+	     frame++)
 		if (frame->tag)
-			frames[count++] =
-				(struct stack_frame){ frame->tag, modules_function(&tracker->modules, frame->tag),
-						      frame->cfa };
-	return stacks_intern(&tracker->stacks, &known->lessons, frames, count, is_whole);
+			frames[count++] = (struct stack_frame){ frame->tag, frame->cfa };
+	// A thread's first frame has no CFA, since nothing called it.
+	if (is_whole && count > 1 && frames[count - 2].cfa)
+		frames[count - 1].cfa = frames[count - 2].cfa + sizeof(uint64_t);
+	unwound->stack = stacks_intern(&tracker->stacks, frames, count, is_whole);
+	unwound->base = count ? frames[count - 1].cfa : 0;
+}
+
+struct unwound tracker_unwind(struct tracker *tracker, const struct stack_copy *copy, enum stack_use use)
+{
+	const struct unwind_registers *registers = copy->registers;
+	struct space *known = tracker_find_space(tracker, copy->space);
+	struct unwind_world world = {
+		.machine = UNWIND_HOST,
+		.locate = locate,
+		.find_span = find_span,
+		.context = &(struct locator){ &tracker->modules, known, registers->pc },
+		.cache = tracker->unwind_cache,
+		.stack = copy->bytes,
+		.stack_bytes = copy->size_bytes,
+	};
+	struct unwound unwound = { .walked = tracker->walked };
+	bool is_whole = false;
+	if (known && use == USE_SAMPLE && tracker->stack_depth)
+		unwound.walked_count = walk_fragment(&world, copy, tracker->stack_depth, tracker->walked, &is_whole);
+	else if (known)
+		unwound.walked_count = unwind_stack(&world, registers, tracker->walked, STACKS_MAX_FRAMES, &is_whole);
+	if (!unwound.walked_count) {
+		uint32_t frame = tracker_frame(tracker, copy->space, registers->pc - registers->pc_is_return_address);
+		unwound.stack = tracker_cut_stack(tracker, frame);
+		return unwound;
+	}
+	intern_walked(tracker, &unwound, is_whole);
+	unwound.is_watched = tracker->values && read_values(tracker, &world, copy, use == USE_WAIT);
+	return unwound;
 }
 
 uint32_t tracker_cut_stack(struct tracker *tracker, uint32_t frame)
 {
-	return stacks_intern(&tracker->stacks, NULL, &(struct stack_frame){ .frame = frame }, frame != 0, false);
+	return stacks_intern(&tracker->stacks, &(struct stack_frame){ .frame = frame }, frame != 0, false);
 }
 
 struct tracker_place tracker_place(struct tracker *tracker, uint32_t space, uint64_t live_address)

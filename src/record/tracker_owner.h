@@ -8,6 +8,15 @@
 struct tracker *tracker_create(struct sink sink, int64_t origin_ns);
 void tracker_destroy(struct tracker *tracker);
 
+// Samples then keep this many frames; 0 keeps all.
+void tracker_limit_depth(struct tracker *tracker, size_t stack_depth);
+
+// From then on, hands every module and stack to `values`, which stays the caller's.
+struct values;
+void tracker_watch(struct tracker *tracker, struct values *values);
+// Has the globals of every process read, if they are due.
+void tracker_offer_globals(struct tracker *tracker, int64_t now_ns);
+
 // The first thread of the program, which is about to call exec. Whoever reports its start again gets the same number.
 // `command` must last as long as the tracker.
 uint32_t tracker_launched(struct tracker *tracker, int32_t pid, const char *command);

@@ -4,6 +4,7 @@
 #include "record/space.h"
 #include "record/stacks.h"
 #include "record/tracker_owner.h"
+#include "record/values.h"
 
 // A thread, or a space that lost its last one.
 struct ending {
@@ -41,6 +42,9 @@ struct tracker {
 	struct unwind_cache *unwind_cache;
 	struct recent_frame recent_frames[1 << RECENT_FRAME_BITS];
 	struct unwind_frame walked[STACKS_MAX_FRAMES]; // By the last unwinding.
+	size_t stack_depth;
+	struct values *values;
+	VEC(struct values_frame) valued;
 };
 
 // NULL if it is unknown or forgotten.

@@ -63,10 +63,41 @@ void tracker_destroy(struct tracker *tracker)
 	map_deinit(&tracker->processes);
 	map_deinit(&tracker->spaces);
 	vec_deinit(&tracker->endings);
+	vec_deinit(&tracker->valued);
 	modules_deinit(&tracker->modules);
 	stacks_deinit(&tracker->stacks);
 	free(tracker->unwind_cache);
 	free(tracker);
+}
+
+void tracker_limit_depth(struct tracker *tracker, size_t stack_depth)
+{
+	tracker->stack_depth = stack_depth;
+}
+
+void tracker_watch(struct tracker *tracker, struct values *values)
+{
+	tracker->values = values;
+}
+
+// Through the oldest live thread of each, which is mostly the same one every time.
+void tracker_offer_globals(struct tracker *tracker, int64_t now_ns)
+{
+	if (!values_advance(tracker->values, now_ns))
+		return;
+	struct map oldest = { 0 };
+	map_each(entry, &tracker->threads) {
+		const struct thread *thread = as_thread(entry->value);
+		if (!thread->has_exited && thread->number < (map_get(&oldest, thread->space, 0) ?: UINT64_MAX))
+			map_set(&oldest, thread->space, 0, thread->number);
+	}
+	map_each(entry, &oldest) {
+		const struct thread *thread = find_thread(tracker, entry->value);
+		const struct space *space = tracker_find_space(tracker, thread->space);
+		if (space)
+			values_read_globals(tracker->values, space, thread->space, thread->number, thread->tid, now_ns);
+	}
+	map_deinit(&oldest);
 }
 
 int64_t tracker_time_ns(const struct tracker *tracker, int64_t monotonic_ns)

@@ -1,5 +1,7 @@
 #include "replay/doubts.h"
 
+#include "base/memory.h"
+
 #include <math.h>
 
 enum {
@@ -77,4 +79,38 @@ struct doubts doubts_find(const struct model *model)
 		threads_each(thread, model)
 			doubt_thread(model, thread, &doubts, ran_ns);
 	return doubts;
+}
+
+struct stack_doubts doubts_of_stacks(const struct model *model, const struct target *target)
+{
+	const struct code *code = &model->code;
+	if (!target->stacks || !model->has_cut_samples)
+		return (struct stack_doubts){ 0 };
+	bool *is_beneath = must_calloc(code->functions.count, sizeof *is_beneath);
+	struct standing {
+		uint32_t outermost_function;
+		bool is_by_inference;
+	} *standings = must_calloc(code->stacks.count, sizeof *standings);
+	for (uint32_t i = 1; i < code->stacks.count; i++) {
+		const struct stack *stack = &code->stacks.items[i];
+		uint32_t function = stack_frame(code, i)->function;
+		is_beneath[function] |= target->stacks[stack->caller];
+		standings[i] = stack->caller ? standings[stack->caller] : (struct standing){ function, false };
+		standings[i].is_by_inference |= stack->is_inferred && target->stacks[i];
+	}
+	struct stack_doubts doubts = { 0 };
+	double inside_ns = 1;
+	threads_each(thread, model) {
+		vec_each(sample, &thread->samples) {
+			const struct standing *standing = &standings[sample->stack];
+			if (target->stacks[sample->stack])
+				inside_ns += sample->weight_ns;
+			else if (code->stacks.items[sample->stack].is_cut && is_beneath[standing->outermost_function])
+				doubts.cut += sample->weight_ns;
+			doubts.inferred += standing->is_by_inference ? sample->weight_ns : 0;
+		}
+	}
+	free(is_beneath);
+	free(standings);
+	return (struct stack_doubts){ doubts.inferred / inside_ns, doubts.cut / inside_ns };
 }

@@ -1,7 +1,7 @@
 // Reasons to trust a prediction from this model less, each as a share of the run or of its events.
 #pragma once
 
-#include "model/model.h"
+#include "model/target.h"
 
 struct doubts {
 	double lost;        // Records that were lost, or have no partner.
@@ -16,3 +16,11 @@ struct doubts {
 };
 
 struct doubts doubts_find(const struct model *model);
+
+// How far a target's sampled time may be off for want of whole stacks, as shares of that time.
+struct stack_doubts {
+	double inferred; // The samples that are in it by an inferred frame.
+	double cut;      // Those that are not in it, but whose missing callers may be.
+};
+
+struct stack_doubts doubts_of_stacks(const struct model *model, const struct target *target);

@@ -8,6 +8,8 @@
 
 // Nine in ten estimates lie within this many standard errors.
 #define RANGE_ERRORS 1.64
+// This share of the inferred callers is taken to be wrong, however sure their inference was.
+#define LEAST_INFERENCE_DOUBT 0.05
 
 enum {
 	MAX_DOUBTED_POOLS = 8
@@ -101,7 +103,8 @@ static bool changes_nothing(const struct replay *replay, const struct change *ch
 	for (size_t i = 0; i < change->speed_up_count; i++)
 		if (change->speed_ups[i].by != 0)
 			return false;
-	return (change->cores <= 0 || change->cores == replay->plan.model->cores) && !change->workers && !change->sets_latency && !change->ranks_yield;
+	return (change->cores <= 0 || change->cores == replay->plan.model->cores) && !change->workers &&
+	       !change->sets_latency && !change->ranks_yield;
 }
 
 // For what no simulation tries: the scheduler's whims, the machine's noise, and whatever the trace is missing.
@@ -126,6 +129,22 @@ static void widen(const struct replay *replay, const struct change *change, size
 	double hidden = fmin(4 * (doubts->spinning + doubts->unexplained + doubts->unseen + doubts->atomic), 1);
 	if (hidden > 0.08 && prediction->low > 0)
 		prediction->low *= 1 - hidden;
+}
+
+// A gain grows at most in proportion to its target's time.
+static void widen_for_stacks(const struct model *model, const struct change *change, struct prediction *prediction)
+{
+	double less = 0;
+	double more = 0;
+	for (size_t i = 0; i < change->speed_up_count; i++) {
+		struct stack_doubts doubts = doubts_of_stacks(model, change->speed_ups[i].target);
+		double wrong = doubts.inferred * (LEAST_INFERENCE_DOUBT + model->inference_doubt);
+		less = fmax(less, wrong);
+		more = fmax(more, wrong + doubts.cut);
+	}
+	double gain = prediction->gain;
+	prediction->low -= gain > 0 ? gain * less : -gain * more;
+	prediction->high += gain > 0 ? gain * more : -gain * less;
 }
 
 struct prediction replay_predict(const struct replay *replay, const struct change *change)
@@ -157,6 +176,7 @@ struct prediction replay_predict(const struct replay *replay, const struct chang
 	prediction.rules_width = most[0] - least[0];
 	prediction.low = prediction.gain + least[0] + least[1];
 	prediction.high = prediction.gain + most[0] + most[1];
+	widen_for_stacks(replay->plan.model, change, &prediction);
 	widen(replay, change, items[RULES_LIKELY].outcome.stalls, &prediction);
 	return prediction;
 }

@@ -113,7 +113,8 @@ static void on_signal(int number, siginfo_t *info, void *context)
 	atomic_signal_fence(memory_order_seq_cst);
 	int64_t cpu_ns = record_clock(thread);
 	struct event event = { .kind = EVENT_SAMPLE, .object = (uint64_t)(cpu_ns - thread->timer.sampled_ns) };
-	event.site = stack_record_interrupted(thread, context);
+	event.detail = process.settings.fragment_bytes && thread->timer.sample_count++ % ANCHOR_EVERY == 0;
+	event.site = stack_record_interrupted(thread, context, event.detail ? 0 : process.settings.fragment_bytes);
 	events_add(thread, event, NULL, 0);
 	thread->timer.sampled_ns = cpu_ns;
 	thread_leave(thread);

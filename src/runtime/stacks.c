@@ -21,10 +21,11 @@ static size_t readable_bytes(const struct thread *thread, uintptr_t start)
 	return size_bytes < STACK_MAX_COPY_BYTES ? size_bytes : STACK_MAX_COPY_BYTES;
 }
 
-static void copy_stack(struct thread *thread, uint64_t pc, const struct event_registers *registers)
+static void copy_stack(struct thread *thread, uint64_t pc, const struct event_registers *registers, size_t most_bytes)
 {
 	uintptr_t start = registers->values[DWARF_STACK_POINTER];
 	size_t size_bytes = readable_bytes(thread, start);
+	size_bytes = most_bytes && most_bytes < size_bytes ? most_bytes : size_bytes;
 	struct event event = { .kind = EVENT_STACK_BYTES, .ticks = now_ticks() };
 	for (; event.number < size_bytes; event.number += PIECE_BYTES) {
 		size_t left_bytes = size_bytes - event.number;
@@ -58,7 +59,7 @@ static uint32_t match_shape(const struct shape *shape, uint64_t key, const uint6
 }
 
 // Looks first among the kind of shape that the thread found last.
-static uint32_t find_shape(struct thread *thread, uint64_t site, uintptr_t start, size_t size_bytes)
+static uint32_t find_shape(struct thread *thread, uint64_t site, uintptr_t start, size_t size_bytes, bool *is_watched)
 {
 	for (int tries = 0; tries < 2; tries++) {
 		uint64_t key = thread->had_portable_shape ? shape_portable_key(&process.layout, site, size_bytes)
@@ -67,32 +68,38 @@ static uint32_t find_shape(struct thread *thread, uint64_t site, uintptr_t start
 		for (size_t way = 0; way < SHAPE_WAYS; way++) {
 			uint32_t stack =
 				match_shape(&shapes[way], key, (const uint64_t *)start, size_bytes / sizeof(uint64_t));
-			if (stack)
+			if (stack) {
+				*is_watched = shapes[way].is_watched;
 				return stack;
+			}
 		}
 		thread->had_portable_shape = !thread->had_portable_shape;
 	}
 	return 0;
 }
 
-__attribute__((noinline)) uint32_t stack_record_here(struct thread *thread, uint64_t site, uint64_t now)
+__attribute__((noinline)) uint32_t stack_record_here(struct thread *thread, uint64_t site, uint64_t now,
+						     bool *has_copied)
 {
 	struct event_registers registers;
 	uint64_t pc = registers_save(&registers);
 	uintptr_t start = registers.values[DWARF_STACK_POINTER]; // NOLINT(clang-analyzer-core.uninitialized.Assign)
 	size_t size_bytes = readable_bytes(thread, start);
-	uint32_t stack = find_shape(thread, site, start, size_bytes);
-	if (stack)
+	bool is_watched = false;
+	uint32_t stack = find_shape(thread, site, start, size_bytes, &is_watched);
+	if (stack && !is_watched)
 		return stack;
 	uint64_t cost_ticks = ticks_of_us(COPY_COST_US + size_bytes / COPY_BYTES_PER_US);
-	if (budget_spend(&thread->stack_budget_ticks, now, cost_ticks, ticks_of_us(BURST_US))) {
+	uint64_t *budget_ticks = stack ? &thread->values_budget_ticks : &thread->stack_budget_ticks;
+	if (budget_spend(budget_ticks, now, cost_ticks, ticks_of_us(BURST_US))) {
 		mappings_record_new(thread, site);
-		copy_stack(thread, pc, &registers);
+		copy_stack(thread, pc, &registers, 0);
+		*has_copied = true;
 	}
-	return 0;
+	return stack;
 }
 
-uint64_t stack_record_interrupted(struct thread *thread, const ucontext_t *context)
+uint64_t stack_record_interrupted(struct thread *thread, const ucontext_t *context, size_t most_bytes)
 {
 	struct event_registers registers = { 0 };
 	uint64_t pc = registers_of_context(&registers, context);
@@ -101,6 +108,6 @@ uint64_t stack_record_interrupted(struct thread *thread, const ucontext_t *conte
 	// nothing mapped above it.
 	uintptr_t start = registers.values[DWARF_STACK_POINTER];
 	if (thread_owns_stack(thread, start) || start % SMALLEST_PAGE_BYTES)
-		copy_stack(thread, pc, &registers);
+		copy_stack(thread, pc, &registers, most_bytes);
 	return pc;
 }

@@ -35,6 +35,7 @@ struct thread_timer {
 	void *signal_stack;
 	int64_t sampled_ns; // The CPU clock at the last sample.
 	uint64_t clock_budget_ticks;
+	uint32_t sample_count;
 };
 
 // It is taken from each thread's stack, so it must stay small.
@@ -45,7 +46,7 @@ struct thread {
 	struct writer writer;
 	struct open_section sections[MAX_OPEN_SECTIONS]; // Outermost first.
 	uint32_t section_count;
-	uint64_t lock_budget_ticks, stack_budget_ticks;
+	uint64_t lock_budget_ticks, stack_budget_ticks, values_budget_ticks;
 	struct batches *batches;
 	struct repeat repeat;
 	uintptr_t stack_bottom, stack_top; // Equal if unknown.

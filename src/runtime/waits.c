@@ -113,12 +113,12 @@ static void record_wait(struct thread *thread, struct wait *wait, uint64_t now)
 		sections_flush(thread);
 	if (wait->call == CALL_READ || wait->call == CALL_WRITE || wait->call == CALL_POLL)
 		sections_charge_call(thread, now);
+	bool has_worked = false;
 	struct event_wait payload = { .other = wait->other,
 				      .deadline_ns = timespec_ns(wait->deadline),
 				      .timeout_ns = wait->timeout_ns,
 				      .call = wait->call,
-				      .stack = stack_record_here(thread, wait->site, now) };
-	bool has_worked = !payload.stack;
+				      .stack = stack_record_here(thread, wait->site, now, &has_worked) };
 	has_worked |= sampler_offer_clock(thread, now);
 	wait->ticks = has_worked ? now_ticks() : now;
 	wait->number = ++thread->last_wait_number ?: ++thread->last_wait_number;

@@ -240,7 +240,7 @@ static bool fill_stack(const struct row *row, struct cell *cells)
 {
 	const struct stack *stack = &row->model->code.stacks.items[row->index];
 	FILL(own_number(row), reference(stack->caller), reference(stack->frame),
-	     function_name(row, (uint32_t)row->index), cell_integer(stack->is_cut));
+	     function_name(row, (uint32_t)row->index), cell_integer(stack->is_cut), cell_integer(stack->is_inferred));
 	return true;
 }
 
@@ -333,7 +333,8 @@ const struct source model_sources[] = {
 	  COLUMNS("from_thread", "from_ns", "to_thread", "to_ns", "is_guess"), .count = count_edges,
 	  .fill = fill_edge },
 	{ "stacks", "The tree of calls: a frame, and the stack that called it",
-	  COLUMNS("id", "caller", "frame", "name", "is_cut"), BY_NUMBER, .count = count_stacks, .fill = fill_stack },
+	  COLUMNS("id", "caller", "frame", "name", "is_cut", "is_inferred"), BY_NUMBER, .count = count_stacks,
+	  .fill = fill_stack },
 	{ "frames", "Places in the code", COLUMNS("id", "function", "name", "file", "line", "address"), BY_NUMBER,
 	  .count = count_frames, .fill = fill_frame },
 	{ "functions", "Functions, inlined ones included", COLUMNS("id", "name", "module", "module_name"), BY_NUMBER,

@@ -144,6 +144,14 @@ class RecorderCase(TautCase):
         self.taut("record", "--quiet", *arguments, **options)
         return self.trace()
 
+    def sampled_stacks(self):
+        """Each sample's functions as loaded, root first. An inferred one ends in "?", and a cut stack begins "..."."""
+        paths = {None: []}
+        for number, caller, name, is_cut, is_inferred in self.taut_json(
+                "sql", "run.taut", "select id, caller, name, is_cut, is_inferred from stacks order by id")["rows"]:
+            paths[number] = (paths[caller] or ["..."] * is_cut) + [name + "?" * is_inferred]
+        return [paths[stack] for stack, in self.taut_json("sql", "run.taut", "select stack from samples")["rows"]]
+
     def launched(self, launcher, *arguments):
         """Runs taut under a launcher."""
         return subprocess.run([*launcher, TAUT, *arguments], cwd=self.folder, stdin=subprocess.DEVNULL,

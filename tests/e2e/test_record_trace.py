@@ -145,15 +145,15 @@ class WithPerfEvents(RecorderCase):
         self.assertGreater(len(trace.samples_in("inner")), 150)
 
     def test_deep_stacks_are_completed_and_marked(self):
-        trace = self.record("--stack-bytes", "8192", self.compile(DEEP))
-        deepest = [sample for sample in trace.samples_in("descend") if trace.names(sample.stack).count("descend") > 5]
+        self.taut("record", "--quiet", "--stack-bytes", "8192", self.compile(DEEP))
+        stacks = self.sampled_stacks()
+        deepest = [stack for stack in stacks if stack.count("descend") + stack.count("descend?") > 6]
         self.assertGreater(len(deepest), 20)
-        for sample in deepest:
-            self.assertIn("main", trace.names(sample.stack))
-            self.assertTrue(any(entry.inferred for entry in trace.entries(sample.stack)))
-        self.assertEqual(max(trace.names(sample.stack).count("descend") for sample in deepest), 16)
+        for stack in deepest:
+            self.assertIn("main?", stack)
+        self.assertEqual(max(stack.count("descend") + stack.count("descend?") for stack in deepest), 16)
         # Nothing overlaps a frame that is larger than the copy.
-        self.assertTrue(any(list(trace.entries(sample.stack))[-1].cut for sample in trace.samples_in("cliff")))
+        self.assertEqual({stack[0] for stack in stacks if "cliff" in stack}, {"..."})
 
     def test_a_static_program_is_sampled_and_noted(self):
         self.compile(TWO_THREADS, "-static")

@@ -24,22 +24,29 @@ void copies_add(struct event_reader *reader, struct writer *writer, const struct
 	}
 }
 
-static uint32_t unwind(struct event_reader *reader, struct writer *writer, const struct unwind_frame **frames,
-		       size_t *count)
+static struct unwound unwind(struct event_reader *reader, const struct writer *writer, int64_t time_ns,
+			     enum stack_use use)
 {
-	uint32_t stack = tracker_walk_stack(reader->tracker, writer->image->space, &writer->registers,
-					    writer->stack_bytes.items, writer->stack_bytes.count, frames, count);
-	writer->registers.known = 0;
-	return stack;
+	struct stack_copy copy = { writer->thread,     writer->image->space,      time_ns,
+				   &writer->registers, writer->stack_bytes.items, writer->stack_bytes.count };
+	return tracker_unwind(reader->tracker, &copy, use);
 }
 
-uint32_t copies_unwind_sample(struct event_reader *reader, struct writer *writer, uint64_t pc)
+struct unwound copies_unwind_sample(struct event_reader *reader, struct writer *writer, const struct event *event,
+				    int64_t time_ns)
 {
-	const struct unwind_frame *frames;
-	size_t count;
-	if (writer->registers.known && writer->registers.pc == pc)
-		return unwind(reader, writer, &frames, &count);
-	return tracker_cut_stack(reader->tracker, tracker_frame(reader->tracker, writer->image->space, pc));
+	struct tracker *tracker = reader->tracker;
+	if (!writer->registers.known || writer->registers.pc != event->site)
+		return (struct unwound){ .stack = tracker_cut_stack(
+						 tracker, tracker_frame(tracker, writer->image->space, event->site)) };
+	if (event->detail) {
+		struct unwound anchor = unwind(reader, writer, time_ns, USE_ANCHOR);
+		tracker_put(tracker, &(struct record){ RECORD_ANCHOR, writer->thread, time_ns,
+						       .anchor = { anchor.stack, anchor.base } });
+	}
+	struct unwound unwound = unwind(reader, writer, time_ns, USE_SAMPLE);
+	writer->registers.known = 0;
+	return unwound;
 }
 
 // A caller's return address lies in the frame of the function that it called, most often in the top word.
@@ -91,8 +98,10 @@ static void shapes_publish(struct event_reader *reader, const struct shape *shap
 	for (struct shape *way = ways + SHAPE_WAYS; way-- > ways;) {
 		uint32_t held = atomic_load_explicit(&way->stack, memory_order_relaxed);
 		if (held == stack && way->key == shape->key && way->frame_count == shape->frame_count &&
-		    memcmp(way->places, shape->places, sizeof way->places) == 0)
+		    memcmp(way->places, shape->places, sizeof way->places) == 0) {
+			way->is_watched = shape->is_watched;
 			return;
+		}
 		chosen = held ? chosen : way;
 	}
 	chosen = chosen ?: &ways[reader->next_way++ % SHAPE_WAYS];
@@ -101,27 +110,32 @@ static void shapes_publish(struct event_reader *reader, const struct shape *shap
 	atomic_thread_fence(memory_order_release);
 	chosen->key = shape->key;
 	chosen->frame_count = shape->frame_count;
+	chosen->is_watched = shape->is_watched;
 	memcpy(chosen->places, shape->places, sizeof shape->places);
 	memcpy(chosen->addresses, shape->addresses, sizeof shape->addresses);
 	atomic_store_explicit(&chosen->stack, stack, memory_order_release);
 	reader->highest_stack = stack > reader->highest_stack ? stack : reader->highest_stack;
 }
 
-uint32_t copies_unwind_wait(struct event_reader *reader, struct writer *writer, uint64_t site, uint32_t shape_stack)
+struct unwound copies_unwind_wait(struct event_reader *reader, struct writer *writer, uint64_t site,
+				  uint32_t shape_stack)
 {
-	if (shape_stack && shape_stack <= reader->highest_stack)
-		return shape_stack;
-	const struct unwind_frame *frames = NULL;
-	size_t count = 0;
-	uint32_t stack = writer->registers.known ? unwind(reader, writer, &frames, &count) : 0;
-	if (!stack)
-		return tracker_cut_stack(reader->tracker, objects_site(reader, writer, site));
-	struct shape shape = { .frame_count = (uint32_t)count - 1,
+	struct unwound unwound = { .stack = shape_stack <= reader->highest_stack ? shape_stack : 0 };
+	if (writer->registers.known)
+		unwound = unwind(reader, writer, writer->last_ns, USE_WAIT);
+	writer->registers.known = 0;
+	if (!unwound.stack)
+		return (struct unwound){ .stack = tracker_cut_stack(reader->tracker,
+								    objects_site(reader, writer, site)) };
+	if (unwound.walked_count < 2 || unwound.walked_count - 1 > SHAPE_MAX_FRAMES)
+		return unwound;
+	struct shape shape = { .frame_count = (uint16_t)(unwound.walked_count - 1),
+			       .is_watched = unwound.is_watched,
 			       .key = shape_key(writer->identity.image, site,
 						writer->registers.values[DWARF_STACK_POINTER]) };
-	if (count > 1 && count - 1 <= SHAPE_MAX_FRAMES && find_return_addresses(&shape, writer, frames)) {
+	if (find_return_addresses(&shape, writer, unwound.walked)) {
 		make_portable(reader, writer, &shape, site);
-		shapes_publish(reader, &shape, stack);
+		shapes_publish(reader, &shape, unwound.stack);
 	}
-	return stack;
+	return unwound;
 }

@@ -85,7 +85,8 @@ struct error *runtime_feed_create(const struct runtime_feed_options *options, st
 							   .sample_period_ns = feed->has_timer ? options->period_ns : 0,
 							   .layout = SHARED_LAYOUT,
 							   .uses_counter = feed->ticks.uses_counter,
-							   .is_live = options->is_live };
+							   .is_live = options->is_live,
+							   .fragment_bytes = options->fragment_bytes };
 	feed->reader = event_reader_create(feed->shared, &feed->ticks, feed->has_timer);
 	*result = feed;
 	return NULL;

@@ -143,8 +143,8 @@ static void put_measurement(struct event_reader *reader, struct writer *writer, 
 				 .clock = { as_duration_ns(event->object), event->site } };
 	if (event->kind == EVENT_SAMPLE) {
 		record.kind = RECORD_SAMPLE;
-		record.sample = (struct record_sample){ copies_unwind_sample(reader, writer, event->site),
-							.weight_ns = as_duration_ns(event->object) };
+		struct unwound unwound = copies_unwind_sample(reader, writer, event, time_ns);
+		record.sample = (struct record_sample){ unwound.stack, as_duration_ns(event->object), unwound.base };
 	}
 	writer->measured_ns = time_ns;
 	tracker_put(reader->tracker, &record);

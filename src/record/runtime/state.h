@@ -141,8 +141,10 @@ void objects_pair(struct event_reader *reader, uint32_t a, uint32_t b);
 
 // copies.c.
 void copies_add(struct event_reader *reader, struct writer *writer, const struct event *event);
-uint32_t copies_unwind_sample(struct event_reader *reader, struct writer *writer, uint64_t pc);
-uint32_t copies_unwind_wait(struct event_reader *reader, struct writer *writer, uint64_t site, uint32_t shape_stack);
+struct unwound copies_unwind_sample(struct event_reader *reader, struct writer *writer, const struct event *event,
+				    int64_t time_ns);
+struct unwound copies_unwind_wait(struct event_reader *reader, struct writer *writer, uint64_t site,
+				  uint32_t shape_stack);
 
 // waits.c.
 void waits_begin(struct event_reader *reader, struct writer *writer, const struct event *event);

@@ -40,7 +40,9 @@ void waits_begin(struct event_reader *reader, struct writer *writer, const struc
 	struct record_wait *record = &wait->record;
 	record->call = details->call < CALL_COUNT ? details->call : CALL_UNKNOWN;
 	record->object = objects_find(reader, writer, event->detail, event->object);
-	record->stack = copies_unwind_wait(reader, writer, event->site, details->stack);
+	struct unwound unwound = copies_unwind_wait(reader, writer, event->site, details->stack);
+	record->stack = unwound.stack;
+	record->base = unwound.base;
 	record->deadline_ns = deadline_in_trace(reader, details->deadline_ns);
 	record->timeout_ns = details->timeout_ns > 0 && details->timeout_ns <= MAX_TIME_NS ? details->timeout_ns : 0;
 	if (record->call == CALL_CONDITION)
