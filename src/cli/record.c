@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "cli/progress_line.h"
 #include "cli/terminal.h"
+#include "record/rank.h"
 #include "record/recording.h"
 
 #include <errno.h>
@@ -31,6 +32,7 @@ static bool is_quiet, omits_runtime;
 static text_vec value_patterns;
 static VEC(struct counter_choice) counters;
 static struct recording *recording;
+static const char *rank_folder; // If taut is one of the ranks of an MPI launcher.
 
 static struct error *parse_up_to(const char *text, int64_t most, int64_t *number)
 {
@@ -183,10 +185,34 @@ static void announce_fallback(const struct error *refusal)
 	print_note("using the timer sampler, since %s; %s", refusal->message, refusal->remedy);
 }
 
+// Only the first rank speaks.
+static struct error *choose_rank_file(void)
+{
+	static char *path;
+	struct launched_rank rank;
+	if (path || !rank_find_own(&rank))
+		return NULL;
+	is_quiet |= rank.number != 0;
+	rank_folder = chosen.output_path;
+	struct error *error = rank_prepare_file(rank_folder, &rank, &path);
+	chosen.output_path = error ? rank_folder : path;
+	return error;
+}
+
+bool record_announce_folder(void)
+{
+	if (rank_folder && !is_quiet)
+		print_note("each rank is recorded in the folder %s; when all have ended, next: taut report %s",
+			   rank_folder, rank_folder);
+	return rank_folder;
+}
+
 struct error *record_begin(char **operands, int *status)
 {
 	char *runtime_path = NULL;
 	struct error *error = check_choices(*operands);
+	if (!error && *operands)
+		error = choose_rank_file();
 	if (!error && *operands && !omits_runtime)
 		error = record_find_runtime(&runtime_path);
 	if (error)
@@ -282,6 +308,8 @@ static void print_summary(struct recording_outcome outcome)
 		print_warning("%lu records were lost because the buffers filled; try a lower --rate or fewer "
 			      "--stack-bytes, or raise `ulimit -l`",
 			      outcome.lost_count);
+	if (record_announce_folder())
+		return;
 	print_note("recorded %s of %lu thread%s, with %lu sample%s, in %s (%lu KB); next: taut report%s%s",
 		   duration_text(outcome.length_ns).text, outcome.thread_count, outcome.thread_count == 1 ? "" : "s",
 		   outcome.sample_count, outcome.sample_count == 1 ? "" : "s", chosen.output_path,
@@ -306,7 +334,9 @@ const struct command record_command = {
 	.description = "The program keeps its streams, terminal and signals, and taut ends as the program did.\n\n"
 		       "  taut record -- pigz -p 2 -k big.txt\n"
 		       "  taut record --last 30s -- ./server\n"
-		       "  taut record --pid 1234 --duration 10s\n",
+		       "  taut record --pid 1234 --duration 10s\n"
+		       "  taut record -- mpirun -n 4 ./solver\n"
+		       "  mpirun -n 64 taut record -o FOLDER -- ./solver\n",
 	.groups = { &record_options },
 	.runs_program = true,
 	.run = run,

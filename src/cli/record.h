@@ -28,3 +28,6 @@ struct error *record_end(struct error *error, int *status);
 
 // Where the runtime is, beside this executable, for the caller to free.
 struct error *record_find_runtime(char **path);
+
+// Whether taut is one of the ranks of an MPI launcher, and so has only a part of the trace. If so, says where.
+bool record_announce_folder(void);

@@ -9,7 +9,7 @@ static struct error *run(char **operands, int *status)
 	struct error *error = input_check();
 	if (!error)
 		error = record_begin(operands, status);
-	if (!error)
+	if (!error && !record_announce_folder())
 		error = report_print(stderr, record_path());
 	return record_end(error, status);
 }

@@ -27,21 +27,27 @@ struct error *reading_not_a_trace(const struct reading *reading)
 				 "make one with taut record -- COMMAND");
 }
 
-struct error *trace_read(FILE *file, const char *name, record_handler *handler, void *context, char **warning)
+static struct error *read_file(struct reading *reading)
 {
 	static const uint8_t signature[] = { TRACE_SIGNATURE };
+	int first = getc(reading->file);
+	if (ferror(reading->file))
+		return reading_failure(reading);
+	if (first == EOF)
+		return error_with_remedy(error_create("%s is empty", reading->name),
+					 "make a trace with taut record -- COMMAND");
+	ungetc(first, reading->file);
+	return first == signature[0] ? read_binary(reading) : read_text(reading);
+}
+
+struct error *trace_read(FILE *file, const char *name, record_handler *handler, void *context, char **warning)
+{
 	struct reading reading = { .file = file, .name = name, .handler = handler, .context = context };
 	*warning = NULL;
-	struct stat status;
+	struct stat status = { 0 };
 	if (fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode))
 		reading.size_bytes = status.st_size;
-	int first = getc(file);
-	if (ferror(file))
-		return reading_failure(&reading);
-	if (first == EOF)
-		return error_with_remedy(error_create("%s is empty", name), "make a trace with taut record -- COMMAND");
-	ungetc(first, file);
-	struct error *error = first == signature[0] ? read_binary(&reading) : read_text(&reading);
+	struct error *error = S_ISDIR(status.st_mode) && file != stdin ? read_folder(&reading) : read_file(&reading);
 	if (error)
 		free(reading.warning);
 	else

@@ -17,7 +17,8 @@ enum {
 	TRACE_MAX_THREADS = 1 << 24
 };
 
-// `name` is for messages. A file that was cut short gives its whole blocks or lines, no error, and a `*warning` for
+// `name` is for messages, and is the path of a folder: that of the ranks of an MPI run reads as one trace.
+// A file that was cut short gives its whole blocks or lines, no error, and a `*warning` for
 // the caller to free; otherwise that is NULL.
 struct error *trace_read(FILE *file, const char *name, record_handler *handler, void *context, char **warning);
 

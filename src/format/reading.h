@@ -14,6 +14,8 @@ struct reading {
 
 struct error *read_binary(struct reading *reading);
 struct error *read_text(struct reading *reading);
+// The name is the folder's path.
+struct error *read_folder(struct reading *reading);
 
 void reading_announce_progress(const struct reading *reading);
 

@@ -45,6 +45,7 @@ enum event_kind {
 	EVENT_DESTROY,
 	EVENT_ACQUIRE, // number: whether shared.
 	EVENT_RELEASE,
+	EVENT_OPERATION, // Of the MPI call that is open; struct event_operation.
 	EVENT_BATCH,  // number: acquisitions; struct event_batch.
 	EVENT_BUSY,   // number: tries.
 	EVENT_WAKE,   // number: whether all.
@@ -107,6 +108,7 @@ struct event_mapping {
 enum event_note {
 	NOTE_NOT_ENTERED,
 	NOTE_SANDBOXED,
+	NOTE_OTHER_MPI,
 	NOTE_NO_STDIO,
 	NOTE_NO_TIMER,
 	NOTE_COUNT
@@ -115,6 +117,22 @@ enum event_note {
 struct event_registers {
 	uint64_t known;                        // A bit for each of `values`.
 	uint64_t values[SAVED_REGISTER_COUNT]; // By DWARF number.
+};
+
+enum operation_flag {
+	OPERATION_SYNCHRONOUS = 1,
+	OPERATION_BUFFERED = 2,
+	OPERATION_ANY_SOURCE = 4,
+	OPERATION_PROBE = 8,
+};
+
+// In a rank and a member, `peer` is its number and `tag` the size, and a rank's `communicator` is its job. In a
+// collective, `peer` is the root and `tag` the index.
+struct event_operation {
+	uint64_t communicator, bytes;
+	uint32_t peer, tag, request;
+	uint8_t kind; // enum record_kind.
+	uint8_t flags, pattern;
 };
 
 struct event_batch {

@@ -129,7 +129,7 @@ static struct module *create_module(const char *path, const struct route *route)
 	size_t length = strlen(path), suffix_length = strlen(deleted_suffix);
 	if (length > suffix_length && strcmp(path + length - suffix_length, deleted_suffix) == 0)
 		module->path[length - suffix_length] = '\0';
-	module->is_runtime = strstr(basename(module->path), "libtaut-runtime") != NULL;
+	module->is_runtime = strncmp(basename(module->path), "libtaut-", strlen("libtaut-")) == 0;
 	if (route)
 		open_binary(module, route);
 	else if (strcmp(path, "[vdso]") == 0)

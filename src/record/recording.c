@@ -9,6 +9,7 @@
 #include "record/machine.h"
 #include "record/proc.h"
 #include "record/program.h"
+#include "record/rank.h"
 #include "record/runtime_feed.h"
 #include "record/sample_cost.h"
 #include "record/values.h"
@@ -142,6 +143,7 @@ static struct error *launch(struct recording *recording)
 	if (error)
 		return error;
 	begin_tracking(recording, recording->program.started_ns);
+	rank_put_own(recording->tracker);
 	tracker_launched(recording->tracker, recording->program.pid, recording->command);
 	return NULL;
 }

@@ -1,8 +1,9 @@
 # What both the recorder and the runtime need in order to start a program with the runtime in it.
-add_library(taut_preload STATIC preload.c enterable.c text.c)
+add_library(taut_preload STATIC preload.c enterable.c text.c mpi/job.c)
 target_include_directories(taut_preload PUBLIC ${PROJECT_SOURCE_DIR}/src)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c ../unwind/*.c)
+list(FILTER sources EXCLUDE REGEX "/runtime/mpi/[^/]*$")
 add_library(taut_runtime SHARED ${sources})
 target_include_directories(taut_runtime PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 set_target_properties(taut_runtime PROPERTIES OUTPUT_NAME taut-runtime C_VISIBILITY_PRESET hidden
@@ -24,3 +25,5 @@ target_link_options(taut_runtime PRIVATE
 
 install(TARGETS taut_runtime LIBRARY DESTINATION lib/taut)
 install(FILES ${PROJECT_SOURCE_DIR}/include/taut.h DESTINATION include)
+
+add_subdirectory(mpi)

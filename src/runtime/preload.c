@@ -2,9 +2,12 @@
 // ASAN_OPTIONS, so ours go at those ends and repeat what the user's say.
 #include "runtime/preload.h"
 
+#include "runtime/system_call.h"
 #include "runtime/text.h"
 
 #include <elf.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #define RUNTIME_ENTRY "TAUT_RUNTIME="
 #define PARENT_ENTRY "TAUT_PARENT="
@@ -12,6 +15,7 @@
 #define SANITIZER_ENTRY "ASAN_OPTIONS="
 // GCC's AddressSanitizer refuses to run behind a preloaded library unless it is told not to look.
 #define SANITIZER_OPTION "verify_asan_link_order=0:"
+#define MPI_FRONT "libtaut-mpi.so"
 
 enum {
 	ADDED_ENTRIES = 4,
@@ -44,10 +48,43 @@ bool preload_is_present(char *const *environment)
 	return find_value(environment, RUNTIME_ENTRY, false) != NULL;
 }
 
+bool preload_find_rank(char *const *environment, struct launched_rank *rank)
+{
+	// Slurm gives a batch script a rank too, but no step.
+	static const char *const entries[][2] = { { "OMPI_COMM_WORLD_RANK=", "OMPI_COMM_WORLD_SIZE=" },
+						  { "PMI_RANK=", "PMI_SIZE=" },
+						  { "SLURM_PROCID=", "SLURM_STEP_NUM_TASKS=" },
+						  { "PALS_RANKID=", NULL },
+						  { "PMIX_RANK=", NULL },
+						  { "PMI_ID=", NULL } };
+	for (size_t i = 0; i < sizeof entries / sizeof *entries; i++) {
+		const char *number = find_value(environment, entries[i][0], false);
+		const char *size = entries[i][1] ? find_value(environment, entries[i][1], false) : "0";
+		if (number && size) {
+			*rank = (struct launched_rank){ text_take_number(&number), text_take_number(&size) };
+			return true;
+		}
+	}
+	return false;
+}
+
+// Only a rank gets it: any other program that looks for MPI's functions must not find them.
+static void add_mpi_front(struct text *text, const char *library_path)
+{
+	size_t length = text->length, folder_length = text_length(library_path, SIZE_MAX);
+	while (folder_length && library_path[folder_length - 1] != '/')
+		folder_length--;
+	text_add(text, ":");
+	text_add_bytes(text, library_path, folder_length);
+	text_add(text, MPI_FRONT);
+	if (system_call(SYS_faccessat, AT_FDCWD, text->start + length + 1, R_OK) != 0)
+		text->start[text->length = length] = '\0';
+}
+
 size_t preload_size_bytes(char *const *environment, const char *library_path)
 {
 	return (count_entries(environment) + ADDED_ENTRIES + 1) * sizeof(char *) + FIXED_TEXT_BYTES +
-	       2 * text_length(library_path, SIZE_MAX) +
+	       3 * text_length(library_path, SIZE_MAX) +
 	       text_length(find_value(environment, PRELOAD_ENTRY, true) ?: "", SIZE_MAX) +
 	       text_length(find_value(environment, SANITIZER_ENTRY, false) ?: "", SIZE_MAX);
 }
@@ -82,6 +119,8 @@ char **preload_add(char *const *environment, const struct invitation *invitation
 			    (uint64_t[]){ parent->origin, parent->namespace, parent->tid, parent->ticks }, 4, NULL);
 	// Behind the user's preloads, so that their own work falls outside the waits that we record.
 	*next++ = add_entry(&text, PRELOAD_ENTRY, NULL, 0, find_value(environment, PRELOAD_ENTRY, true));
+	if (preload_find_rank(environment, &(struct launched_rank){ 0 }))
+		add_mpi_front(&text, invitation->library_path);
 	text_add(&text, ":");
 	text_add(&text, invitation->library_path);
 	*next = NULL;

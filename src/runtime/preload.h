@@ -13,6 +13,13 @@ struct invitation {
 // Whether the environment invites to a recording already, as that of a nested taut's program does.
 bool preload_is_present(char *const *environment);
 
+struct launched_rank {
+	uint64_t number, size; // The size is 0 where the launcher does not say.
+};
+
+// Whether the environment is one that an MPI launcher has made for a rank. Such a program gets the MPI wrappers too.
+bool preload_find_rank(char *const *environment, struct launched_rank *rank);
+
 // The room that preload_add() needs. `environment` may be NULL.
 size_t preload_size_bytes(char *const *environment, const char *library_path);
 

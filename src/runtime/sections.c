@@ -155,6 +155,8 @@ static bool is_busy(struct thread *thread, uint64_t now)
 
 void section_begin(enum object_kind kind, const volatile void *lock, uint64_t site, bool may_count)
 {
+	if (this_thread.muted_at)
+		return;
 	if (process.is_live)
 		live_event(EVENT_ACQUIRE, kind, (uintptr_t)lock, site);
 	struct thread *thread = thread_enter();
@@ -253,6 +255,8 @@ static inline bool count_section(struct thread *thread, uint64_t lock)
 
 void section_end(enum object_kind kind, const volatile void *lock, uint64_t site, bool has_waiters)
 {
+	if (this_thread.muted_at)
+		return;
 	if (process.is_live)
 		live_event(EVENT_RELEASE, kind, (uintptr_t)lock, site);
 	struct thread *thread = thread_enter();

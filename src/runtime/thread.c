@@ -162,6 +162,8 @@ struct thread *thread_enter_settled(void)
 
 void thread_record(enum event_kind kind, unsigned detail, uint32_t number, uint64_t object, uint64_t site)
 {
+	if (this_thread.muted_at)
+		return;
 	if (process.is_live)
 		live_event(kind, detail, object, site);
 	struct thread *thread = thread_enter_settled();

@@ -68,7 +68,7 @@ static bool can_extend(const struct repeat *repeat, uint64_t now)
 
 void waits_count_try(enum object_kind kind, const volatile void *object, uint64_t site)
 {
-	struct thread *thread = thread_enter();
+	struct thread *thread = this_thread.muted_at ? NULL : thread_enter();
 	if (!thread)
 		return;
 	struct repeat *repeat = &thread->repeat;
@@ -134,6 +134,8 @@ static void record_wait(struct thread *thread, struct wait *wait, uint64_t now)
 
 void wait_begin(struct wait *wait)
 {
+	if (this_thread.muted_at)
+		return;
 	if (process.is_live)
 		live_begin_wait(wait);
 	struct thread *thread = thread_enter();

@@ -22,7 +22,6 @@ uint32_t routine_stack(struct code *code, uint32_t caller, const char *name)
 static uint32_t without_bindings(const struct code *code, uint32_t stack, const char *routine)
 {
 	while (stack && (strncmp(stack_module(code, stack)->name, "libmpi", strlen("libmpi")) == 0 ||
- strncmp(stack_module(code, stack)->name, "libtaut-", strlen("libtaut-")) == 0 ||
 			 strcmp(stack_function(code, stack)->name, routine) == 0))
 		stack = stack_caller(code, stack);
 	return stack;

@@ -20,7 +20,7 @@ struct runtime_feed {
 	struct shared_memory *shared;
 	struct invitation invitation;
 	char *library_path;
-	int library_fd;
+	int folder_fd;
 	bool has_timer;
 	struct ticks ticks;
 	struct event_reader *reader;
@@ -31,16 +31,19 @@ struct runtime_feed {
 
 static struct error *find_library(struct runtime_feed *feed, const char *path)
 {
-	feed->library_fd = open(path, O_RDONLY | O_CLOEXEC);
-	if (feed->library_fd < 0)
+	feed->folder_fd = -1;
+	feed->library_path = access(path, R_OK) == 0 ? realpath(path, NULL) : NULL;
+	if (!feed->library_path)
 		return error_with_remedy(error_from_errno(errno, "cannot read the runtime %s", path),
 					 "build or install taut again");
 	// The loader splits its list at spaces and colons, and expands what follows a dollar sign.
-	char *real_path = realpath(path, NULL);
-	bool is_plain = real_path && !strpbrk(real_path, " :$");
-	feed->library_path =
-		is_plain ? must_strdup(real_path) : must_format("/proc/%d/fd/%d", getpid(), feed->library_fd);
-	free(real_path);
+	if (!strpbrk(feed->library_path, " :$"))
+		return NULL;
+	char *folder = feed->library_path, *slash = strrchr(folder, '/');
+	*slash = '\0';
+	feed->folder_fd = open(folder, O_PATH | O_CLOEXEC);
+	feed->library_path = must_format("/proc/%d/fd/%d/%s", getpid(), feed->folder_fd, slash + 1);
+	free(folder);
 	return NULL;
 }
 
@@ -100,8 +103,8 @@ void runtime_feed_destroy(struct runtime_feed *feed)
 		feed->shared->is_stopped = true;
 		shmdt(feed->shared);
 	}
-	if (feed->library_fd >= 0)
-		close(feed->library_fd);
+	if (feed->folder_fd >= 0)
+		close(feed->folder_fd);
 	free(feed->library_path);
 	free(feed->environment);
 	free(feed->unentered_program);

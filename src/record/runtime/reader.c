@@ -50,6 +50,9 @@ void event_reader_note(struct event_reader *reader, struct tracker *tracker, enu
 		[NOTE_SANDBOXED] =
 			" restricted its system calls, so its locks, pipes and other waits are not recorded from "
 			"then on; turn its sandbox off to see them",
+		[NOTE_OTHER_MPI] = " is an MPI library that this build of taut cannot wrap, so messages are not recorded "
+				   "and ranks that wait look busy; build taut again with that library's compiler: "
+				   "cmake -B build -DTAUT_MPI_COMPILERS=/path/to/mpicc && cmake --build build",
 		[NOTE_NO_STDIO] =
 			"reads and writes through stdio are not recorded, because this glibc is not laid out as "
 			"taut expects",
@@ -158,7 +161,10 @@ static void handle_deed(struct event_reader *reader, struct writer *writer, cons
 		[EVENT_RELEASE] = RECORD_RELEASE, [EVENT_BATCH] = RECORD_BATCH,     [EVENT_BUSY] = RECORD_BUSY,
 		[EVENT_WAKE] = RECORD_WAKE,       [EVENT_CLOSE] = RECORD_CLOSE,
 	};
-	if (writer->is_waiting)
+	// Nothing breaks into an MPI call. Another wait comes only after an error handler has jumped out of it.
+	if (is_in_mpi(writer) && (record_kinds[event->kind] || event->kind == EVENT_ANNOTATION))
+		return;
+	if (writer->is_waiting && (!is_in_mpi(writer) || event->kind == EVENT_WAIT))
 		waits_interrupt(reader, writer);
 	if (record_kinds[event->kind])
 		put_use(reader, writer, event, record_kinds[event->kind]);
@@ -178,6 +184,7 @@ static bool is_well_formed(const struct event *event)
 		[EVENT_BEGIN] = sizeof(struct event_begin),
 		[EVENT_MAPPING] = sizeof(struct event_mapping),
 		[EVENT_REGISTERS] = sizeof(struct event_registers),
+		[EVENT_OPERATION] = sizeof(struct event_operation),
 		[EVENT_BATCH] = sizeof(struct event_batch),
 		[EVENT_WAIT] = offsetof(struct event_wait, timeout_ns),
 		[EVENT_DESCRIPTOR] = sizeof(struct event_descriptor),
@@ -218,6 +225,9 @@ static void handle(struct event_reader *reader, struct writer *writer, const str
 	case EVENT_BEGIN:
 		writer->last_ns = time_ns;
 		threads_begin(reader, writer, event);
+		break;
+	case EVENT_OPERATION:
+		messages_add(reader, writer);
 		break;
 	case EVENT_RESUME:
 		waits_resume(reader, writer, event, time_ns);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/string_set.h"
+#include "format/routines.h"
 #include "record/runtime/reader.h"
 
 enum {
@@ -83,6 +84,8 @@ struct event_reader {
 	u32_vec label_objects;
 	VEC(struct loose_end) loose_ends;
 	uint32_t highest_stack, next_way;
+	uint32_t routines[ROUTINE_COUNT]; // Their objects.
+	uint64_t unix_ns;                 // At time zero, as the first rank was told.
 
 	// A private copy of the event's payload, followed by a zero byte.
 	union {
@@ -91,6 +94,7 @@ struct event_reader {
 		struct event_mapping mapping;
 		struct event_registers registers;
 		struct event_batch batch;
+		struct event_operation operation;
 		struct event_wait wait;
 		struct event_descriptor descriptor;
 	} payload;
@@ -138,6 +142,15 @@ uint32_t objects_label(struct event_reader *reader, const char *name);
 uint32_t objects_site(struct event_reader *reader, struct writer *writer, uint64_t return_address);
 void objects_describe(struct event_reader *reader, struct writer *writer, const struct event *event);
 void objects_pair(struct event_reader *reader, uint32_t a, uint32_t b);
+
+// messages.c.
+uint32_t messages_routine(struct event_reader *reader, uint64_t routine);
+void messages_add(struct event_reader *reader, struct writer *writer);
+
+static inline bool is_in_mpi(const struct writer *writer)
+{
+	return writer->is_waiting && writer->waits[writer->wait_count - 1].record.call == CALL_MESSAGE;
+}
 
 // copies.c.
 void copies_add(struct event_reader *reader, struct writer *writer, const struct event *event);

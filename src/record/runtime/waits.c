@@ -39,7 +39,8 @@ void waits_begin(struct event_reader *reader, struct writer *writer, const struc
 	*wait = (struct open_wait){ .number = event->number, .time_ns = writer->last_ns, .pthread = details->other };
 	struct record_wait *record = &wait->record;
 	record->call = details->call < CALL_COUNT ? details->call : CALL_UNKNOWN;
-	record->object = objects_find(reader, writer, event->detail, event->object);
+	record->object = record->call == CALL_MESSAGE ? messages_routine(reader, event->object)
+						      : objects_find(reader, writer, event->detail, event->object);
 	struct unwound unwound = copies_unwind_wait(reader, writer, event->site, details->stack);
 	record->stack = unwound.stack;
 	record->base = unwound.base;
