@@ -1,11 +1,14 @@
 #include "record/perf_rings.h"
 
+#include "base/duration.h"
 #include "format/shared_memory.h"
+#include "record/proc.h"
 #include "record/remedies.h"
 #include "unwind/unwind.h"
 
 #include <errno.h>
 #include <sched.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -115,16 +118,29 @@ static bool map_rings(struct perf_rings *rings, size_t main_bytes)
 	return true;
 }
 
+static int64_t time_namespace_offset_ns(void)
+{
+	char *offsets = proc_read(NULL, "/proc/self/timens_offsets");
+	char *next = offsets ? strstr(offsets, "monotonic") : NULL;
+	int64_t seconds = next ? strtoll(next + strlen("monotonic"), &next, 10) : 0;
+	int64_t offset_ns = next ? seconds * SECOND_NS + strtoll(next, NULL, 10) : 0;
+	free(offsets);
+	return offset_ns;
+}
+
 // The program may move to any CPU, whatever its affinity is now.
 static struct error *open_events(struct perf_rings *rings, uint32_t counter)
 {
 	struct perf_event_attr attributes = ring_attributes(rings, counter);
 	size_t earlier_count = rings->rings.count;
+	int64_t offset_ns = time_namespace_offset_ns();
 	for (long cpu = 0, count = sysconf(_SC_NPROCESSORS_CONF); cpu < count; cpu++) {
 		int descriptor = open_event(&attributes, 0, cpu);
 		if (descriptor >= 0)
-			vec_push(&rings->rings,
-				 (struct perf_ring){ .descriptor = descriptor, .cpu = cpu, .counter = counter });
+			vec_push(&rings->rings, (struct perf_ring){ .descriptor = descriptor,
+								    .cpu = cpu,
+								    .counter = counter,
+								    .clock_offset_ns = offset_ns });
 		else if (errno != ENODEV || (cpu == count - 1 && rings->rings.count == earlier_count))
 			return counter ? counter_refused(&rings->request.counters[counter - 1], errno)
 				       : remedies_perf_refused(errno);
