@@ -11,6 +11,7 @@ enum use {
 	USE_IO,
 	USE_SLEEP,
 	USE_UNEXPLAINED,
+	USE_MESSAGES, // Last, since it has a row only where there are ranks.
 	USE_COUNT
 };
 
@@ -20,6 +21,8 @@ static enum use use_of(const struct block *block)
 		return USE_UNEXPLAINED;
 	if (block->call == CALL_LOCK || block->call == CALL_READ_LOCK)
 		return USE_LOCKS;
+	if (block->call == CALL_MESSAGE)
+		return USE_MESSAGES;
 	if (block->cause == CAUSE_THREAD)
 		return USE_THREADS;
 	return block->call >= CALL_READ ? USE_IO : USE_SLEEP;
@@ -28,7 +31,7 @@ static enum use use_of(const struct block *block)
 static void add_thread_time(const struct model *model, struct answer *answer)
 {
 	static const char *const names[USE_COUNT] = { "running", "runnable", "on locks",   "waiting for other threads",
-						      "on I/O",  "asleep",   "unexplained" };
+						      "on I/O",  "asleep",   "unexplained", "waiting in MPI" };
 	static const struct column columns[] = { { "state", "State", UNIT_TEXT },
 						 { "time_ns", "Time", UNIT_NS },
 						 { "share", "Share", UNIT_FRACTION } };
@@ -42,7 +45,7 @@ static void add_thread_time(const struct model *model, struct answer *answer)
 			times_ns[use_of(block)] += (double)(block->woken_ns - block->from_ns);
 	}
 	struct table *table = answer_add_table(answer, "thread_time", columns, COUNT_OF(columns));
-	for (int use = 0; use < USE_COUNT; use++)
+	for (int use = 0; use < (has_ranks(&model->messages) ? USE_COUNT : USE_MESSAGES); use++)
 		TABLE_ROW(table, cell_text(names[use]), cell_integer((int64_t)MIN(times_ns[use], 0x1p62)),
 			  cell_real(times_ns[use] / total_ns));
 }

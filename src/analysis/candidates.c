@@ -212,6 +212,12 @@ static void add_entry(struct selection *selection, const struct suspect *suspect
 		add_code(selection, heaviest, false);
 }
 
+// Nobody who runs a program can make these faster.
+static bool is_mpi_set_up(const struct function *function)
+{
+	return function->is_routine && (strstr(function->name, "MPI_Init") || strstr(function->name, "MPI_Finalize") || *function->name == '[');
+}
+
 static void add_functions(struct selection *selection)
 {
 	// From the innermost outwards, so that each is judged by what is already kept beneath it.
@@ -228,6 +234,8 @@ static void add_functions(struct selection *selection)
 		suspects[next].is_kept = !suspects[next].is_entry && adds_something(selection, next);
 	}
 	vec_each(suspect, &selection->suspects) {
+		if (is_mpi_set_up(&selection->model->code.functions.items[suspect->function]))
+			continue;
 		if (suspect->is_kept && selection->candidates->count < MAX_CANDIDATES)
 			add_code(selection, suspect->heaviest, false);
 		else if (suspect->is_entry)

@@ -4,6 +4,7 @@
 #include "analysis/frames/frames.h"
 #include "analysis/latency/latency.h"
 #include "analysis/locks/locks.h"
+#include "analysis/messages/messages.h"
 #include "analysis/path.h"
 #include "analysis/report.h"
 #include "analysis/scale.h"
@@ -30,6 +31,7 @@ const struct analysis analyses[] = {
 	{ "frames", "For how long were the threads in each combination of states?", .of_model = all_frames },
 	{ "path", "Which chain of work and waits set the run time?", .of_model = path_answer },
 	{ "latency", "How long do requests take, and why are the slow ones slow?", .of_replay = latency_answer },
+	{ "messages", "Which ranks wait for which, and because of what code?", .of_model = messages_answer },
 	{ "causal", "Does the gain hold in the living program?", .of_replay = causal_answer },
 	{ 0 },
 };

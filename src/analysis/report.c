@@ -3,6 +3,7 @@
 #include "analysis/budget.h"
 #include "analysis/causal/causal.h"
 #include "analysis/latency/latency.h"
+#include "analysis/messages/messages.h"
 #include "analysis/opportunities.h"
 #include "analysis/pools.h"
 #include "analysis/warnings.h"
@@ -113,8 +114,10 @@ static void add_figures(const struct replay *replay, const struct costs *costs, 
 	answer_set(answer, "baseline_ns", UNIT_NS, cell_integer(llround(replay->baselines_ns[RULES_LIKELY])));
 	answer_set(answer, "own_cost", UNIT_FRACTION,
 		   model->sampler == SAMPLER_NONE ? cell_absent() : cell_real(own_cost(replay, busy_cores)));
-	answer_set(answer, "verdict", UNIT_TEXT, cell_text(limit_verdict(&answer->texts, model, &limit)));
-	answer_set(answer, "limit_kind", UNIT_TEXT, cell_text(limit_kind_name(limit.kind)));
+	const char *kind = limit_kind_name(limit.kind);
+	const char *verdict = messages_add_to_report(model, &limit, answer, &kind);
+	answer_set(answer, "verdict", UNIT_TEXT, cell_text(verdict ?: limit_verdict(&answer->texts, model, &limit)));
+	answer_set(answer, "limit_kind", UNIT_TEXT, cell_text(kind));
 	answer_set(answer, "more_cores.cores", UNIT_COUNT, cell_integer((int64_t)more_cores));
 	answer_set(answer, "more_cores.gain", UNIT_FRACTION,
 		   cell_real(replay_gain(replay, &(struct change){ .cores = more_cores })));

@@ -52,7 +52,12 @@ struct error *supposition_init(struct supposition *supposition, const struct rep
 	struct change *change = &supposition->change;
 	change->speed_ups = supposition->speed_ups;
 	struct error *error = NULL;
-	if (question->workers > MAX_WORKERS)
+	change->sets_latency = question->sets_latency;
+	change->latency_ns = (double)question->latency_ns;
+	if (question->sets_latency && replay->plan.model->messages.calls.count == 1)
+		error = error_as_usage(error_with_remedy(error_create("--net-latency is for MPI programs, and this trace has no MPI call"),
+							 "record one with: taut record -- mpirun -n 2 PROGRAM"));
+	else if (question->workers > MAX_WORKERS)
 		error = error_as_usage(error_create("a pool can be given at most %d workers", MAX_WORKERS));
 	else if (question->workers)
 		error = pool_choose(&replay->plan, question->pool, &change->pool);

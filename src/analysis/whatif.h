@@ -12,6 +12,8 @@ struct question {
 	double cores;     // Or 0.
 	uint32_t workers; // Or 0.
 	const char *pool; // Its name or its number; NULL if there is only one to choose.
+	bool sets_latency;
+	int64_t latency_ns; // Of a small message between two MPI ranks.
 };
 
 enum {

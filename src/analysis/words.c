@@ -62,7 +62,7 @@ const char *wait_label(struct string_set *texts, const struct model *model, enum
 const char *limit_kind_name(enum limit_kind kind)
 {
 	static const char *const names[LIMIT_COUNT] = { "cores", "lock",      "outside",  "unexplained", "serial",
-							"stage", "imbalance", "wake-ups", "threads" };
+							"stage", "imbalance", "wake-ups", "threads", "latency" };
 	return names[kind];
 }
 
@@ -100,8 +100,10 @@ const char *limit_label(struct string_set *texts, const struct model *model, con
 		return string_set_format(texts, "imbalance%s", where);
 	case LIMIT_HAND_OVERS:
 		return "waking threads up";
+	case LIMIT_LATENCY:
+		return "the latency of messages";
 	default:
-		return "too few threads";
+		return has_ranks(&model->messages) ? string_set_format(texts, "computing%s", where) : "too few threads";
 	}
 }
 
@@ -129,6 +131,8 @@ static const char *computing_verdict(struct string_set *texts, const struct mode
 			texts,
 			"Held back by a serial phase: for %.0f%% of the run one thread computes alone, mostly%s.",
 			percent, where);
+	if (has_ranks(&model->messages) && limit->kind == LIMIT_THREADS)
+		return string_set_format(texts, "Held back by computing, mostly%s: for %.0f%% of the run the ranks work side by side.", where, percent);
 	if (limit->busy >= model->cores - 0.25 && model->cores > 1)
 		return string_set_format(texts,
 					 "Held back by computing, mostly%s: for %.0f%% of the run it keeps all %g "
@@ -170,6 +174,8 @@ const char *limit_verdict(struct string_set *texts, const struct model *model, c
 					 "Held back by hand-overs: %.0f%% of the run goes to waking one thread after "
 					 "another, each for very little work.",
 					 percent);
+	case LIMIT_LATENCY:
+		return string_set_format(texts, "Held back by latency: for %.0f%% of the run, a message is on its way.", percent);
 	default:
 		return computing_verdict(texts, model, limit,
 					 *where || limit->kind == LIMIT_IMBALANCE ? where : " in unknown code");

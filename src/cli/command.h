@@ -49,6 +49,7 @@ struct command {
 	X(locks) \
 	X(frames) \
 	X(latency) \
+	X(messages) \
 	X(values) \
 	X(sql) \
 	X(causal) \

@@ -6,6 +6,7 @@
 #include "cli/experiments.h"
 #include "cli/figures.h"
 #include "cli/latency.h"
+#include "cli/messages.h"
 #include "cli/next.h"
 #include "cli/terminal.h"
 
@@ -147,6 +148,11 @@ static void print_ceilings(struct screen *screen)
 		fputc('\n', screen->out);
 }
 
+static bool has_messages(const struct screen *screen)
+{
+	return !isnan(figure(screen, "mpi.rank_count"));
+}
+
 static void print_summary(struct screen *screen)
 {
 	const struct table *states = answer_table(screen->answer, "thread_time");
@@ -166,6 +172,8 @@ static void print_summary(struct screen *screen)
 		text = string_set_format(&screen->texts, "%s Recording cost about %.1f%%, which predictions leave out.",
 					 text, 100 * figure(screen, "own_cost"));
 	terminal_write_wrapped(screen->out, text, 0);
+	if (has_messages(screen))
+		messages_print_efficiency(screen->out, screen->answer, "mpi.");
 	const struct table *nameless = answer_table(screen->answer, "nameless");
 	for (size_t row = 0; row < MIN(nameless->row_count, 2); row++)
 		terminal_write_wrapped(screen->out,
@@ -199,6 +207,8 @@ static void print_next(struct screen *screen, const char *path)
 		fprintf(out, " taut whatif%s --faster%s    ", file,
 			next_word(&screen->texts,
 				  string_set_format(&screen->texts, "%s=80%%", text_at(screen, 0, "target"))));
+	if (has_messages(screen))
+		fprintf(out, " taut messages%s    ", file);
 	if (lock_matters(screen))
 		fprintf(out, " taut locks%s    ", file);
 	if (pools->row_count == 1 && !screen->is_server)

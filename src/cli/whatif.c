@@ -12,6 +12,7 @@ static text_vec faster;
 static double cores;
 static int64_t workers;
 static const char *pool;
+static int64_t latency_ns = -1;
 
 // A CPU quota can be a fraction of a core.
 static struct error *option_cores(const char *text, void *value)
@@ -30,6 +31,7 @@ static const struct option_group options = OPTION_GROUP(
 	  option_texts, &faster },
 	{ "cores", 0, "N", "run on N cores", option_cores, &cores },
 	{ "workers", 0, "N", "give the pool N workers", option_count, &workers },
+	{ "net-latency", 0, "TIME", "let a small message between MPI ranks take this long", option_duration, &latency_ns },
 	{ "pool", 0, "NAME", "which pool, where there are several", option_text, &pool });
 
 static void print_run_time(FILE *out, const struct answer *answer)
@@ -61,7 +63,8 @@ static void print_text(FILE *out, const struct answer *answer, void *context)
 
 static struct error *ask(struct answers *trace, struct answer *answer)
 {
-	struct question question = { faster.items, faster.count, cores, (uint32_t)MIN(workers, UINT32_MAX), pool };
+	struct question question = { faster.items, faster.count, cores, (uint32_t)MIN(workers, UINT32_MAX), pool,
+ .sets_latency = latency_ns >= 0, .latency_ns = latency_ns };
 	return whatif_answer(answers_replay(trace), &question, answer);
 }
 
@@ -75,7 +78,7 @@ static struct error *run(char **operands, int *status)
 
 const struct command whatif_command = {
 	.name = "whatif",
-	.usage = "[FILE] [--faster TARGET=P%]... [--cores N] [--workers N]",
+	.usage = "[FILE] [--faster TARGET=P%]... [--cores N] [--workers N] [--net-latency TIME]",
 	.summary = "Predict what a change would gain",
 	.description = "A target is NAME or function:NAME, line:FILE:N, module:NAME, lock:ID, region:NAME,\n"
 		       "thread:NAME or process:NAME:\n\n"

@@ -41,7 +41,7 @@ struct message_call {
 	uint32_t cause;         // The call of another rank whose beginning it waited for last.
 	uint8_t state;
 	bool begins_something, is_unfinished;
-	bool is_set_up; // MPI_Init or MPI_Finalize.
+	bool is_init, is_finalize;
 };
 
 struct message {
@@ -100,6 +100,11 @@ void messages_deinit(struct messages *messages);
 static inline bool has_ranks(const struct messages *messages)
 {
 	return messages->ranks.count > 1;
+}
+
+static inline bool call_is_set_up(const struct message_call *call)
+{
+	return call->is_init || call->is_finalize;
 }
 
 // The call in which the receiver first learnt of the message.

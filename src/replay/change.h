@@ -19,5 +19,4 @@ struct change {
 	bool grows_buffers;
 	bool sets_latency; // Each trip of a message takes `latency_ns`.
 	double latency_ns;
-	bool ranks_yield; // A rank that waits leaves its core to the others.
 };

@@ -13,6 +13,7 @@ enum limit_kind {
 	LIMIT_IMBALANCE,   // Others wait at a barrier or a join.
 	LIMIT_HAND_OVERS,  // Waking threads up.
 	LIMIT_THREADS,     // Every thread that has work is running.
+	LIMIT_LATENCY,     // Messages on their way.
 	LIMIT_COUNT,
 };
 

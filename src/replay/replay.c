@@ -104,7 +104,7 @@ static bool changes_nothing(const struct replay *replay, const struct change *ch
 		if (change->speed_ups[i].by != 0)
 			return false;
 	return (change->cores <= 0 || change->cores == replay->plan.model->cores) && !change->workers &&
-	       !change->sets_latency && !change->ranks_yield;
+	       !change->sets_latency;
 }
 
 // For what no simulation tries: the scheduler's whims, the machine's noise, and whatever the trace is missing.

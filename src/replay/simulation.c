@@ -215,7 +215,7 @@ static bool await(struct simulation *simulation, struct runner *runner, uint32_t
 	bool is_reached = simulation->tallies[counter].value >= need;
 	if (is_reached && (!transit || receive(simulation, runner, &plan->transits.items[transit], need)))
 		return true;
-	if (transit && !simulation->options.change->ranks_yield)
+	if (transit)
 		set_spin_load(simulation, runner, fmax(plan->programs[runner->thread].spin_load - runner->load, 0));
 	if (is_reached)
 		return false;

@@ -18,6 +18,7 @@
 COUNTER(threads, model->threads)
 COUNTER(objects, model->objects)
 COUNTER(edges, model->edges)
+COUNTER(transfers, model->messages.sent)
 COUNTER(stacks, model->code.stacks)
 COUNTER(frames, model->code.frames)
 COUNTER(functions, model->code.functions)
@@ -236,6 +237,19 @@ static bool fill_edge(const struct row *row, struct cell *cells)
 	return true;
 }
 
+static bool fill_transfer(const struct row *row, struct cell *cells)
+{
+	const struct messages *messages = &row->model->messages;
+	const struct message *message = &messages->sent.items[row->index];
+	const struct message_call *send = &messages->calls.items[message->send];
+	const struct message_call *receive = &messages->calls.items[message->receive];
+	FILL(own_number(row), cell_integer(messages->ranks.items[message->from].number), cell_integer(message->to_number),
+	     reference(send->thread), reference(receive->thread), send->event ? cell_integer(send->from_ns) : cell_absent(),
+	     receive->event ? cell_integer(receive->to_ns) : cell_absent(), cell_integer((int64_t)message->bytes),
+	     cell_integer((int64_t)message->tag), cell_integer((int64_t)message->communicator));
+	return send->event || receive->event;
+}
+
 static bool fill_stack(const struct row *row, struct cell *cells)
 {
 	const struct stack *stack = &row->model->code.stacks.items[row->index];
@@ -332,6 +346,10 @@ const struct source model_sources[] = {
 	{ "edges", "Dependencies between threads that belong to no lock, queue or stream",
 	  COLUMNS("from_thread", "from_ns", "to_thread", "to_ns", "is_guess"), .count = count_edges,
 	  .fill = fill_edge },
+	{ "transfers", "Each MPI message, from the beginning of its send to the end of its receive",
+	  COLUMNS("id", "from_rank", "to_rank", "from_thread", "to_thread", "sent_ns", "received_ns", "bytes", "tag",
+		  "communicator"),
+	  BY_NUMBER, .count = count_transfers, .fill = fill_transfer },
 	{ "stacks", "The tree of calls: a frame, and the stack that called it",
 	  COLUMNS("id", "caller", "frame", "name", "is_cut", "is_inferred"), BY_NUMBER, .count = count_stacks,
 	  .fill = fill_stack },

@@ -56,8 +56,9 @@ void name_message_calls(struct draft *draft)
 			}
 			event[0].stack = event[1].stack = stack;
 			event[1].value = event->value;
-			model->messages.calls.items[event->value].is_set_up =
-				strncmp(name, "MPI_Init", strlen("MPI_Init")) == 0 || strcmp(name, "MPI_Finalize") == 0;
+			struct message_call *call = &model->messages.calls.items[event->value];
+			call->is_init = strncmp(name, "MPI_Init", strlen("MPI_Init")) == 0;
+			call->is_finalize = strcmp(name, "MPI_Finalize") == 0;
 		}
 		drop_samples_in_calls(thread);
 	}

@@ -78,7 +78,7 @@ static struct arrivals arrivals_at(const struct finder *finder, const struct col
 		}
 	}
 	// Libraries pass a small collective along a tree.
-	if (!calls[parties->begin].is_set_up)
+	if (!call_is_set_up(&calls[parties->begin]))
 		arrivals.hops = (uint8_t)ceil(log2(collective->party_count));
 	return arrivals;
 }
@@ -260,7 +260,7 @@ static bool stalled_for(const struct finder *finder, uint32_t number, uint32_t o
 
 static bool may_have_stalled(const struct finder *finder, uint32_t call)
 {
-	return has_ended(finder, call) && !finder->calls[call].is_set_up &&
+	return has_ended(finder, call) && !call_is_set_up(&finder->calls[call]) &&
 	       finder->calls[call].to_ns - finder->calls[call].ready_ns > STALL_NS;
 }
 
