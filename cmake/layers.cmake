@@ -6,9 +6,13 @@ function(taut_sanitize target)
 	endif()
 endfunction()
 
-# taut_layer(NAME LIBRARY...) makes the library taut_NAME from every C file under the current folder.
+# taut_layer(NAME LIBRARY...) makes the library taut_NAME from every C file under the current folder. Those in
+# a folder called otf2 need that library.
 function(taut_layer name)
-	file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+	file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
+	if(NOT OTF2_FOUND)
+		list(FILTER sources EXCLUDE REGEX "(^|/)otf2/")
+	endif()
 	add_library(taut_${name} STATIC ${sources})
 	target_include_directories(taut_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
 	target_link_libraries(taut_${name} PUBLIC ${ARGN})

@@ -168,7 +168,8 @@ static void add_code(struct selection *selection, uint32_t stack, bool as_line)
 	const char *full = stack_function(&model->code, stack)->name;
 	struct candidate candidate = { .where = as_line ? string_set_format(texts, "in %s", name)
 						: place ? place
-						: stack_function(&model->code, stack)->is_named
+						: stack_function(&model->code, stack)->is_named &&
+								!model->origin.is_exact
 							? stack_module(&model->code, stack)->name
 							: NULL };
 	if (as_line)

@@ -48,6 +48,8 @@ static uint32_t owner_of_step(struct tracing *tracing, const struct path_step *s
 	if (step->state != STATE_RUNNING)
 		return step->block ? stack_owner(&model->code, step->block->stack) : 0;
 	profile_clear(&tracing->profile);
+	if (model->origin.is_exact)
+		profile_add_running(&tracing->profile, thread, step->from_ns, step->to_ns);
 	for (size_t i = count_until(&thread->samples, step->from_ns), end = count_until(&thread->samples, step->to_ns);
 	     i < end; i++)
 		profile_add_stack(&tracing->profile, thread->samples.items[i].stack,
@@ -316,9 +318,9 @@ void path_answer(const struct model *model, struct answer *answer)
 	}
 	if (20 * unexplained_ns > length_ns)
 		answer_warn(answer,
-			    "%.0f%% of the path is blocked outside any call that taut sees; if it was waiting for "
+			    "%.0f%% of the path is %s; if it was waiting for "
 			    "another thread, the true path goes through that one",
-			    100 * (double)unexplained_ns / (double)length_ns);
+			    100 * (double)unexplained_ns / (double)length_ns, unexplained_words(model));
 	answer_set(answer, "length_ns", UNIT_NS, cell_integer(length_ns));
 	add_steps(&tracing);
 	add_totals(&tracing);

@@ -2,6 +2,7 @@
 
 #include "analysis/budget.h"
 #include "analysis/causal/causal.h"
+#include "analysis/imported.h"
 #include "analysis/latency/latency.h"
 #include "analysis/messages/messages.h"
 #include "analysis/opportunities.h"
@@ -126,6 +127,10 @@ static void add_figures(const struct replay *replay, const struct costs *costs, 
 void report_answer(const struct replay *replay, struct answer *answer)
 {
 	const struct model *model = replay->plan.model;
+	if (model->origin.format) {
+		imported_report_answer(replay, answer);
+		return;
+	}
 	struct costs costs;
 	costs_init(&costs, model);
 	warn_of_replay(answer, replay);

@@ -77,7 +77,9 @@ void scale_answer(const struct replay *replay, struct answer *answer)
 	parallel_for(scaling.points.count, predict_point, &scaling);
 
 	warn_of_replay(answer, replay);
-	answer_set(answer, "recorded_cores", UNIT_NUMBER, cell_real(model->cores));
+	warn_of_assumed_cores(answer, model);
+	answer_set(answer, "recorded_cores", UNIT_NUMBER,
+		   origin_has(&model->origin, CONTENT_CORES) ? cell_real(model->cores) : cell_absent());
 	answer_set(answer, "leaves_out", UNIT_TEXT,
 		   cell_text("memory bandwidth, shared caches and hardware threads, clock speeds that fall with load, "
 			     "and threads that the program would start on a larger machine"));

@@ -55,6 +55,22 @@ static void warn_of_hidden_waits(struct answer *answer, const struct replay *rep
 				    "counts; ranges are wider");
 }
 
+static void warn_of_idle_threads(struct answer *answer, const struct replay *replay)
+{
+	if (replay->doubts.unexplained > NOTABLE)
+		answer_warn(answer,
+			    "dependencies may be missing from the file: a thread is idle for %.0f%% of the run with "
+			    "nothing to say why; that time is kept as it was, and ranges are wider",
+			    100 * replay->doubts.unexplained);
+}
+
+void warn_of_assumed_cores(struct answer *answer, const struct model *model)
+{
+	if (!origin_has(&model->origin, CONTENT_CORES))
+		answer_warn(answer, "the file does not say when threads were on a core; this takes each to need one "
+				    "whenever it is busy, and to have had one");
+}
+
 static void warn_of_machine(struct answer *answer, const struct doubts *doubts)
 {
 	if (doubts->stolen > NOTABLE)
@@ -87,6 +103,9 @@ void warn_of_replay(struct answer *answer, const struct replay *replay)
 			    duration_text((int64_t)replay->costly_ns).text,
 			    duration_text(model->to_ns - model->from_ns).text);
 	warn_of_model(answer, model);
-	warn_of_hidden_waits(answer, replay);
+	if (model->origin.format)
+		warn_of_idle_threads(answer, replay);
+	else
+		warn_of_hidden_waits(answer, replay);
 	warn_of_machine(answer, &replay->doubts);
 }

@@ -1,6 +1,7 @@
 #include "analysis/whatif.h"
 
 #include "analysis/latency/latency.h"
+#include "analysis/needs.h"
 #include "analysis/pools.h"
 #include "analysis/warnings.h"
 #include "analysis/words.h"
@@ -104,6 +105,8 @@ struct error *whatif_answer(const struct replay *replay, const struct question *
 	struct limit limit = replay_limit(replay, change);
 
 	warn_of_replay(answer, replay);
+	if (change->cores > 0)
+		warn_of_assumed_cores(answer, model);
 	if (prediction.high - prediction.low > USELESS_WIDTH * fmax(1, 1 - prediction.gain))
 		answer_warn(answer, "I cannot tell from this recording: the gain lies anywhere from %.0f%% to %.0f%%%s",
 			    100 * prediction.low, 100 * prediction.high,
@@ -126,7 +129,8 @@ struct error *whatif_answer(const struct replay *replay, const struct question *
 	answer_set(answer, "limit_kind", UNIT_TEXT, cell_text(limit_kind_name(limit.kind)));
 	if (change->workers)
 		pools_add_table(&replay->plan, answer, change->pool);
-	latency_add_to_whatif(replay, change, answer);
+	if (needs_are_met(model, "latency"))
+		latency_add_to_whatif(replay, change, answer);
 	supposition_deinit(&supposition);
 	return NULL;
 }

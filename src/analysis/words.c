@@ -19,6 +19,8 @@ const char *thread_label(const struct model *model, const struct thread *thread)
 
 const char *function_label(struct string_set *texts, const struct model *model, uint32_t stack)
 {
+	if (model->origin.is_exact) // A slice's name is no declaration.
+		return stack_function(&model->code, stack)->name;
 	char *name = function_short_name(stack_function(&model->code, stack)->name);
 	const char *kept = string_set_intern(texts, name);
 	free(name);
@@ -54,9 +56,17 @@ const char *wait_label(struct string_set *texts, const struct model *model, enum
 		[CALL_CONNECT] = "connecting",
 		[CALL_IO] = "I/O",
 		[CALL_MESSAGE] = "waiting in",
+		[CALL_FLOW] = "waiting for another thread",
+		[CALL_DELAY] = "delay of a hand-over",
+		[CALL_IDLE] = "idle, cause unknown",
 	};
 	return object ? string_set_format(texts, "%s %s", phrases[call], model->objects.items[object].name)
 		      : phrases[call];
+}
+
+const char *unexplained_words(const struct model *model)
+{
+	return model->origin.format ? "idle, and the file does not say why" : "blocked outside any call that taut sees";
 }
 
 const char *limit_kind_name(enum limit_kind kind)
@@ -133,6 +143,11 @@ static const char *computing_verdict(struct string_set *texts, const struct mode
 			percent, where);
 	if (has_ranks(&model->messages) && limit->kind == LIMIT_THREADS)
 		return string_set_format(texts, "Held back by computing, mostly%s: for %.0f%% of the run the ranks work side by side.", where, percent);
+	if (!origin_has(&model->origin, CONTENT_CORES))
+		return string_set_format(texts,
+					 "Held back by its longest chain of work, mostly%s: for %.0f%% of the run, "
+					 "about %.1f threads are busy at once.",
+					 where, percent, limit->busy);
 	if (limit->busy >= model->cores - 0.25 && model->cores > 1)
 		return string_set_format(texts,
 					 "Held back by computing, mostly%s: for %.0f%% of the run it keeps all %g "
@@ -165,10 +180,8 @@ const char *limit_verdict(struct string_set *texts, const struct model *model, c
 			"Held back by waiting for the outside: %.0f%% of the run is spent that way, mostly %s%s.",
 			percent, wait_label(texts, model, limit->call, limit->object), where);
 	case LIMIT_UNEXPLAINED:
-		return string_set_format(texts,
-					 "I cannot tell what holds it back: for %.0f%% of the run it is blocked "
-					 "outside any call that taut sees.",
-					 percent);
+		return string_set_format(texts, "I cannot tell what holds it back: for %.0f%% of the run it is %s.",
+					 percent, unexplained_words(model));
 	case LIMIT_HAND_OVERS:
 		return string_set_format(texts,
 					 "Held back by hand-overs: %.0f%% of the run goes to waking one thread after "

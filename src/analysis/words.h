@@ -24,3 +24,6 @@ const char *limit_kind_name(enum limit_kind kind);
 
 // A sentence or two on what held the recorded run back.
 const char *limit_verdict(struct string_set *texts, const struct model *model, const struct limit *limit);
+
+// What a thread is while its wait is unexplained: "blocked outside any call that taut sees".
+const char *unexplained_words(const struct model *model);

@@ -2,9 +2,9 @@
 #include "cli/command.h"
 #include "cli/range.h"
 #include "cli/terminal.h"
-#include "format/reader.h"
 #include "format/shapes.h"
 #include "format/text_writer.h"
+#include "load/formats/formats.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -28,8 +28,8 @@ static struct error *dump_record(void *context, const struct record *record)
 		if (dump->owes_window)
 			record_write_text(stdout, &(struct record){ .kind = RECORD_WINDOW, .time_ns = dump->from_ns });
 		dump->owes_window = false;
-		if (record->time_ns > dump->to_ns ||
-		    (record->time_ns < dump->from_ns && !describes_thread(record->kind)))
+		int64_t end_ns = record->time_ns + (record->kind == RECORD_SLICE ? record->slice.length_ns : 0);
+		if (record->time_ns > dump->to_ns || (end_ns < dump->from_ns && !describes_thread(record->kind)))
 			return NULL;
 	}
 	record_write_text(stdout, record);
@@ -47,7 +47,7 @@ static struct error *run(char **operands, int *status)
 	if (isatty(STDOUT_FILENO))
 		progress_listen(NULL);
 	char *warning;
-	error = trace_read_path(operands[0] ? operands[0] : DEFAULT_TRACE, dump_record, &dump, &warning);
+	error = formats_read_path(operands[0] ? operands[0] : DEFAULT_TRACE, dump_record, &dump, &warning);
 	if (warning) {
 		// Text needs no `end`, so only a note tells whoever reads the dump that something is missing.
 		error = dump_record(&dump, &(struct record){ .kind = RECORD_NOTE, .note.text = warning });

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/experiments.h"
 #include "cli/figures.h"
+#include "cli/imported.h"
 #include "cli/latency.h"
 #include "cli/messages.h"
 #include "cli/next.h"
@@ -58,6 +59,11 @@ static void print_heading(const struct screen *screen)
 		style(out, STYLE_PLAIN), figure_text(screen->answer, "wall_ns").text, threads, threads == 1 ? "" : "s",
 		figure(screen, "busy_cores"), figure(screen, "cores"), figure(screen, "cores") == 1 ? "" : "s");
 	free(fitted);
+}
+
+static void print_verdict(const struct screen *screen)
+{
+	FILE *out = screen->out;
 	fputs(style(out, STYLE_BOLD), out);
 	terminal_write_wrapped(out, answer_get(screen->answer, "verdict").text, 0);
 	fprintf(out, "%s\n", style(out, STYLE_PLAIN));
@@ -83,10 +89,10 @@ static bool is_red_herring(const struct screen *screen, size_t row)
 
 static void print_fixes(struct screen *screen)
 {
-	static const struct column columns[] = {
+	const struct column columns[] = {
 		{ "target", "Fix first", UNIT_TEXT },
 		{ "where", "", UNIT_TEXT },
-		{ "cpu", "CPU", UNIT_COUNT },
+		{ "cpu", isnan(figure(screen, "cores")) ? "of busy time" : "CPU", UNIT_COUNT },
 		{ "path", "on critical path", UNIT_COUNT },
 		{ "gain", "gain if 50% faster", UNIT_TEXT },
 	};
@@ -216,10 +222,30 @@ static void print_next(struct screen *screen, const char *path)
 	fprintf(out, " taut %s%s\n", screen->is_server ? "view" : "path", file);
 }
 
+static void print_imported(struct screen *screen, const char *path)
+{
+	imported_print_heading(screen->out, screen->answer, path);
+	if (!answer_table(screen->answer, "causal"))
+		print_verdict(screen);
+	if (screen->opportunities) {
+		print_fixes(screen);
+		print_ceilings(screen);
+	} else if (!answer_table(screen->answer, "causal")) {
+		fputc('\n', screen->out);
+	}
+	imported_print_rest(screen->out, screen->answer, path, screen->fixes ? text_at(screen, 0, "target") : NULL);
+	string_set_deinit(&screen->texts);
+}
+
 void first_screen_print(FILE *out, const struct answer *answer, void *context)
 {
 	struct screen screen = { .out = out, .answer = answer, .opportunities = answer_table(answer, "opportunities") };
+	if (answer_get(answer, "source.format").type != CELL_ABSENT) {
+		print_imported(&screen, context);
+		return;
+	}
 	print_heading(&screen);
+	print_verdict(&screen);
 	screen.is_server = answer_get(answer, "is_server").type != CELL_ABSENT;
 	if (screen.is_server) {
 		screen.opportunities = answer_table(answer, "latency.fixes");

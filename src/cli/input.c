@@ -1,11 +1,13 @@
 #include "cli/input.h"
 
+#include "analysis/needs.h"
 #include "cli/command.h"
 #include "load/load.h"
 
 #include <errno.h>
 #include <sys/stat.h>
 
+const char *input_asker = "";
 static text_vec symbol_folders;
 
 const struct option_group input_options =
@@ -34,7 +36,11 @@ struct error *input_load(const char *path, struct model *model)
 	struct error *error = input_check();
 	if (!error)
 		error = range_chosen(&options.from_ns, &options.to_ns);
-	return error ? error : load_path(model, path ? path : DEFAULT_TRACE, &options);
+	if (error || (error = load_path(model, path ? path : DEFAULT_TRACE, &options)))
+		return error;
+	if ((error = needs_check(model, input_asker)))
+		model_deinit(model);
+	return error;
 }
 
 struct error *input_print(const char *path, asker *ask, text_printer *print_text)

@@ -12,6 +12,9 @@ extern const struct option_group input_options;
 // Whether the three groups of options make sense; input_load() checks that too.
 struct error *input_check(void);
 
+// The command that is running. input_load() refuses a file that lacks what it needs (see analysis/needs.h).
+extern const char *input_asker;
+
 // Loads `path`, or the default trace if that is NULL. On success the caller calls model_deinit().
 struct error *input_load(const char *path, struct model *model);
 

@@ -1,6 +1,7 @@
 // Finds the command, runs it, and turns its outcome into an exit status.
 #include "base/nearest.h"
 #include "cli/command.h"
+#include "cli/input.h"
 #include "cli/progress_line.h"
 #include "cli/terminal.h"
 
@@ -73,6 +74,7 @@ static struct error *start_command(const struct command *command, int argc, char
 		return NULL;
 	}
 	progress_line_start();
+	input_asker = command->name;
 	error = command->run(operands, status);
 	progress_line_clear();
 	if (error && !error->is_usage && command->runs_program && *status == EXIT_DONE)

@@ -1,7 +1,9 @@
 #include "cli/views.h"
 
+#include "analysis/needs.h"
 #include "analysis/views/views.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "cli/figures.h"
 #include "cli/input.h"
 #include "cli/listing.h"
@@ -71,21 +73,21 @@ static struct error *narrow(bool *is_chosen, const struct model *model, const ch
 }
 
 // In text, depth is indentation, and the thinnest branches are left out.
-static void print_tree(FILE *out, const struct table *tree)
+static void print_tree(FILE *out, const struct table *tree, const struct origin *origin)
 {
-	static const struct column columns[] = { { "total_ns", "Total", UNIT_NS },
-						 { "total_share", "", UNIT_FRACTION },
-						 { "self_ns", "Self", UNIT_NS },
-						 { "name", "Function", UNIT_TEXT } };
+	const struct column *self = &tree->columns[0], *total = &tree->columns[2]; // Times, or else amounts.
+	const struct column columns[] = {
+		*total, { "total_share", "", UNIT_FRACTION }, *self, { "name", "Function", UNIT_TEXT }
+	};
 	struct table *shown = table_create("tree", columns, COUNT_OF(columns));
 	for (struct row row = { tree, 0 }; row.index < tree->row_count; row.index++) {
 		if (row_number(row, "total_share") < THINNEST_BRANCH)
 			continue;
 		int depth = (int)MIN(row_number(row, "depth"), DEEPEST_INDENT);
-		char *name = function_short_name(row_text(row, "name"));
+		char *name = (origin->is_exact ? must_strdup : function_short_name)(row_text(row, "name"));
 		char *indented = must_format("%*s%s", depth + MIN(depth, DEEPEST_INDENT / 4), "", name);
-		TABLE_ROW(shown, table_get(tree, row.index, "total_ns"), table_get(tree, row.index, "total_share"),
-			  row_number(row, "self_ns") > 0 ? table_get(tree, row.index, "self_ns") : cell_absent(),
+		TABLE_ROW(shown, table_get(tree, row.index, total->key), table_get(tree, row.index, "total_share"),
+			  row_number(row, self->key) > 0 ? table_get(tree, row.index, self->key) : cell_absent(),
 			  cell_text(indented));
 		free(indented);
 		free(name);
@@ -97,26 +99,41 @@ static void print_tree(FILE *out, const struct table *tree)
 }
 
 struct heading {
+	const struct origin *origin;
 	const struct selection *selection;
 	size_t chosen_threads, all_threads;
 };
 
-static void print_text(FILE *out, const struct answer *answer, void *context)
+static void print_heading(FILE *out, const struct answer *answer, const struct heading *heading)
 {
-	static const char *const phrases[WEIGHT_COUNT] = { "on a core", "waiting", "on the critical path" };
-	const struct heading *heading = context;
-	const struct table *table = answer->tables.items[0];
+	const char *const phrases[WEIGHT_COUNT] = { origin_has(heading->origin, CONTENT_CORES) ? "on a core" : "busy",
+						    "waiting", "on the critical path" };
+	if (!origin_has(heading->origin, CONTENT_TIMELINE)) {
+		bool has_time = origin_has(heading->origin, CONTENT_TIME);
+		char *unit = text_for_terminal(has_time ? "in samples" : heading->origin->unit);
+		fprintf(out, "%sIn all: %s %s%s.\n", style(out, STYLE_BOLD),
+			figure_text(answer, has_time ? "total_ns" : "total").text, unit, style(out, STYLE_PLAIN));
+		free(unit);
+		return;
+	}
 	fprintf(out, "%sTime %s: %s%s, in ", style(out, STYLE_BOLD), phrases[heading->selection->weight],
 		figure_text(answer, "total_ns").text, style(out, STYLE_PLAIN));
 	if (heading->chosen_threads < heading->all_threads)
 		fprintf(out, "%zu of ", heading->chosen_threads);
 	fprintf(out, "%zu thread%s.\n", heading->all_threads, heading->all_threads == 1 ? "" : "s");
+}
+
+static void print_text(FILE *out, const struct answer *answer, void *context)
+{
+	const struct heading *heading = context;
+	const struct table *table = answer->tables.items[0];
+	print_heading(out, answer, heading);
 	if (source_function) {
 		listing_print(out, answer);
 	} else if (table->row_count) {
 		fputc('\n', out);
 		if (view == VIEW_TREE)
-			print_tree(out, table);
+			print_tree(out, table, heading->origin);
 		else
 			output_table(out, table, USUAL_ROWS);
 	}
@@ -124,7 +141,7 @@ static void print_text(FILE *out, const struct answer *answer, void *context)
 
 static struct error *print_selection(FILE *out, const struct model *model, const struct selection *selection)
 {
-	struct heading heading = { .selection = selection, .all_threads = model->threads.count - 1 };
+	struct heading heading = { &model->origin, selection, .all_threads = model->threads.count - 1 };
 	for (size_t thread = 1; thread < model->threads.count; thread++)
 		heading.chosen_threads += selection->threads[thread];
 	if (!heading.chosen_threads)
@@ -136,10 +153,21 @@ static struct error *print_selection(FILE *out, const struct model *model, const
 		error = listing_answer(model, selection, source_function, &source_folders, &answer);
 	else
 		view_answer(model, selection, view == VIEW_COUNT ? VIEW_FUNCTION : view, &answer);
+	needs_restate_times(model, &answer);
 	if (!error)
 		error = output_answer(out, &answer, print_text, &heading);
 	answer_deinit(&answer);
 	return error;
+}
+
+static struct error *check_needs(const struct model *model)
+{
+	struct error *error = needs_check(model, source_function       ? "--source"
+						 : view == VIEW_THREAD ? "--by thread"
+								       : "--by");
+	if (!error && (thread_names.count || process_names.count))
+		error = needs_check(model, thread_names.count ? "--thread" : "--process");
+	return error || weight == WEIGHT_COUNT ? error : weight_check(model, weight);
 }
 
 struct error *views_print(FILE *out, const char *path)
@@ -157,7 +185,9 @@ struct error *views_print(FILE *out, const char *path)
 	bool *is_chosen = must_calloc(model.threads.count, sizeof *is_chosen);
 	for (size_t thread = 1; thread < model.threads.count; thread++)
 		is_chosen[thread] = true;
-	error = narrow(is_chosen, &model, "thread", &thread_names);
+	error = check_needs(&model);
+	if (!error)
+		error = narrow(is_chosen, &model, "thread", &thread_names);
 	if (!error)
 		error = narrow(is_chosen, &model, "process", &process_names);
 	if (!error)

@@ -1,2 +1,22 @@
 pkg_check_modules(COMPRESSION REQUIRED IMPORTED_TARGET libzstd zlib)
+pkg_check_modules(OTF2 IMPORTED_TARGET GLOBAL otf2>=3)
 taut_layer(format taut_base PkgConfig::COMPRESSION)
+if(OTF2_FOUND)
+	target_link_libraries(taut_format PUBLIC PkgConfig::OTF2)
+	target_compile_definitions(taut_format PUBLIC TAUT_HAS_OTF2)
+endif()
+
+# Other tools' messages. Their code is made while configuring, so that clang-tidy finds its headers without a build.
+pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET libprotobuf-c)
+find_program(PROTOC_C protoc-c REQUIRED)
+file(GLOB protocols CONFIGURE_DEPENDS protobuf/*.proto)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${protocols})
+execute_process(COMMAND ${PROTOC_C} --proto_path=${CMAKE_CURRENT_SOURCE_DIR}/protobuf
+	--c_out=${CMAKE_CURRENT_BINARY_DIR} ${protocols} RESULT_VARIABLE status)
+if(status)
+	message(FATAL_ERROR "protoc-c failed on ${protocols}")
+endif()
+file(GLOB generated ${CMAKE_CURRENT_BINARY_DIR}/*.pb-c.c)
+add_library(taut_protobuf STATIC ${generated})
+target_include_directories(taut_protobuf SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(taut_protobuf PUBLIC PkgConfig::PROTOBUF_C)

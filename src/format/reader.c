@@ -23,8 +23,10 @@ struct error *reading_failure(const struct reading *reading)
 
 struct error *reading_not_a_trace(const struct reading *reading)
 {
-	return error_with_remedy(error_create("%s is not a taut trace", reading->name),
-				 "make one with taut record -- COMMAND");
+	return error_with_remedy(
+		error_create("%s is not a taut trace", reading->name),
+		"taut also reads Chrome JSON, OTF2, perf, pprof, folded stacks, Coz and CSV with a header "
+		"such as name,start,end; or make a trace with taut record -- COMMAND");
 }
 
 static struct error *read_file(struct reading *reading)

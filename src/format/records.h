@@ -53,7 +53,10 @@
 	X(CALL_ACCEPT,    "accept")    /* On the listener; the resume's `object` is the new socket. */         \
 	X(CALL_CONNECT,   "connect")                                                                           \
 	X(CALL_IO,        "io")        /* Any other call that may wait for a file: open, fsync, flock. */     \
-	X(CALL_MESSAGE,   "message")   /* Any MPI call, which `object` names. "again": tests that failed. */
+	X(CALL_MESSAGE,   "message")   /* Any MPI call, which `object` names. "again": tests that failed. */ \
+	X(CALL_FLOW,      "flow")      /* In another tool's file: until the `receive` that follows. */         \
+	X(CALL_DELAY,     "delay")     /* There too: from a flow's sending to its arrival. */                  \
+	X(CALL_IDLE,      "idle")      /* There too: between slices, for no known reason. */
 
 #define TAUT_STATUSES(X)                                                                                       \
 	X(STATUS_OK,          "ok")                                                                            \
@@ -218,6 +221,14 @@
 // and `in_flight` sums the virtual time for which each request was open.
 #define FIELDS_visits(F) F(TEXT, point) F(NUMBER, count) F(FLAG, latency) F(NUMBER, arrivals) F(DURATION, in_flight)
 
+// Another tool's file, as records. `source` comes before every record with a time, and counts what the file itself has.
+// `weight` is that of all samples, in `unit` or else in nanoseconds. If it is `untimed`, there are only weights: each is
+// a slice of one thread, `scale` nanoseconds long for each unit. With `switches`, `on` and `off` are the kernel's.
+#define FIELDS_source(F) F(TEXT, format) F(NUMBER, threads) F(NUMBER, slices) F(NUMBER, flows) F(REAL, weight) \
+	F(TEXT, unit) F(NUMBER, scale) F(FLAG, untimed) F(FLAG, switches)
+// The thread is in `stack` from now on, except while it is in a slice that begins later. A trace has slices or samples.
+#define FIELDS_slice(F) F(STACK, stack) F(DURATION, length)
+
 // Number on disk, constant, name, and whether it has no time (TRACE), a time (TIME), or a time and a thread (THREAD).
 #define TAUT_RECORDS(X)                            \
 	X( 1, RUN,        run,        TRACE)       \
@@ -271,6 +282,8 @@
 	X(59, MESSAGE_RECEIVE, message_receive, THREAD) \
 	X(60, COLLECTIVE,      collective,      THREAD) \
 	X(61, MESSAGE_DONE,    message_done,    THREAD) \
+	X(63, SOURCE,     source,     TRACE)       \
+	X(64, SLICE,      slice,      THREAD)      \
 	X(69, VARIABLE,   variable,   TRACE)       \
 	X(70, READING,    reading,    THREAD)      \
 	X(71, COUNTER,    counter,    TRACE)       \

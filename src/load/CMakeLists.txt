@@ -1,1 +1,6 @@
-taut_layer(load taut_model taut_format taut_symbols)
+find_library(LIBCSV csv)
+if(NOT LIBCSV)
+	message(FATAL_ERROR "libcsv was not found; install libcsv-dev")
+endif()
+pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl)
+taut_layer(load taut_model taut_format taut_symbols taut_protobuf PkgConfig::YAJL ${LIBCSV})

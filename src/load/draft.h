@@ -55,13 +55,16 @@ static inline struct draft_thread *draft_of(const struct draft *draft, const str
 #define sort_by_time(vec) sort_items_by_time((vec)->items, (vec)->count, sizeof *(vec)->items)
 void sort_items_by_time(void *items, size_t count, size_t item_bytes);
 
-// trace.c: reads our own format.
+// trace.c: reads the records of our own format, or those that formats/ makes of another.
 struct error *read_trace(struct draft *draft, FILE *file, const char *name, const struct load_options *options);
 // lives.c: settles when each thread lived and who made it, and numbers those in the kept part by their start.
 void settle_lives(struct draft *draft);
 // events.c: sorts a thread's events, pairs them, and cuts them to the kept part. Returns how many had no partner.
 uint64_t settle_events(const struct draft *draft, struct thread *thread);
 void warn_of_open_regions(const struct draft *draft);
+// slices.c: decides whether slices or samples say what the threads did; and nests a thread's, cut to its life.
+void settle_origin(struct draft *draft);
+void settle_slices(struct thread *thread);
 // objects.c: splits objects into their lifetimes, and names them.
 void settle_objects(struct model *model);
 // gaps.c: finds when a thread was off its core, and makes its blocks.
@@ -70,6 +73,8 @@ void find_gaps(const struct draft *draft, struct thread *thread);
 void settle_exits(struct draft *draft);
 // wakers.c: finds who ended each block, and the edges that no object stands for.
 void find_wakers(struct draft *draft);
+// flows.c: for another tool's file, finds the waits that its edges ended, and the idle time between slices.
+void follow_flows(struct draft *draft);
 // polling.c: finds the loops of naps that wait for another thread.
 void find_poll_loops(struct draft *draft);
 // guesses.c: adds the edges that may lie hidden between threads that met at a futex or by polling.

@@ -29,6 +29,9 @@ static void settle_life_job(void *context, size_t index)
 				 known->has_exit ? thread->to_ns : draft->end_ns };
 	cover(&extent, &thread->events);
 	cover(&extent, &thread->samples);
+	cover(&extent, &thread->slices);
+	vec_each(slice, &thread->slices)
+		extent.to_ns = MAX(extent.to_ns, slice->to_ns);
 	cover(&extent, &thread->commands);
 	cover(&extent, &known->switches);
 	cover(&extent, &known->clocks);
@@ -99,9 +102,10 @@ static void settle_family(struct model *model, struct thread *thread, struct map
 	if (thread->parent >= number)
 		thread->parent = 0;
 	struct thread *parent = &model->threads.items[thread->parent];
-	if (!thread->pid) // As in a trace written by hand: all one process.
+	bool is_foreign = model->origin.format; // Its ids may be any numbers.
+	if (!thread->pid && !is_foreign)        // As in a trace written by hand: all one process.
 		thread->pid = thread->parent ? parent->pid : model->threads.items[1].tid;
-	if (thread->pid == thread->tid || !map_get(leaders, (uint32_t)thread->pid, 0))
+	if ((thread->pid == thread->tid && !is_foreign) || !map_get(leaders, (uint32_t)thread->pid, 0))
 		map_set(leaders, (uint32_t)thread->pid, 0, number);
 	thread->leader = (uint32_t)map_get(leaders, (uint32_t)thread->pid, 0);
 	if (!*thread->name)

@@ -21,6 +21,7 @@ static void settle_events_job(void *context, size_t index)
 {
 	struct draft *draft = context;
 	uint64_t unmatched = settle_events(draft, &draft->model->threads.items[index + 1]);
+	settle_slices(&draft->model->threads.items[index + 1]);
 	// Relaxed: a tally, read once every job has ended.
 	__atomic_fetch_add(&draft->model->unmatched_events, unmatched, __ATOMIC_RELAXED);
 }
@@ -52,6 +53,7 @@ static void complete(struct draft *draft)
 	struct model *model = draft->model;
 	size_t thread_count = model->threads.count - 1;
 	progress_announce(activity, 0);
+	settle_origin(draft);
 	parallel_for(thread_count, settle_events_job, draft);
 	warn_of_open_regions(draft);
 	progress_announce(activity, 0.1);
@@ -65,7 +67,10 @@ static void complete(struct draft *draft)
 	progress_announce(activity, 0.3);
 	find_wakers(draft);
 	progress_announce(activity, 0.6);
-	find_poll_loops(draft);
+	if (model->origin.format)
+		follow_flows(draft);
+	else
+		find_poll_loops(draft);
 	guess_edges(draft);
 	insert_marks(draft);
 	if (has_ranks(&model->messages)) {
@@ -75,7 +80,7 @@ static void complete(struct draft *draft)
 	}
 	parallel_for(thread_count, make_spans_job, draft);
 	progress_announce(activity, 0.7);
-	work_classify(model);
+	(model->origin.is_exact ? work_classify_exactly : work_classify)(model);
 }
 
 struct error *load_file(struct model *model, FILE *file, const char *name, const struct load_options *options)
@@ -85,10 +90,15 @@ struct error *load_file(struct model *model, FILE *file, const char *name, const
 			       .from_ns = options->from_ns,
 			       .to_ns = options->to_ns ? options->to_ns : MAX_TIME_NS };
 	vec_extend(&draft.threads, 1);
+	model->origin.file = string_set_intern(&model->code.texts, name);
 	struct error *error = read_trace(&draft, file, name, options);
 	bool has_threads = model->threads.count > 1;
 	if (!error && draft.messages.ranks.count)
 		settle_messages(&draft);
+	if (!error && (options->from_ns || draft.to_ns < MAX_TIME_NS) && !origin_has(&model->origin, CONTENT_TIMELINE))
+		error = error_with_remedy(error_create("--from and --to need a timeline, which %s (%s) lacks", name,
+						       model->origin.format),
+					  "leave them out");
 	if (!error)
 		settle_lives(&draft);
 	if (!error && !has_threads)

@@ -1,7 +1,7 @@
 // Reads the records of our own format into a draft.
 #include "base/duration.h"
-#include "format/reader.h"
 #include "load/draft.h"
+#include "load/formats/formats.h"
 #include "load/fragments/fragments.h"
 #include "load/trace_code.h"
 #include "load/trace_values.h"
@@ -172,7 +172,7 @@ static void read_thread_record(struct reading *reading, const struct record *rec
 		thread->from_ns = time_ns;
 		thread->parent = peer;
 		thread->pid = (int32_t)record->start.pid;
-		thread->tid = record->start.tid ? (int32_t)record->start.tid : thread->tid;
+		thread->tid = record->start.tid || model->origin.format ? (int32_t)record->start.tid : thread->tid;
 		break;
 	case RECORD_EXIT:
 		draft->has_exit = true;
@@ -205,6 +205,11 @@ static void read_thread_record(struct reading *reading, const struct record *rec
 							    (float)(record->sample.weight_ns ? record->sample.weight_ns
 											     : model->period_ns) });
 		fragments_add(&reading->sightings, &reading->code, reading->last_number, record);
+		break;
+	case RECORD_SLICE:
+		vec_push(&thread->slices, (struct slice){ time_ns, MIN(time_ns + record->slice.length_ns, MAX_TIME_NS),
+							  (uint32_t)record->slice.stack, 0 });
+		reading->draft->end_ns = MAX(reading->draft->end_ns, vec_last(&thread->slices)->to_ns);
 		break;
 	case RECORD_READING:
 	case RECORD_OVERFLOW:
@@ -241,6 +246,21 @@ static void read_run(struct model *model, const struct record_run *run)
 	model->sample_cost_ns = MIN(run->sample_cost_ns, MILLISECOND_NS);
 }
 
+static void read_source(struct model *model, const struct record_source *source)
+{
+	struct origin *origin = &model->origin;
+	origin->format = string_set_intern(&model->code.texts, source->format);
+	origin->threads = source->threads;
+	origin->slices = source->slices;
+	origin->flows = source->flows;
+	origin->weight = source->weight;
+	origin->unit = *source->unit ? string_set_intern(&model->code.texts, source->unit) : NULL;
+	origin->ns_per_unit = (double)MAX(source->scale, 1);
+	origin->lacks = CONTENT_CALLS | (source->switches ? 0 : CONTENT_CORES);
+	if (source->untimed)
+		origin->lacks |= CONTENT_TIMELINE | (origin->unit ? CONTENT_TIME : 0);
+}
+
 static struct error *read_record(void *context, const struct record *record)
 {
 	struct reading *reading = context;
@@ -254,6 +274,9 @@ static struct error *read_record(void *context, const struct record *record)
 	switch (record->kind) {
 	case RECORD_RUN:
 		read_run(model, &record->run);
+		break;
+	case RECORD_SOURCE:
+		read_source(model, &record->source);
 		break;
 	case RECORD_NOTE:
 		model_warn(model, "%s", record->note.text);
@@ -310,6 +333,8 @@ static void translate_stacks(struct reading *reading)
 			thread->entry = stack_caller(&code->model->code, thread->entry);
 		vec_each(sample, &thread->samples)
 			sample->stack = code->stacks.items[sample->stack].translated;
+		vec_each(slice, &thread->slices)
+			slice->stack = code->stacks.items[slice->stack].translated;
 		vec_each(event, &thread->events) {
 			if (event->kind == EVENT_WAIT)
 				event->stack = trace_code_call(code, event->stack);
@@ -366,7 +391,7 @@ struct error *read_trace(struct draft *draft, FILE *file, const char *name, cons
 	draft->model->period_ns = MILLISECOND_NS;
 	trace_code_init(&reading.code, draft->model);
 	char *warning = NULL;
-	struct error *error = trace_read(file, name, read_record, &reading, &warning);
+	struct error *error = formats_read(file, name, read_record, &reading, &warning);
 	if (warning) {
 		model_warn(draft->model, "%s", warning);
 		draft->model->is_partial = true;

@@ -347,18 +347,21 @@ struct hand_over {
 static void add_standing_edges(struct search *search)
 {
 	struct model *model = search->model;
-	VEC(struct hand_over) hand_overs = { 0 };
+	VEC(struct hand_over) hand_overs = { 0 }, receives = { 0 };
 	threads_each(thread, model) {
 		vec_each(event, &thread->events) {
 			const struct give *sender = sender_of(search, thread, event);
 			if (sender)
 				add_edge(search, sender, thread_number(model, thread), event);
 			if (event->kind == EVENT_SEND || event->kind == EVENT_RECEIVE)
-				vec_push(&hand_overs,
+				vec_push(event->kind == EVENT_SEND ? &hand_overs : &receives,
 					 (struct hand_over){ event->time_ns, thread->details.items[event->value].id,
 							     thread_number(model, thread), event->kind == EVENT_SEND });
 		}
 	}
+	vec_each(receive, &receives) // After the sends of the same time.
+		vec_push(&hand_overs, *receive);
+	vec_deinit(&receives);
 	sort_by_time(&hand_overs);
 	struct map sends = { 0 };
 	vec_each(hand_over, &hand_overs) {

@@ -6,6 +6,8 @@
 #include "model/code.h"
 #include "model/experiments.h"
 #include "model/messages.h"
+#include "model/origin.h"
+#include "model/slices.h"
 #include "model/values.h"
 
 enum event_kind {
@@ -137,6 +139,7 @@ struct thread {
 	VEC(struct sample) samples;
 	VEC(struct observation) observations;
 	VEC(struct overflow) overflows;
+	slice_vec slices;
 	VEC(struct command_line) commands;
 	VEC(union detail) details;
 	// Segment i runs from event i - 1 to event i; this is its class of work (see model/work.h). Entry 0 is unused.
@@ -199,6 +202,7 @@ struct model {
 	uint64_t lost_records, unmatched_events;
 	bool is_partial; // The program ran before or after what the model covers.
 	struct interference interference;
+	struct origin origin;
 
 	struct code code;
 	VEC(struct thread) threads;

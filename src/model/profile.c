@@ -69,9 +69,25 @@ static void add_sampled(struct profile *profile, const struct thread *thread, ui
 	profile_add_stack(profile, class->rest_stack, ran_ns - sampled_ns);
 }
 
+static void add_slices(struct profile *profile, const struct thread *thread, int64_t from_ns, int64_t to_ns)
+{
+	const struct span *span = thread_span_at(thread, from_ns);
+	int64_t before_ns = thread_ran_next_ns(thread, &span, from_ns);
+	for (struct slice_walk walk = slice_walk_over(&thread->slices, from_ns, to_ns); slice_walk_next(&walk);) {
+		int64_t ran_ns = thread_ran_next_ns(thread, &span, walk.to_ns) - before_ns;
+		profile_add_stack(profile, walk.slice ? walk.slice->stack : profile->model->origin.gap_stack,
+				  (double)ran_ns);
+		before_ns += ran_ns;
+	}
+}
+
 void profile_add_running(struct profile *profile, const struct thread *thread, int64_t from_ns, int64_t to_ns)
 {
 	from_ns = MAX(from_ns, thread->from_ns);
+	if (profile->model->origin.is_exact) {
+		add_slices(profile, thread, from_ns, MIN(to_ns, thread->to_ns));
+		return;
+	}
 	const struct span *span = thread_span_at(thread, from_ns);
 	int64_t before_ns = thread_ran_next_ns(thread, &span, from_ns);
 	for (size_t i = count_until(&thread->events, from_ns); i < thread->events.count && from_ns < to_ns; i++) {

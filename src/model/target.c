@@ -192,6 +192,8 @@ static struct error *find_lock(struct target *target, const struct model *model,
 static struct error *find_region(struct target *target, const struct model *model, const char *name,
 				 struct shortlist *shortlist)
 {
+	if (model->origin.is_exact) // A slice is both.
+		return find_function(target, model, name, shortlist);
 	find_family(target, model, name, false, shortlist);
 	return NULL;
 }

@@ -10,6 +10,8 @@
 
 // Fills in the model's classes, votes and contexts, and each thread's `classes`. The last step of loading.
 void work_classify(struct model *model);
+// The same for a model that has slices instead of samples.
+void work_classify_exactly(struct model *model);
 
 // A segment that ran for this long has enough samples to speak for itself.
 static inline int64_t work_long_ns(const struct model *model)

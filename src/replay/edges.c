@@ -69,11 +69,21 @@ static struct place destination_of(const struct planner *planner, const struct e
 	return place;
 }
 
+// And it begins at the one that sends, which need not wait for what the thread receives next.
+static struct place source_of(const struct planner *planner, const struct edge *edge)
+{
+	struct place place = source_at(planner, edge->from, edge->from_ns);
+	for (struct place back = place; back.event && event_at(planner, back)->time_ns == edge->from_ns; back.event--)
+		if (event_at(planner, back)->kind == EVENT_SEND)
+			return back;
+	return place;
+}
+
 void plan_edges(struct planner *planner)
 {
 	plan_families(planner);
 	vec_each(edge, &planner->model->edges)
-		planner_add_edge(planner, source_at(planner, edge->from, edge->from_ns), destination_of(planner, edge),
+		planner_add_edge(planner, source_of(planner, edge), destination_of(planner, edge),
 				 edge->is_guess ? NOT_IN_LIKELY | NOT_IN_LOOSE : 0);
 
 	threads_each(thread, planner->model) {

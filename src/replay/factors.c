@@ -70,7 +70,7 @@ static void estimate_class(struct reckoning *reckoning, const struct work_class 
 	estimate->variance = fmax(squares / shares - estimate->mean * estimate->mean, 0);
 	// Neighbours that agree mean that the target is one stretch, whose ends are known well. One more sample could
 	// always have shown something else.
-	estimate->error = sqrt(steps / 2 + reach * reach / 2) / count;
+	estimate->error = reckoning->model->origin.is_exact ? 0 : sqrt(steps / 2 + reach * reach / 2) / count;
 }
 
 // The errors of different classes are independent, so all of them at once go only part of the way.

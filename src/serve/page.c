@@ -1,5 +1,6 @@
 #include "serve/page.h"
 
+#include "analysis/needs.h"
 #include "base/memory.h"
 #include "serve/assets.h"
 #include "serve/route.h"
@@ -96,7 +97,7 @@ static void add_answers(yajl_gen json, struct session *session)
 	json_array(json, "answers");
 	for (const struct route *const *route = routes; *route; route++) {
 		embedding.route = *route;
-		if ((*route)->embed)
+		if ((*route)->embed && needs_are_met(session->model, (*route)->name))
 			(*route)->embed(&embedding, session);
 	}
 	json_end_array(json);

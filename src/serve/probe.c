@@ -24,6 +24,10 @@ uint32_t probe_stack(struct probe *probe, int64_t time_ns)
 	const struct event *next = next_event(probe, time_ns);
 	if (!span || !next)
 		return 0;
+	if (probe->model->origin.is_exact) {
+		const struct slice *slice = slices_at(&thread->slices, time_ns);
+		return slice ? slice->stack : 0;
+	}
 	if (span->state == STATE_WAITING)
 		return thread->blocks.items[span->block].stack;
 	probe->samples = count_onward(&thread->samples, probe->samples, time_ns);

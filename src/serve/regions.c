@@ -22,9 +22,9 @@ static void find_regions(void *context, size_t index)
 		size_t lane = 0;
 		uint64_t hidden = map_get(&unshown, event->object, 0);
 		if (event->kind == EVENT_ENTER) {
-			while (lane < MAX_LANES && open[lane])
+			while (lane < MAX_REGION_LANES && open[lane])
 				lane++;
-			if (lane == MAX_LANES) {
+			if (lane == MAX_REGION_LANES) {
 				map_set(&unshown, event->object, 0, hidden + 1);
 				continue;
 			}
@@ -46,12 +46,34 @@ static void find_regions(void *context, size_t index)
 	map_deinit(&unshown);
 }
 
+static void find_slices(void *context, size_t index)
+{
+	const struct all_regions *all = context;
+	const slice_vec *slices = &all->model->threads.items[index].slices;
+	struct thread_regions *regions = &all->by_thread[index];
+	vec_each(slice, slices) {
+		size_t lane = 0;
+		for (const struct slice *outer = slice; lane < MAX_LANES && (outer = slice_outer(slices, outer));)
+			lane++;
+		if (lane == MAX_LANES)
+			continue;
+		vec_push(&regions->lanes[lane], (struct region){ slice->from_ns, slice->to_ns, slice->stack });
+		regions->lane_count = MAX(regions->lane_count, lane + 1);
+	}
+}
+
+const char *region_name(const struct model *model, const struct region *region)
+{
+	return model->origin.is_exact ? stack_function(&model->code, region->label)->name
+				      : model->objects.items[region->label].name;
+}
+
 static void init_regions(void *thing, struct session *session)
 {
 	struct all_regions *all = thing;
 	all->model = session->model;
 	all->by_thread = must_calloc(all->model->threads.count, sizeof *all->by_thread);
-	parallel_for(all->model->threads.count, find_regions, all);
+	parallel_for(all->model->threads.count, all->model->origin.is_exact ? find_slices : find_regions, all);
 }
 
 static void deinit_regions(void *thing)

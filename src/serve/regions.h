@@ -1,15 +1,16 @@
-// The marked regions of each thread, in lanes by how deeply they are nested.
+// The marked regions or the slices of each thread, in lanes by how deeply they are nested.
 #pragma once
 
 #include "serve/strip.h"
 
 enum {
-	MAX_LANES = 4
+	MAX_REGION_LANES = 4,
+	MAX_LANES = 12 // For slices.
 };
 
 struct region {
 	int64_t from_ns, to_ns;
-	uint32_t label; // An object.
+	uint32_t label; // An object; or, for a slice, its stack.
 };
 
 typedef VEC(struct region) region_lane;
@@ -20,3 +21,5 @@ struct thread_regions {
 };
 
 const struct thread_regions *regions_of(struct session *session, uint32_t thread);
+
+const char *region_name(const struct model *model, const struct region *region);

@@ -1,5 +1,6 @@
 #include "serve/route.h"
 
+#include "analysis/needs.h"
 #include "base/memory.h"
 
 #include <string.h>
@@ -21,7 +22,9 @@ struct error *route_answer(const struct route *route, struct session *session, c
 	struct request request;
 	request_init(&request, session, parameters, socket);
 	json_object(request.json, NULL);
-	struct error *error = request.error ? NULL : route->answer(&request);
+	struct error *error = needs_check(session->model, route->name);
+	if (!error && !request.error)
+		error = route->answer(&request);
 	json_end_object(request.json);
 	if (request.error) {
 		if (error)

@@ -19,7 +19,7 @@ struct effort {
 	uint8_t kind;
 };
 
-struct slice {
+struct sketch_slice {
 	VEC(struct effort) efforts;
 	double pace;     // The share of a core that a working thread got.
 	double bound_ns; // Without a change.
@@ -60,7 +60,7 @@ static void add_step(struct sketch *sketch, struct map *numbers, const struct fa
 	double factor = factor_of(unchanged, &like);
 	size_t last = slice_at(sketch, step->to_ns);
 	for (size_t i = slice_at(sketch, step->from_ns); i <= last && factor > 0; i++) {
-		struct slice *slice = &sketch->items[i];
+		struct sketch_slice *slice = &sketch->items[i];
 		uint64_t a = map_pair((uint32_t)i << 2 | like.kind, like.part);
 		uint64_t b = map_pair(like.thread, like.lock);
 		uint64_t number = map_get(numbers, a, b);
@@ -109,7 +109,8 @@ static void weighing_deinit(struct weighing *weighing)
 }
 
 // The least time that the slice can take. `busies` are zeros for each thread, to be filled in.
-static double bound_ns(struct weighing *weighing, const struct slice *slice, struct busy *busies, bool *is_crowded)
+static double bound_ns(struct weighing *weighing, const struct sketch_slice *slice, struct busy *busies,
+		       bool *is_crowded)
 {
 	double work_ns = 0;
 	double path_ns = 0;
@@ -195,7 +196,7 @@ void sketched_init(struct sketched *sketched, const struct sketch *sketch, const
 	struct weighing weighing;
 	weighing_init(&weighing, sketch->plan, change);
 	for (size_t i = 0; i < count; i++) {
-		const struct slice *slice = &sketch->items[i];
+		const struct sketch_slice *slice = &sketch->items[i];
 		double now_ns = bound_ns(&weighing, slice, sketched->busies + i * threads, &sketched->are_crowded[i]);
 		sketched->lengths_ns[i] =
 			sketch->slices.pixel_ns * (slice->bound_ns > 0 ? now_ns / slice->bound_ns : 1);

@@ -9,7 +9,7 @@
 struct sketch {
 	const struct plan *plan;
 	struct ruler slices; // Over the unchanged replay, from 0.
-	struct slice *items;
+	struct sketch_slice *items;
 	struct forecast unchanged; // A row for each thread, and a pixel for each slice.
 };
 

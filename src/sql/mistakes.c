@@ -1,4 +1,5 @@
 // Turns SQLite's errors into ours: where in the query, and what could stand there instead.
+#include "analysis/needs.h"
 #include "base/memory.h"
 #include "base/nearest.h"
 #include "sql/database.h"
@@ -62,7 +63,7 @@ static void list_tables(const struct database *database, sqlite3_str *text, stru
 		bool is_listed = false;
 		vec_each(computed, &database->analyses)
 			is_listed |= *computed == analysis;
-		if (!is_listed)
+		if (!is_listed && needs_are_met(answers_model(database->answers), analysis->name))
 			sqlite3_str_appendf(text, ", %s_*", analysis->name);
 	}
 }
@@ -107,12 +108,28 @@ struct error *mistake_of_excess(const char *query, const char *excess)
 				 "run one at a time, or join them with WITH or UNION ALL");
 }
 
+// For a table that another tool's file cannot fill.
+static struct error *refusal_of(const struct model *model, const char *table)
+{
+	for (const struct source *source = model_sources; source->name; source++)
+		if (strcasecmp(source->name, table) == 0)
+			return source_check(source, model);
+	size_t length = strcspn(table, "_");
+	for (const struct analysis *analysis = analyses; analysis->name; analysis++)
+		if (strlen(analysis->name) == length && strncasecmp(analysis->name, table, length) == 0)
+			return needs_check(model, analysis->name);
+	return NULL;
+}
+
 struct error *mistake_explain(const struct database *database, const char *query)
 {
 	const char *message = sqlite3_errmsg(database->sqlite);
 	if (database->was_denied || strstr(message, "may not be"))
 		return mistake_of_writing();
 	const char *table = database_missing_name(database, "table");
+	struct error *refusal = table ? refusal_of(answers_model(database->answers), table) : NULL;
+	if (refusal)
+		return refusal;
 	const char *column = database_missing_name(database, "column");
 	const char *function = database_missing_name(database, "function");
 	struct nearest nearest = { .typed = table ? table : column ? column : function };

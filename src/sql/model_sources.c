@@ -1,4 +1,5 @@
 // The model's lists as tables. Each function fills its cells in the order of the columns in the list at the end.
+#include "analysis/needs.h"
 #include "analysis/words.h"
 #include "base/memory.h"
 #include "sql/source.h"
@@ -27,6 +28,7 @@ COUNTER(events, thread->events)
 COUNTER(spans, thread->spans)
 COUNTER(blocks, thread->blocks)
 COUNTER(samples, thread->samples)
+COUNTER(slices, thread->slices)
 
 static const char *const statuses[] = { TAUT_STATUSES(AS_NAME) };
 
@@ -76,7 +78,8 @@ static bool fill_run(const struct row *row, struct cell *cells)
 {
 	const struct model *model = row->model;
 	FILL(cell_text(model->command), cell_integer(model->from_ns), cell_integer(model->to_ns),
-	     cell_integer(model->to_ns - model->from_ns), cell_real(model->cores),
+	     cell_integer(model->to_ns - model->from_ns),
+	     origin_has(&model->origin, CONTENT_CORES) ? cell_real(model->cores) : cell_absent(),
 	     cell_text(sampler_name(model->sampler)), reference((uint64_t)model->period_ns),
 	     cell_integer((int64_t)model->lost_records));
 	return true;
@@ -188,6 +191,44 @@ static bool fill_sample(const struct row *row, struct cell *cells)
 	const struct sample *sample = &row->thread->samples.items[row->index];
 	FILL(own_thread(row), cell_integer(sample->time_ns), cell_integer(llroundf(sample->weight_ns)),
 	     reference(sample->stack), function_name(row, sample->stack), owner_name(row, sample->stack));
+	return true;
+}
+
+static bool fill_slice(const struct row *row, struct cell *cells)
+{
+	const struct slice *slice = &row->thread->slices.items[row->index];
+	int64_t depth = 0;
+	for (const struct slice *outer = slice; (outer = slice_outer(&row->thread->slices, outer));)
+		depth++;
+	FILL(own_thread(row), cell_integer(slice->from_ns), cell_integer(slice->to_ns),
+	     cell_integer(slice->to_ns - slice->from_ns), function_name(row, slice->stack), cell_integer(depth),
+	     reference(slice->stack));
+	return true;
+}
+
+static bool has_slices(const struct model *model)
+{
+	return model->origin.is_exact;
+}
+
+static bool has_weights(const struct model *model)
+{
+	return !origin_has(&model->origin, CONTENT_TIMELINE);
+}
+
+// A model without a timeline has one thread, and a slice for each weight.
+static size_t count_weights(const struct row *row)
+{
+	return row->model->threads.items[1].slices.count;
+}
+
+static bool fill_weight(const struct row *row, struct cell *cells)
+{
+	const struct slice *slice = &row->model->threads.items[1].slices.items[row->index];
+	double ns_per_unit = row->model->origin.ns_per_unit;
+	int64_t length_ns = slice->to_ns - slice->from_ns;
+	FILL(reference(slice->stack), function_name(row, slice->stack),
+	     ns_per_unit == 1 ? cell_integer(length_ns) : cell_real((double)length_ns / ns_per_unit));
 	return true;
 }
 
@@ -333,6 +374,11 @@ const struct source model_sources[] = {
 	{ "samples", "Each sample of a running thread's stack",
 	  COLUMNS("thread", "time_ns", "weight_ns", "stack", "function", "owner"), BY_TIME, .count = count_samples,
 	  .fill = fill_sample },
+	{ "slices", "In another tool's trace: each stretch that it names",
+	  COLUMNS("thread", "from_ns", "to_ns", "duration_ns", "name", "depth", "stack"), BY_TIME,
+	  .count = count_slices, .fill = fill_slice, .applies = has_slices },
+	{ "weights", "In another tool's profile without times: the weight of each stack",
+	  COLUMNS("stack", "function", "weight"), .count = count_weights, .fill = fill_weight, .applies = has_weights },
 	{ "regions", "Each pass from TAUT_BEGIN to TAUT_END",
 	  COLUMNS("thread", "from_ns", "to_ns", "duration_ns", "running_ns", "name", "stack"), BY_TIME,
 	  .count = count_events, .fill = fill_region },
@@ -361,3 +407,18 @@ const struct source model_sources[] = {
 	  .count = count_modules, .fill = fill_module },
 	{ 0 },
 };
+
+struct error *source_check(const struct source *source, const struct model *model)
+{
+	char *name = must_format("table %s", source->name);
+	struct error *refusal = needs_check(model, name);
+	free(name);
+	return refusal;
+}
+
+bool source_is_offered(const struct source *source, const struct model *model)
+{
+	struct error *refusal = source_check(source, model);
+	error_destroy(refusal);
+	return !refusal && (!source->applies || source->applies(model));
+}

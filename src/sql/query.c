@@ -1,3 +1,4 @@
+#include "analysis/needs.h"
 #include "analysis/warnings.h"
 #include "base/memory.h"
 #include "sql/database.h"
@@ -54,7 +55,8 @@ static struct error *database_init(struct database *database, struct answers *an
 		sqlite3_progress_handler(sqlite, STEPS_BETWEEN_CHECKS, check_cancelled, (void *)is_cancelled);
 	functions_register(sqlite, answers_model(answers));
 	for (const struct source *source = model_sources; source->name; source++)
-		add_source(database, source);
+		if (source_is_offered(source, answers_model(answers)))
+			add_source(database, source);
 	return NULL;
 }
 
@@ -74,7 +76,7 @@ static bool add_analysis(struct database *database, const char *table)
 	while (analysis->name && strcasecmp(analysis->name, prefix) != 0)
 		analysis++;
 	free(prefix);
-	bool is_new = analysis->name;
+	bool is_new = analysis->name && needs_are_met(answers_model(database->answers), analysis->name);
 	vec_each(added, &database->analyses)
 		is_new &= *added != analysis;
 	if (!is_new)
@@ -203,9 +205,12 @@ void query_schema_answer(struct answers *answers, bool with_analyses, struct ans
 						 { "summary", "Holds", UNIT_TEXT } };
 	struct table *table = answer_add_table(answer, "tables", columns, COUNT_OF(columns));
 	for (const struct source *source = model_sources; source->name; source++)
-		describe(table, source);
+		if (source_is_offered(source, answers_model(answers)))
+			describe(table, source);
 	struct answer_sources computed = { 0 };
 	for (const struct analysis *analysis = analyses; analysis->name; analysis++) {
+		if (!needs_are_met(answers_model(answers), analysis->name))
+			continue;
 		if (with_analyses)
 			answer_sources_add(&computed, answers, analysis);
 		else

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/registry.h"
+#include "base/error.h"
 
 #include <sqlite3.h>
 
@@ -26,6 +27,7 @@ struct source {
 	size_t (*count)(const struct row *row);
 	// Returns false for an entry that is no row of this table; the ordered columns must be filled even so.
 	bool (*fill)(const struct row *row, struct cell *cells);
+	bool (*applies)(const struct model *model); // NULL for a table that any model may have.
 };
 
 size_t source_column_count(const struct source *source);
@@ -35,6 +37,9 @@ void source_register(sqlite3 *database, const struct source *source, struct answ
 
 // model_sources.c. Up to one without a name.
 extern const struct source model_sources[];
+// Whether the model has what that table is made from; and, if not, an error that says what it lacks.
+bool source_is_offered(const struct source *source, const struct model *model);
+struct error *source_check(const struct source *source, const struct model *model);
 
 // functions.c
 void functions_register(sqlite3 *database, const struct model *model);

@@ -1,6 +1,7 @@
 #include "analysis/causal/causal.h"
 
 #include "analysis/causal/estimate.h"
+#include "analysis/causal/pooled.h"
 #include "analysis/causal/validity.h"
 #include "base/memory.h"
 #include "replay/service/latency.h"
@@ -217,7 +218,10 @@ static void add_table(const finding_vec *findings, struct answer *answer)
 void causal_answer(const struct replay *replay, struct answer *answer)
 {
 	const struct experiments *experiments = &replay->plan.model->experiments;
-	if (!experiments->questions.count)
+	const char *format = replay->plan.model->origin.format;
+	if (format && strcmp(format, "coz") == 0)
+		pooled_experiments_answer(replay->plan.model, answer);
+	if (format || !experiments->questions.count)
 		return;
 	struct validity validity = validity_find(replay, answer);
 	finding_vec findings = { 0 };

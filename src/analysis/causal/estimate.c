@@ -112,8 +112,7 @@ static void share_out_time(const struct experiments *experiments, comparison_vec
 	}
 }
 
-// Student's t for 95%, within a hundredth.
-static double t_quantile(size_t freedom)
+double t_quantile(size_t freedom)
 {
 	static const double first[] = { INFINITY, 12.71, 4.30, 3.18, 2.78, 2.57 };
 	double inverse = 1 / (double)freedom;

@@ -18,3 +18,6 @@ struct estimate {
 };
 
 struct estimate estimate_gain(const struct experiments *experiments, uint32_t question, uint32_t measure);
+
+// Student's t for 95%, within a hundredth.
+double t_quantile(size_t freedom);

@@ -109,6 +109,12 @@ static void cover_with_stacks(struct follower *follower, size_t index, uint32_t 
 	const struct thread *thread = follower->thread;
 	const struct event *event = &thread->events.items[index];
 	int64_t from_ns = event[-1].time_ns;
+	if (follower->model->origin.is_exact) {
+		for (struct slice_walk walk = slice_walk_over(&thread->slices, from_ns, event->time_ns);
+		     slice_walk_next(&walk);)
+			cover(follower, walk.from_ns, walk.to_ns, context, walk.slice ? walk.slice->stack : 0);
+		return;
+	}
 	int64_t ran_ns = thread_ran_ns(thread, event->time_ns) - thread_ran_ns(thread, from_ns);
 	if (event->kind == EVENT_RESUME && 2 * ran_ns < event->time_ns - from_ns) {
 		cover(follower, from_ns, event->time_ns, context, event->stack);

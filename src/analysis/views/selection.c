@@ -1,5 +1,8 @@
 #include "analysis/views/selection.h"
 
+#include "analysis/needs.h"
+
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -20,6 +23,13 @@ struct error *weight_parse(const char *text, enum weight *weight)
 const char *weight_name(enum weight weight)
 {
 	return weight_names[weight];
+}
+
+struct error *weight_check(const struct model *model, enum weight weight)
+{
+	char name[32];
+	snprintf(name, sizeof name, "--time %s", weight_name(weight));
+	return needs_check(model, name);
 }
 
 // Where the selected time goes. Either may be NULL.

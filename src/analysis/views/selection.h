@@ -16,6 +16,9 @@ enum weight {
 struct error *weight_parse(const char *text, enum weight *weight);
 const char *weight_name(enum weight weight);
 
+// NULL if the model has that kind of time.
+struct error *weight_check(const struct model *model, enum weight weight);
+
 // All zeros is the time on a core of every thread, over the whole run.
 struct selection {
 	enum weight weight;

@@ -49,7 +49,9 @@ void name_message_calls(struct draft *draft)
 			if (!is_message_wait(event))
 				continue;
 			const char *name = event->object ? event_object(model, event)->name : "MPI";
-			uint32_t stack = (uint32_t)map_get(&stacks, event->stack, (uintptr_t)name);
+			// A call in another tool's trace has the stack of its slice.
+			uint32_t stack = model->origin.is_exact ? event->stack
+								: (uint32_t)map_get(&stacks, event->stack, (uintptr_t)name);
 			if (!stack) {
 				stack = routine_stack(&model->code, without_bindings(&model->code, event->stack, name), name);
 				map_set(&stacks, event->stack, (uintptr_t)name, stack);

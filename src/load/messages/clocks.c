@@ -198,6 +198,9 @@ static void correct_thread(struct draft *draft, struct thread *thread, const cor
 	struct draft_thread *known = draft_of(draft, thread);
 	thread->from_ns = known->has_start ? corrected_ns(corrections, thread->from_ns) : 0;
 	thread->to_ns = known->has_exit ? corrected_ns(corrections, thread->to_ns) : 0;
+	vec_each(slice, &thread->slices)
+		slice->to_ns = corrected_ns(corrections, slice->to_ns);
+	correct_all(corrections, &thread->slices);
 	int64_t latest_ns[] = { thread->to_ns,
 				correct_all(corrections, &thread->events),
 				correct_all(corrections, &thread->samples),

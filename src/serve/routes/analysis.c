@@ -1,4 +1,5 @@
 // The whole answer of the analysis "name", as its command would give it.
+#include "analysis/needs.h"
 #include "serve/route.h"
 
 static struct error *answer(struct request *request)
@@ -7,15 +8,18 @@ static struct error *answer(struct request *request)
 	const struct analysis *analysis = analysis_find(name);
 	if (!analysis)
 		return error_create("there is no analysis called '%.80s'", name);
+	struct error *refusal = needs_check(request->model, name);
+	if (refusal)
+		return refusal;
 	json_answer(request->json, "answer", answers_get(request->session->answers, analysis), request->max_rows);
 	return NULL;
 }
 
 static void embed_all(struct embedding *embedding, struct session *session)
 {
-	(void)session;
 	for (const struct analysis *analysis = analyses; analysis->name; analysis++)
-		embed(embedding, "name", analysis->name, NULL);
+		if (needs_are_met(session->model, analysis->name))
+			embed(embedding, "name", analysis->name, NULL);
 	embed_left_out(embedding, "rows of a table past the first few hundred");
 }
 

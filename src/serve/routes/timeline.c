@@ -1,5 +1,6 @@
 // The threads in "rows" over the selected time: their activities, captions, regions and wake-ups, and the critical
 // path. The work follows the pixels, however many events lie behind them.
+#include "analysis/needs.h"
 #include "analysis/words.h"
 #include "base/memory.h"
 #include "serve/ledger.h"
@@ -120,7 +121,7 @@ static void write_lane(struct drawing *drawing, const region_lane *lane)
 			last = &lane->items[at - 1];
 		}
 		write_box(drawing, first->from_ns, last->to_ns,
-			  first == last ? drawing->request->model->objects.items[first->label].name : "");
+			  first == last ? region_name(drawing->request->model, first) : "");
 	}
 }
 
@@ -183,7 +184,7 @@ static void write_path(struct drawing *drawing)
 {
 	const critical_path *path = session_path(drawing->request->session);
 	uint32_t *threads = must_calloc(drawing->ruler.width, sizeof *threads);
-	for (size_t x = 0, steps = 0; x < drawing->ruler.width; x++) {
+	for (size_t x = 0, steps = 0; needs_are_met(drawing->request->model, "path") && x < drawing->ruler.width; x++) {
 		int64_t time_ns = ruler_middle_ns(&drawing->ruler, x);
 		steps = count_onward(path, steps, time_ns);
 		threads[x] = steps && time_ns < path->items[steps - 1].to_ns ? path->items[steps - 1].thread : 0;

@@ -1,6 +1,8 @@
 // What every view needs to know of the run: its extent, its threads and its warnings. It needs no replay.
+#include "analysis/needs.h"
 #include "analysis/warnings.h"
 #include "analysis/words.h"
+#include "base/memory.h"
 #include "serve/regions.h"
 #include "serve/route.h"
 
@@ -30,6 +32,28 @@ static void write_thread(struct request *request, const struct thread *thread)
 	json_end_object(json);
 }
 
+// For another tool's file: what it cannot answer and why, and what its weights are if they are no times.
+static void write_origin(yajl_gen json, const struct model *model)
+{
+	json_object(json, "source");
+	json_text(json, "format", model->origin.format);
+	json_flag(json, "has_slices", model->origin.is_exact);
+	json_text(json, "unit", origin_has(&model->origin, CONTENT_TIME) ? NULL : model->origin.unit);
+	json_real(json, "ns_per_unit", model->origin.ns_per_unit);
+	json_object(json, "refusals");
+	for (size_t i = 0; needs_name(i); i++) {
+		struct error *refusal = needs_check(model, needs_name(i));
+		if (!refusal)
+			continue;
+		char *text = must_format("%s; %s.", refusal->message, refusal->remedy);
+		json_text(json, needs_name(i), text);
+		free(text);
+		error_destroy(refusal);
+	}
+	json_end_object(json);
+	json_end_object(json);
+}
+
 static struct error *answer(struct request *request)
 {
 	const struct model *model = request->model;
@@ -40,6 +64,8 @@ static struct error *answer(struct request *request)
 	json_integer(json, "to_ns", model->to_ns);
 	json_real(json, "cores", model->cores);
 	json_integer(json, "events", (int64_t)model_event_count(model));
+	if (model->origin.format)
+		write_origin(json, model);
 	json_array(json, "threads");
 	threads_each(thread, model)
 		write_thread(request, thread);
@@ -47,6 +73,8 @@ static struct error *answer(struct request *request)
 
 	json_array(json, "analyses");
 	for (const struct analysis *analysis = analyses; analysis->name; analysis++) {
+		if (!needs_are_met(model, analysis->name))
+			continue;
 		json_object(json, NULL);
 		json_text(json, "name", analysis->name);
 		json_text(json, "summary", analysis->summary);

@@ -1,0 +1,8 @@
+// The OTF2 library prints its errors, unless they are caught.
+#pragma once
+
+// Forgets those so far, and keeps the first of those to come.
+void otf2_errors_catch(void);
+
+// It lasts until the next otf2_errors_catch().
+const char *otf2_errors_first(void);
