@@ -25,6 +25,9 @@ static const struct {
 	{ "--by", PROFILE }, { "--source", PROFILE | CONTENT_TIME },
 	{ "--by thread", TIMELINE }, { "--thread", TIMELINE }, { "--process", TIMELINE },
 	{ "--time running", PROFILE }, { "--time waiting", TIMELINE }, { "--time critical", GRAPH },
+	{ "--format perfetto", TIMELINE }, { "--format chrome", TIMELINE }, { "--format otf2", TIMELINE },
+	{ "--format pprof", PROFILE }, { "--format folded", PROFILE }, { "--format speedscope", PROFILE },
+	{ "--format sqlite", 0 }, { "--format coz", 0 },
 	// The page's views and routes, where they are not named after a command.
 	{ "trace", 0 }, { "outline", 0 }, { "analysis", 0 }, { "summary", 0 }, { "overview", 0 }, { "tables", 0 },
 	{ "live", 0 },

@@ -230,8 +230,6 @@ static void print_imported(struct screen *screen, const char *path)
 	if (screen->opportunities) {
 		print_fixes(screen);
 		print_ceilings(screen);
-	} else if (!answer_table(screen->answer, "causal")) {
-		fputc('\n', screen->out);
 	}
 	imported_print_rest(screen->out, screen->answer, path, screen->fixes ? text_at(screen, 0, "target") : NULL);
 	string_set_deinit(&screen->texts);

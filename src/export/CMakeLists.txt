@@ -1,1 +1,1 @@
-taut_layer(export taut_model)
+taut_layer(export taut_sql taut_format taut_protobuf)

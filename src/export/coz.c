@@ -76,3 +76,10 @@ struct error *coz_write(const struct model *model, FILE *out)
 	map_deinit(&written);
 	return NULL;
 }
+
+static struct error *write_job(const struct export_job *job, FILE *out)
+{
+	return coz_write(job->model, out);
+}
+
+const struct export_format coz_export = { "coz", .write = write_job };

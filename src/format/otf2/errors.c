@@ -23,6 +23,11 @@ void otf2_errors_catch(void)
 	OTF2_Error_RegisterCallback(keep, NULL);
 }
 
+bool otf2_errors_happened(void)
+{
+	return *first;
+}
+
 const char *otf2_errors_first(void)
 {
 	return *first ? first : "the library gives no cause";

@@ -6,7 +6,9 @@
 #include "load/formats/import.h"
 
 #include <ctype.h>
+#include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <string.h>
 
 enum {
@@ -78,10 +80,33 @@ static struct error *read_own(struct import *import, FILE *file)
 	return error;
 }
 
+static int is_anchor(const struct dirent *entry)
+{
+	return entry->d_type != DT_DIR && fnmatch("?*.otf2", entry->d_name, 0) == 0;
+}
+
+// A folder stands for the OTF2 archive in it. NULL unless there is exactly one.
+static char *find_anchor(const char *folder)
+{
+	struct dirent **entries = NULL;
+	int count = scandir(folder, &entries, is_anchor, NULL);
+	char *path = count == 1 ? must_format("%s/%s", folder, entries[0]->d_name) : NULL;
+	while (count > 0)
+		free(entries[--count]);
+	free(entries);
+	return path;
+}
+
 struct error *formats_read(FILE *file, const char *name, record_handler *handler, void *context, char **warning)
 {
 	int first = getc(file);
 	ungetc(first, file);
+	char *anchor = first == EOF && file != stdin ? find_anchor(name) : NULL;
+	if (anchor) {
+		struct error *error = formats_read_path(anchor, handler, context, warning);
+		free(anchor);
+		return error;
+	}
 	if (first == EOF || first == trace_signature[0])
 		return trace_read(file, name, handler, context, warning);
 

@@ -1,0 +1,148 @@
+#include "export/calls.h"
+
+#include "base/memory.h"
+#include "model/work.h"
+
+#include <math.h>
+
+// Steps of this size leave no two turns close together.
+#define GOLDEN_STEP 0.6180339887498949
+
+void call_chart_init(struct call_chart *chart, const struct model *model)
+{
+	*chart = (struct call_chart){ model, must_calloc(model->votes.count + 1, sizeof *chart->reached),
+				      must_calloc(model->classes.count + 1, sizeof *chart->turns) };
+	vec_each(class, &model->classes) {
+		double sum = 0;
+		for (uint32_t i = class->first_vote; i < class->first_vote + class->vote_count; i++)
+			chart->reached[i] = sum += class->sampled_share * model->votes.items[i].share;
+	}
+}
+
+void call_chart_deinit(struct call_chart *chart)
+{
+	free(chart->reached);
+	free(chart->turns);
+}
+
+// For a stretch without a sample: one of its class's stacks, each as often as its share.
+static uint32_t draw_stack(struct call_chart *chart, uint32_t number)
+{
+	const struct work_class *class = &chart->model->classes.items[number];
+	double turn = chart->turns[number] = fmod(chart->turns[number] + GOLDEN_STEP, 1);
+	uint32_t low = class->first_vote, end = low + class->vote_count;
+	for (uint32_t high = end; low < high;) {
+		uint32_t middle = low + (high - low) / 2;
+		if (chart->reached[middle] < turn)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < end ? chart->model->votes.items[low].stack : class->rest_stack;
+}
+
+struct brush {
+	const struct code *code;
+	const struct call_painter *painter;
+	u32_vec open, wanted; // Outermost first, and innermost first.
+};
+
+static void leave_to(struct brush *brush, size_t depth, int64_t time_ns)
+{
+	while (brush->open.count > depth)
+		brush->painter->leave(brush->painter->context, time_ns, brush->open.items[--brush->open.count]);
+}
+
+// A slice goes on for as long as its function does, whatever the line.
+static void move_to(struct brush *brush, uint32_t stack, int64_t time_ns)
+{
+	const struct code *code = brush->code;
+	u32_vec *wanted = &brush->wanted;
+	for (wanted->count = 0; stack; stack = stack_caller(code, stack))
+		vec_push(wanted, stack);
+	size_t depth = 0;
+	for (; depth < brush->open.count && wanted->count; depth++, wanted->count--)
+		if (stack_function(code, brush->open.items[depth]) != stack_function(code, *vec_last(wanted)))
+			break;
+	leave_to(brush, depth, time_ns);
+	while (wanted->count) {
+		vec_push(&brush->open, wanted->items[--wanted->count]);
+		brush->painter->enter(brush->painter->context, time_ns, *vec_last(&brush->open));
+	}
+}
+
+// A sample stands for the time before it. More than two periods without one were spent in the kernel.
+static void paint_running(struct call_chart *chart, struct brush *brush, const struct thread *thread, size_t segment,
+			  int64_t from_ns, int64_t to_ns)
+{
+	const struct model *model = chart->model;
+	uint32_t class = thread->classes[segment];
+	uint32_t rest = model->classes.items[class].rest_stack;
+	const struct sample *sample = NULL;
+	for (size_t i = count_until(&thread->samples, from_ns);
+	     i < thread->samples.count && thread->samples.items[i].time_ns <= to_ns; i++) {
+		sample = &thread->samples.items[i];
+		if (sample->time_ns - from_ns > work_long_ns(model)) {
+			move_to(brush, rest, from_ns);
+			from_ns = sample->time_ns - model->period_ns;
+		}
+		if (sample->time_ns > from_ns)
+			move_to(brush, sample->stack ?: rest, from_ns);
+		from_ns = sample->time_ns;
+	}
+	if (to_ns - from_ns > work_long_ns(model))
+		move_to(brush, rest, from_ns);
+	else if (!sample)
+		move_to(brush, draw_stack(chart, class), from_ns);
+}
+
+static void paint_samples(struct call_chart *chart, struct brush *brush, const struct thread *thread)
+{
+	const struct span *span = thread->spans.items;
+	for (size_t i = 1; i < thread->events.count; i++) {
+		const struct event *before = &thread->events.items[i - 1];
+		int64_t end_ns = thread->events.items[i].time_ns;
+		if (before->kind == EVENT_WAIT && before->call == CALL_MESSAGE && before->stack) {
+			move_to(brush, before->stack, before->time_ns);
+			leave_to(brush, brush->open.count - 1, end_ns);
+			continue;
+		}
+		for (int64_t from_ns = before->time_ns, to_ns; from_ns < end_ns; from_ns = to_ns) {
+			while (span_end_ns(thread, span) <= from_ns)
+				span++;
+			to_ns = MIN(span_end_ns(thread, span), end_ns);
+			if (span->state == STATE_RUNNING) {
+				paint_running(chart, brush, thread, i, from_ns, to_ns);
+				continue;
+			}
+			leave_to(brush, 0, from_ns);
+			if (brush->painter->pause)
+				brush->painter->pause(brush->painter->context, span, from_ns, to_ns);
+		}
+	}
+	leave_to(brush, 0, thread->to_ns);
+}
+
+static void paint_slices(const slice_vec *slices, const struct call_painter *painter)
+{
+	const struct slice *open = NULL;
+	for (size_t i = 0; i <= slices->count; i++) {
+		const struct slice *next = i < slices->count ? &slices->items[i] : NULL;
+		for (; open && open != (next ? slice_outer(slices, next) : NULL); open = slice_outer(slices, open))
+			painter->leave(painter->context, open->to_ns, open->stack);
+		if (next)
+			painter->enter(painter->context, next->from_ns, next->stack);
+		open = next;
+	}
+}
+
+void call_chart_paint(struct call_chart *chart, const struct thread *thread, const struct call_painter *painter)
+{
+	struct brush brush = { &chart->model->code, .painter = painter };
+	if (chart->model->origin.is_exact)
+		paint_slices(&thread->slices, painter);
+	else
+		paint_samples(chart, &brush, thread);
+	vec_deinit(&brush.open);
+	vec_deinit(&brush.wanted);
+}

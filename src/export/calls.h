@@ -1,0 +1,26 @@
+// A thread's code as nested slices, for the formats that are timelines.
+#pragma once
+
+#include "model/model.h"
+
+struct call_painter {
+	void (*enter)(void *context, int64_t time_ns, uint32_t stack);
+	void (*leave)(void *context, int64_t time_ns, uint32_t stack);
+	// Optional: a stretch off the core, outside all slices. Only for a model that has samples.
+	void (*pause)(void *context, const struct span *span, int64_t from_ns, int64_t to_ns);
+	void *context;
+};
+
+// Keeps its place among each class's samples from one thread to the next.
+struct call_chart {
+	const struct model *model;
+	double *reached; // By vote: the shares of its class up to and including it.
+	double *turns;   // By class, from 0 to 1.
+};
+
+void call_chart_init(struct call_chart *chart, const struct model *model);
+void call_chart_deinit(struct call_chart *chart);
+
+// In time order. A model's own slices are given as they are. Samples become slices that cover exactly the time on a
+// core, and each MPI call from its beginning to its end.
+void call_chart_paint(struct call_chart *chart, const struct thread *thread, const struct call_painter *painter);
