@@ -1,6 +1,7 @@
 #include "analysis/registry.h"
 
 #include "analysis/causal/causal.h"
+#include "analysis/fold/fold.h"
 #include "analysis/frames/frames.h"
 #include "analysis/latency/latency.h"
 #include "analysis/locks/locks.h"
@@ -8,6 +9,7 @@
 #include "analysis/path.h"
 #include "analysis/report.h"
 #include "analysis/scale.h"
+#include "analysis/values.h"
 #include "base/memory.h"
 
 #include <pthread.h>
@@ -24,6 +26,11 @@ static void all_frames(const struct model *model, struct answer *answer)
 	error_destroy(frames_answer(model, NULL, answer));
 }
 
+static void all_values(const struct model *model, struct answer *answer)
+{
+	values_answer(model, NULL, answer);
+}
+
 const struct analysis analyses[] = {
 	{ "report", "What holds this program back, and what should I fix first?", .of_replay = report_answer },
 	{ "scale", "How far will it scale, and what stops it?", .of_replay = scale_answer },
@@ -32,6 +39,8 @@ const struct analysis analyses[] = {
 	{ "path", "Which chain of work and waits set the run time?", .of_model = path_answer },
 	{ "latency", "How long do requests take, and why are the slow ones slow?", .of_replay = latency_answer },
 	{ "messages", "Which ranks wait for which, and because of what code?", .of_model = messages_answer },
+	{ "fold", "What happens inside one typical instance of a repeated region?", .of_model = fold_usual_answer },
+	{ "values", "What did the program's variables hold?", .of_model = all_values },
 	{ "causal", "Does the gain hold in the living program?", .of_replay = causal_answer },
 	{ 0 },
 };

@@ -50,6 +50,7 @@ struct command {
 	X(frames) \
 	X(latency) \
 	X(messages) \
+	X(fold) \
 	X(values) \
 	X(sql) \
 	X(causal) \

@@ -206,7 +206,7 @@
 #define FIELDS_reading(F) F(NUMBER, key) F(REAL, number) F(PRESENCE, presence) F(FLAG, waiting)
 // A perf counter, and a sample on it: the thread has seen `period` more of its events.
 #define FIELDS_counter(F) F(NUMBER, key) F(TEXT, name) F(NUMBER, period)
-#define FIELDS_overflow(F) F(NUMBER, key)
+#define FIELDS_overflow(F) F(NUMBER, key) F(STACK, stack) F(ADDRESS, base)
 // A deep stack among samples that keep only their innermost frames. It stands for no time.
 #define FIELDS_anchor(F) F(STACK, stack) F(ADDRESS, base)
 

@@ -212,8 +212,11 @@ static void read_thread_record(struct reading *reading, const struct record *rec
 		reading->draft->end_ns = MAX(reading->draft->end_ns, vec_last(&thread->slices)->to_ns);
 		break;
 	case RECORD_READING:
-	case RECORD_OVERFLOW:
 		trace_values_observe(&reading->values, thread, record);
+		break;
+	case RECORD_OVERFLOW:
+		if (trace_values_add_overflow(&reading->values, thread, record))
+			fragments_add(&reading->sightings, &reading->code, reading->last_number, record);
 		break;
 	case RECORD_ANCHOR:
 		fragments_add(&reading->sightings, &reading->code, reading->last_number, record);
@@ -335,6 +338,8 @@ static void translate_stacks(struct reading *reading)
 			sample->stack = code->stacks.items[sample->stack].translated;
 		vec_each(slice, &thread->slices)
 			slice->stack = code->stacks.items[slice->stack].translated;
+		vec_each(overflow, &thread->overflows)
+			overflow->stack = code->stacks.items[overflow->stack].translated;
 		vec_each(event, &thread->events) {
 			if (event->kind == EVENT_WAIT)
 				event->stack = trace_code_call(code, event->stack);

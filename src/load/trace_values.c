@@ -71,13 +71,18 @@ static void observe(struct thread *thread, struct observation observation)
 		vec_push(&thread->observations, observation);
 }
 
+bool trace_values_add_overflow(struct trace_values *values, struct thread *thread, const struct record *record)
+{
+	uint32_t number = (uint32_t)map_get(&values->counters, record->overflow.key, 0);
+	if (number)
+		vec_push(&thread->overflows,
+			 (struct overflow){ record->time_ns, number - 1, (uint32_t)record->overflow.stack });
+	return number;
+}
+
 void trace_values_observe(struct trace_values *values, struct thread *thread, const struct record *record)
 {
-	if (record->kind == RECORD_OVERFLOW) {
-		uint32_t number = (uint32_t)map_get(&values->counters, record->overflow.key, 0);
-		if (number)
-			vec_push(&thread->overflows, (struct overflow){ record->time_ns, number - 1 });
-	} else if (record->kind == RECORD_VALUE) {
+	if (record->kind == RECORD_VALUE) {
 		const struct record_value *value = &record->value;
 		uint32_t number = map_number(&values->annotation_numbers, value->label, value->site);
 		if (number > values->annotations.count)

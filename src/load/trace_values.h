@@ -22,7 +22,10 @@ void trace_values_deinit(struct trace_values *values);
 // Takes a `variable` or `counter` record.
 void trace_values_define(struct trace_values *values, struct model *model, const struct record *record);
 
-// Takes a `reading`, `value` or `overflow` record. One whose key is not defined is passed over.
+// False if its counter is not defined.
+bool trace_values_add_overflow(struct trace_values *values, struct thread *thread, const struct record *record);
+
+// Takes a `reading` or `value` record. One whose key is not defined is passed over.
 void trace_values_observe(struct trace_values *values, struct thread *thread, const struct record *record);
 
 // Once the code has its names: finds each variable's function, and sorts and cuts the threads' lists.

@@ -33,7 +33,7 @@ struct perf_counter {
 
 struct overflow {
 	int64_t time_ns;
-	uint32_t counter;
+	uint32_t counter, stack;
 };
 
 const char *variable_role_name(enum variable_role role);

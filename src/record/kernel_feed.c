@@ -102,9 +102,12 @@ static void read_sample(const struct perf_rings *rings, struct tracker *tracker,
 	uint32_t space = tracker_space(tracker, thread, event->time_ns);
 	struct stack_copy copy = { thread, space, event->time_ns, &registers, stack, copied_bytes };
 	bool is_anchor = room_bytes > rings->attributes.sample_stack_user;
-	struct unwound unwound = tracker_unwind(tracker, &copy, is_anchor ? USE_ANCHOR : USE_SAMPLE);
-	struct record record = { is_anchor ? RECORD_ANCHOR : RECORD_SAMPLE, thread, .time_ns = event->time_ns };
-	if (is_anchor)
+	struct unwound unwound = tracker_unwind(tracker, &copy, is_anchor || event->counter ? USE_EXTRA : USE_SAMPLE);
+	enum record_kind kind = event->counter ? RECORD_OVERFLOW : is_anchor ? RECORD_ANCHOR : RECORD_SAMPLE;
+	struct record record = { kind, thread, .time_ns = event->time_ns };
+	if (event->counter)
+		record.overflow = (struct record_overflow){ event->counter, unwound.stack, unwound.base };
+	else if (is_anchor)
 		record.anchor = (struct record_anchor){ unwound.stack, unwound.base };
 	else
 		record.sample = (struct record_sample){ unwound.stack, .base = unwound.base };
@@ -187,10 +190,7 @@ static bool read_thread_event(const struct perf_rings *rings, struct tracker *tr
 	}
 
 	tracker_seen_running(tracker, thread, event->cpu, event->time_ns);
-	if (type == PERF_RECORD_SAMPLE && event->counter)
-		tracker_put(tracker, &(struct record){ RECORD_OVERFLOW, thread, event->time_ns,
-						       .overflow = { event->counter } });
-	else if (type == PERF_RECORD_SAMPLE)
+	if (type == PERF_RECORD_SAMPLE)
 		read_sample(rings, tracker, thread, event);
 	else if (type == PERF_RECORD_FORK)
 		read_fork(tracker, event);
@@ -224,9 +224,10 @@ static size_t begin_reading(struct reader *heap, struct perf_rings *rings, struc
 		// Pairs with the kernel's barrier before it moves the head: the records below it are whole.
 		uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
 		heap[count] = (struct reader){ .ring = ring, .tail = ring->page->data_tail, .head = head };
-		ring->has_overflowed |=
-			head - heap[count].tail + (ring->counter ? 0 : rings->request.stack_bytes) + SAMPLE_HEAD_BYTES >
-			ring->data_bytes;
+		ring->has_overflowed |= head - heap[count].tail +
+						(ring->counter ? COUNTER_STACK_BYTES : rings->request.stack_bytes) +
+						SAMPLE_HEAD_BYTES >
+					ring->data_bytes;
 		count += peek(&heap[count], tracker, until_ns);
 	}
 	for (size_t at = count / 2; at-- > 0;)

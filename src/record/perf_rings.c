@@ -22,7 +22,6 @@ enum {
 	WANTED_TOTAL_BYTES = 32 << 20,
 	MIN_RING_BYTES = 64 << 10,
 	MIN_RING_SAMPLES = 7,
-	COUNTER_RING_DIVISOR = 4,
 };
 
 static struct perf_event_attr recording_attributes(int64_t period_ns, uint32_t stack_bytes)
@@ -73,8 +72,7 @@ static struct perf_event_attr ring_attributes(const struct perf_rings *rings, ui
 	attributes.type = choice->type;
 	attributes.config = choice->config;
 	attributes.sample_period = choice->period;
-	attributes.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-	attributes.sample_regs_user = attributes.sample_stack_user = 0;
+	attributes.sample_stack_user = MIN(attributes.sample_stack_user, COUNTER_STACK_BYTES);
 	return attributes;
 }
 
@@ -101,10 +99,9 @@ static void unmap_rings(struct perf_rings *rings)
 	}
 }
 
-static bool map_rings(struct perf_rings *rings, size_t main_bytes)
+static bool map_rings(struct perf_rings *rings, size_t data_bytes)
 {
 	vec_each(ring, &rings->rings) {
-		size_t data_bytes = ring->counter ? MAX(main_bytes / COUNTER_RING_DIVISOR, MIN_RING_BYTES) : main_bytes;
 		void *memory =
 			mmap(NULL, getpagesize() + data_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, ring->descriptor, 0);
 		if (memory == MAP_FAILED) {

@@ -8,6 +8,10 @@
 
 #include <linux/perf_event.h>
 
+enum {
+	COUNTER_STACK_BYTES = 2048
+};
+
 struct perf_ring {
 	int descriptor;
 	uint32_t cpu;
@@ -24,7 +28,7 @@ struct perf_request {
 	uint32_t stack_bytes;
 	// If not 0, samples copy only this much, which is less, and one in ANCHOR_EVERY is repeated with `stack_bytes`.
 	uint32_t fragment_bytes;
-	const struct counter_choice *counters; // Their samples hold only the thread and the time.
+	const struct counter_choice *counters; // Their samples copy at most COUNTER_STACK_BYTES.
 	size_t counter_count;
 };
 

@@ -46,7 +46,7 @@ struct stack_copy {
 
 enum stack_use {
 	USE_SAMPLE, // Cut to the depth that was asked for.
-	USE_ANCHOR,
+	USE_EXTRA,  // An anchor, or a counter's sample. It stands for no time, so its values are not read.
 	USE_WAIT,
 };
 

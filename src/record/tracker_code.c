@@ -188,7 +188,7 @@ struct unwound tracker_unwind(struct tracker *tracker, const struct stack_copy *
 		return unwound;
 	}
 	intern_walked(tracker, &unwound, is_whole);
-	unwound.is_watched = tracker->values && read_values(tracker, &world, copy, use == USE_WAIT);
+	unwound.is_watched = tracker->values && use != USE_EXTRA && read_values(tracker, &world, copy, use == USE_WAIT);
 	return unwound;
 }
 

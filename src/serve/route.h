@@ -33,6 +33,7 @@ struct route {
 	X(contention) \
 	X(flame) \
 	X(lines) \
+	X(fold) \
 	X(sql) \
 	X(landscape) \
 	X(playback) \

@@ -13,25 +13,36 @@ enum {
 	MAX_INFERRED_FRAMES = 2048
 };
 
+static struct stack_sighting sighting_of(const struct thread *thread, const struct record *record)
+{
+	switch (record->kind) {
+	case RECORD_SAMPLE:
+		return (struct stack_sighting){ .base = record->sample.base,
+						.stack = (uint32_t)record->sample.stack,
+						.index = (uint32_t)thread->samples.count - 1,
+						.kind = SIGHTING_SAMPLE };
+	case RECORD_WAIT:
+		return (struct stack_sighting){ .base = record->wait.base,
+						.stack = (uint32_t)record->wait.stack,
+						.index = (uint32_t)thread->events.count - 1,
+						.kind = SIGHTING_WAIT };
+	case RECORD_OVERFLOW:
+		return (struct stack_sighting){ .base = record->overflow.base,
+						.stack = (uint32_t)record->overflow.stack,
+						.index = (uint32_t)thread->overflows.count - 1,
+						.kind = SIGHTING_OVERFLOW };
+	default:
+		return (struct stack_sighting){ .base = record->anchor.base,
+						.stack = (uint32_t)record->anchor.stack,
+						.kind = SIGHTING_ANCHOR };
+	}
+}
+
 void fragments_add(sighting_vec *sightings, struct trace_code *code, uint32_t thread, const struct record *record)
 {
-	const struct thread *owner = &code->model->threads.items[thread];
-	struct stack_sighting sighting = { record->time_ns, record->anchor.base, thread, (uint32_t)record->anchor.stack,
-					   .kind = SIGHTING_ANCHOR };
-	if (record->kind == RECORD_SAMPLE)
-		sighting = (struct stack_sighting){ record->time_ns,
-						    record->sample.base,
-						    thread,
-						    (uint32_t)record->sample.stack,
-						    (uint32_t)owner->samples.count - 1,
-						    SIGHTING_SAMPLE };
-	else if (record->kind == RECORD_WAIT)
-		sighting = (struct stack_sighting){ record->time_ns,
-						    record->wait.base,
-						    thread,
-						    (uint32_t)record->wait.stack,
-						    (uint32_t)owner->events.count - 1,
-						    SIGHTING_WAIT };
+	struct stack_sighting sighting = sighting_of(&code->model->threads.items[thread], record);
+	sighting.time_ns = record->time_ns;
+	sighting.thread = thread;
 	struct traced_stack *stack = &code->stacks.items[sighting.stack];
 	// A site alone is no fragment, and the millions of waits with one whole stack teach no more than the first.
 	bool is_site = stack->is_cut && !stack->caller;
@@ -191,6 +202,8 @@ static void complete_all(struct completion *completion)
 			thread->samples.items[sighting->index].stack = complete(completion, i);
 		else if (sighting->kind == SIGHTING_WAIT)
 			thread->events.items[sighting->index].stack = complete_wait(completion, i);
+		else if (sighting->kind == SIGHTING_OVERFLOW)
+			thread->overflows.items[sighting->index].stack = complete(completion, i);
 	}
 	code->model->has_cut_samples = completion->cut_count > 0;
 	if (completion->inferred_count > 0)

@@ -12,6 +12,7 @@
 enum sighting_kind {
 	SIGHTING_SAMPLE,
 	SIGHTING_WAIT,
+	SIGHTING_OVERFLOW,
 	SIGHTING_ANCHOR,
 };
 
@@ -19,13 +20,13 @@ struct stack_sighting {
 	int64_t time_ns;
 	uint64_t base; // As in the record.
 	uint32_t thread, stack;
-	uint32_t index; // In the thread's samples or events.
+	uint32_t index; // In the thread's samples, events or overflows.
 	uint8_t kind;
 };
 
 typedef VEC(struct stack_sighting) sighting_vec;
 
-// Notes a `sample`, `wait` or `anchor` record, just after it was added to its thread.
+// Notes a `sample`, `wait`, `overflow` or `anchor` record, just after it was added to its thread.
 void fragments_add(sighting_vec *sightings, struct trace_code *code, uint32_t thread, const struct record *record);
 
 // Gives the samples and waits their completed stacks, as new ones of the trace. The frames must have their symbols.

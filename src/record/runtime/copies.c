@@ -40,7 +40,7 @@ struct unwound copies_unwind_sample(struct event_reader *reader, struct writer *
 		return (struct unwound){ .stack = tracker_cut_stack(
 						 tracker, tracker_frame(tracker, writer->image->space, event->site)) };
 	if (event->detail) {
-		struct unwound anchor = unwind(reader, writer, time_ns, USE_ANCHOR);
+		struct unwound anchor = unwind(reader, writer, time_ns, USE_EXTRA);
 		tracker_put(tracker, &(struct record){ RECORD_ANCHOR, writer->thread, time_ns,
 						       .anchor = { anchor.stack, anchor.base } });
 	}

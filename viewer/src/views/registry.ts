@@ -6,6 +6,7 @@ import { whatif } from './whatif';
 import { live } from './live';
 import { flame } from './flame';
 import { source } from './source';
+import { fold } from './fold';
 import { parallelism } from './parallelism';
 import { locks } from './locks';
 import { waits } from './waits';
@@ -21,6 +22,7 @@ export const views: View[] = [
 	live,
 	flame,
 	source,
+	fold,
 	parallelism,
 	locks,
 	waits,

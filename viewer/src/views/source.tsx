@@ -1,4 +1,3 @@
-import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { type TableData, useData } from '../data';
 import * as format from '../format';
 import { Await, Choice } from '../parts/controls';
@@ -6,7 +5,7 @@ import { changeSettings, select, useSelection, useSetting } from '../state';
 import type { View } from '../view';
 import { share, type Weight, WEIGHTS } from './measures';
 import './source.css';
-import { foldLines, splitLines, tokens } from './source_folds';
+import { Listing, type SourceFile, useSource } from './source_listing';
 
 interface Line {
 	file?: string;
@@ -24,68 +23,21 @@ interface Lines {
 	chosen?: string[];
 }
 
-interface SourceFile {
-	file: string;
-	text?: string;
-	/** Where it was found, or else why it is not shown. */
-	path?: string;
-	reason?: string;
-	is_newer?: boolean;
-}
-
 const LISTED_LINES = 60;
 
 function Cost({ time, total, kind }: { time: number; total: number; kind: string }) {
 	return <td class={`cost ${kind}`} style={{ backgroundSize: `${(100 * time) / total}% 100%` }} title={time ? format.duration(time) : undefined}>{time ? share(time, total) : ''}</td>;
 }
 
-function Listing({ source, lines, total, current }: { source: SourceFile; lines: Line[]; total: number; current?: number }) {
-	const [opened, setOpened] = useState<number[]>([]);
-	const body = useRef<HTMLTableSectionElement>(null);
-	const text = useMemo(() => (source.text === undefined ? undefined : splitLines(source.text)), [source]);
+function CostListing({ source, lines, total, current }: { source: SourceFile; lines: Line[]; total: number; current?: number }) {
 	// Several functions can share a line, as the instances of a template do.
 	const costs = new Map<number, Line>();
 	for (const each of lines) {
 		const old = costs.get(each.line ?? 0);
 		costs.set(each.line ?? 0, old ? { ...old, self_ns: old.self_ns + each.self_ns, total_ns: Math.min(old.total_ns + each.total_ns, total) } : each);
 	}
-	useLayoutEffect(() => body.current?.querySelector('.picked')?.scrollIntoView({ block: 'center' }), [current, source]);
-	const row = (number: number) => {
-		const cost = costs.get(number);
-		return (
-			<tr key={number} class={number === current ? 'picked' : ''} tabIndex={cost && 0} onClick={() => cost && pickLine(cost)} onKeyDown={(event) => event.key === 'Enter' && cost && pickLine(cost)}>
-				<Cost time={cost?.self_ns ?? 0} total={total} kind="self" />
-				<Cost time={cost?.total_ns ?? 0} total={total} kind="total" />
-				<td class="dim">{number}</td>
-				<td class="line">{text ? tokens(text[number - 1] ?? '').map(([piece, kind]) => (kind ? <span class={kind}>{piece}</span> : piece)) : <span class="dim">in {cost?.function}</span>}</td>
-			</tr>
-		);
-	};
-	const numbers = [...costs.keys()].sort((a, b) => a - b);
-	return (
-		<>
-			{source.reason && <p class="notice">The text is not shown: {source.reason}.</p>}
-			{(source.is_newer || (text && numbers.some((number) => number > text.length))) && (
-				<p class="notice">This file has changed since the recording, so costs may stand beside the wrong lines.</p>
-			)}
-			<div class="listing">
-				<table class="code" aria-label="Source">
-					<thead><tr><th>Self</th><th>With calls</th><th>Line</th><th class="line">{source.path ?? source.file}</th></tr></thead>
-					<tbody ref={body}>
-						{!text
-							? numbers.map(row)
-							: foldLines(text.length, numbers).map(({ first, last, isFolded }) =>
-									isFolded && !opened.includes(first) ? (
-										<tr class="fold"><td colSpan={3} /><td class="line"><button class="link" onClick={() => setOpened([...opened, first])}>Show {format.plural(last - first + 1, 'line')} without cost</button></td></tr>
-									) : (
-										Array.from({ length: last - first + 1 }, (_, i) => row(first + i))
-									),
-								)}
-					</tbody>
-				</table>
-			</div>
-		</>
-	);
+	const cells = (cost?: Line) => <><Cost time={cost?.self_ns ?? 0} total={total} kind="self" /><Cost time={cost?.total_ns ?? 0} total={total} kind="total" /></>;
+	return <Listing source={source} costs={costs} headings={['Self', 'With calls']} cells={cells} current={current} onPick={pickLine} />;
 }
 
 function pickLine(line: Line) {
@@ -102,15 +54,14 @@ function Annotated({ data, weight }: { data: Lines; weight: Weight }) {
 	const chosen = lines.filter((line) => (data.chosen ?? [selection.function]).includes(line.function));
 	const candidates = chosen.length ? chosen : lines;
 	const current = candidates.find((line) => line.place === place) ?? candidates.at(0);
-	const source = useData<SourceFile>('source', current ? { file: current.file } : null);
+	const shown = useSource(current?.file);
 	if (!data.total_ns) return <p class="empty">The selection has no time of this kind.</p>;
 	if (!current) return <p class="empty">None of this time is in code whose lines are known.<br />Build the program with -g, or install its debug symbols, and record again.</p>;
-	const shown: SourceFile | undefined = source.error ? { file: current.file ?? '', reason: source.error.replace(/\.$/, '') } : source.data;
 	return (
 		<div class="split">
 			<div class="column">
 				{selection.function && !chosen.length && <p class="notice">{selection.function} has no known lines with time of this kind. These are the costliest of all.</p>}
-				{shown && <Listing key={shown.file} source={shown} lines={lines.filter((line) => line.file === shown.file)} total={data.total_ns} current={current.line} />}
+				{shown && <CostListing key={shown.file} source={shown} lines={lines.filter((line) => line.file === shown.file)} total={data.total_ns} current={current.line} />}
 			</div>
 			<aside class="side">
 				<h2>Costliest lines <span class="dim">{weight === 'waiting' ? 'with their calls' : 'by themselves'}</span></h2>
