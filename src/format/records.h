@@ -56,7 +56,9 @@
 	X(CALL_MESSAGE,   "message")   /* Any MPI call, which `object` names. "again": tests that failed. */ \
 	X(CALL_FLOW,      "flow")      /* In another tool's file: until the `receive` that follows. */         \
 	X(CALL_DELAY,     "delay")     /* There too: from a flow's sending to its arrival. */                  \
-	X(CALL_IDLE,      "idle")      /* There too: between slices, for no known reason. */
+	X(CALL_IDLE,      "idle")      /* There too: between slices, for no known reason. */ \
+	X(CALL_TEAM,      "team")      /* At a barrier of a parallel region, or at its end. */                 \
+	X(CALL_IDLE,      "idle")      /* A worker without a task. */
 
 #define TAUT_STATUSES(X)                                                                                       \
 	X(STATUS_OK,          "ok")                                                                            \
@@ -90,6 +92,27 @@
 	X(PRESENCE_KNOWN,          "known")                                                                    \
 	X(PRESENCE_OPTIMISED_AWAY, "optimised_away") /* The compiler kept it nowhere at this point. */         \
 	X(PRESENCE_OUT_OF_REACH,   "out_of_reach")   /* In a register or in memory that was not sampled. */
+
+// What a `fork` makes, or a `task` begins.
+#define TAUT_TASK_KINDS(X)                                                                                     \
+	X(TASK_PLAIN,    "task")                                                                               \
+	X(TASK_REGION,   "region")   /* Begun once by each member of its team. */                              \
+	X(TASK_TASKLOOP, "taskloop") /* Begun any number of times, each a task of its own. */                  \
+	X(TASK_RANGE,    "range")    /* The first task of a loop that splits itself. */                        \
+	X(TASK_SPLIT,    "split")    /* A part that such a task gives away. */                                 \
+	X(TASK_GROUP,    "group")    /* No task: those that follow, and theirs, belong together. */            \
+	X(TASK_COUNTED,  "counted")  /* Tasks too many to record singly. */                                    \
+	X(TASK_CHUNK,    "chunk")    /* These three are not forked. Iterations that were handed out. */        \
+	X(TASK_SHARE,    "share")    /* A member's part of a static loop. */                                   \
+	X(TASK_SINGLE,   "single")   /* Code that one member runs. */
+
+// What a `sync` waits for.
+#define TAUT_SYNCS(X)                                                                                          \
+	X(SYNC_CHILDREN,    "children")                                                                        \
+	X(SYNC_GROUP,       "group")       /* The tasks forked into `group`, or since the last fork of one. */ \
+	X(SYNC_BARRIER,     "barrier")     /* The members of the region `group`, and all their tasks. */       \
+	X(SYNC_REGION,      "region")      /* The end of the region that was just forked. */                   \
+	X(SYNC_DEPENDENCES, "dependences") /* The task that was just forked, if it is `bound`. */
 
 // The fields of each kind: F(type, name). A field that is left out is zero, or the empty text.
 
@@ -210,6 +233,22 @@
 // A deep stack among samples that keep only their innermost frames. It stands for no time.
 #define FIELDS_anchor(F) F(STACK, stack) F(ADDRESS, base)
 
+// Tasks. The thread's current task forks the task `id`, whose code starts at `function` if that is known. A loop has
+// `size` iterations, which can be shared out `grain` at a time; without a grain, how finely is unknown. A `bound`
+// region must have the number of threads that it had, and a `bound` task must end before its parent goes on.
+#define FIELDS_fork(F) F(TASK_KIND, kind) F(NUMBER, id) F(STACK, stack) F(FRAME, function) F(NUMBER, group) \
+	F(NUMBER, size) F(NUMBER, grain) F(FLAG, bound)
+// The task just forked reads or `writes` this, after its earlier siblings.
+#define FIELDS_depend(F) F(ADDRESS, address) F(FLAG, writes)
+// The thread sets its current task aside until the next `done`. It is member `index` of a region of `size`; a share's
+// loop, or a task of a taskloop, has `size` iterations.
+#define FIELDS_task(F) F(TASK_KIND, kind) F(NUMBER, id) F(FRAME, site) F(NUMBER, index) F(NUMBER, size)
+// It stood for 1 + `more` tasks or chunks, and could have been cut in `pieces`. A `suspended` task is begun again.
+#define FIELDS_done(F) F(NUMBER, more) F(NUMBER, pieces) F(FLAG, suspended)
+// Between these two the current task waits, and the thread is idle unless it begins another.
+#define FIELDS_sync(F) F(SYNC, what) F(NUMBER, group) F(STACK, stack)
+#define FIELDS_synced(F)
+
 // Live experiments. A `series` is one use of `taut causal`, named by the Unix time of its start in microseconds.
 #define FIELDS_question(F) F(TEXT, target) F(REAL, by)
 // A stretch that began `at` this long into its series, in which the target was made faster by `by` at the price of
@@ -275,6 +314,12 @@
 	X(42, QUESTION,   question,   TRACE)       \
 	X(43, EXPERIMENT, experiment, TRACE)       \
 	X(44, VISITS,     visits,     TRACE)       \
+	X(45, FORK,       fork,       THREAD)      \
+	X(46, DEPEND,     depend,     THREAD)      \
+	X(47, TASK,       task,       THREAD)      \
+	X(48, DONE,       done,       THREAD)      \
+	X(49, SYNC,       sync,       THREAD)      \
+	X(50, SYNCED,     synced,     THREAD)      \
 	X(55, RANK,            rank,            TRACE)  \
 	X(56, MEMBER,          member,          TRACE)  \
 	X(57, MESSAGE_SEND,    message_send,    THREAD) \
@@ -301,6 +346,8 @@ enum collective_pattern { TAUT_PATTERNS(AS_CONSTANT) PATTERN_COUNT };
 enum variable_role { TAUT_ROLES(AS_CONSTANT) VARIABLE_ROLE_COUNT };
 enum number_sort { TAUT_SORTS(AS_CONSTANT) SORT_COUNT };
 enum presence    { TAUT_PRESENCES(AS_CONSTANT) PRESENCE_COUNT };
+enum task_kind   { TAUT_TASK_KINDS(AS_CONSTANT) TASK_KIND_COUNT };
+enum sync        { TAUT_SYNCS(AS_CONSTANT) SYNC_COUNT };
 
 #define AS_KIND(number, NAME, name, scope) RECORD_##NAME = (number),
 enum record_kind { TAUT_RECORDS(AS_KIND) RECORD_KIND_LIMIT };
@@ -327,6 +374,8 @@ enum record_kind { TAUT_RECORDS(AS_KIND) RECORD_KIND_LIMIT };
 #define MEMBER_ROLE              MEMBER_NUMBER
 #define MEMBER_SORT              MEMBER_NUMBER
 #define MEMBER_PRESENCE          MEMBER_NUMBER
+#define MEMBER_TASK_KIND         MEMBER_NUMBER
+#define MEMBER_SYNC              MEMBER_NUMBER
 #define AS_MEMBER(type, name)    MEMBER_##type(name)
 #define AS_STRUCT(number, NAME, name, scope) struct record_##name { FIELDS_##name(AS_MEMBER) };
 #define AS_VARIANT(number, NAME, name, scope) struct record_##name name;

@@ -30,6 +30,8 @@ const struct type_shape type_shapes[FIELD_TYPE_COUNT] = {
 	[FIELD_ROLE]        = ENUMERATION("role",           TAUT_ROLES,        VARIABLE_ROLE_COUNT),
 	[FIELD_SORT]        = ENUMERATION("sort of number", TAUT_SORTS,        SORT_COUNT),
 	[FIELD_PRESENCE]    = ENUMERATION("presence",       TAUT_PRESENCES,    PRESENCE_COUNT),
+	[FIELD_TASK_KIND]   = ENUMERATION("kind of task",   TAUT_TASK_KINDS,   TASK_KIND_COUNT),
+	[FIELD_SYNC]        = ENUMERATION("kind of sync",   TAUT_SYNCS,        SYNC_COUNT),
 };
 
 #define AS_FIELD(type, name) { #name, FIELD_##type },

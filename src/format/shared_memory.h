@@ -56,6 +56,12 @@ enum event_kind {
 	EVENT_CLOSE,
 	EVENT_KILL,       // detail: whether object is a pthread_t, not an id; number: the signal.
 	EVENT_ANNOTATION, // detail: enum record_kind; object: id, count or the bits of a value; the label.
+	EVENT_FORK,       // detail: enum task_kind; number: whether bound; object: the id; struct event_fork.
+	EVENT_DEPEND,     // number: whether it writes.
+	EVENT_TASK,       // detail: enum task_kind; number: the index; object: the id; the size, unless it is 0.
+	EVENT_DONE,       // detail: whether suspended; object: more; site: pieces.
+	EVENT_SYNC,       // detail: enum sync; number: the stack from a shape, or 0; object: the group.
+	EVENT_SYNCED,
 	EVENT_KIND_LIMIT
 };
 
@@ -111,6 +117,8 @@ enum event_note {
 	NOTE_OTHER_MPI,
 	NOTE_NO_STDIO,
 	NOTE_NO_TIMER,
+	NOTE_OTHER_TOOL,
+	NOTE_DOACROSS,
 	NOTE_COUNT
 };
 
@@ -146,6 +154,13 @@ struct event_wait {
 	int64_t timeout_ns;  // Of a sleep or a poll that named a length, or 0.
 	int64_t deadline_ns; // On the clock that the call named, or 0.
 	uint64_t other;      // A condition's mutex, or the pthread_t to join.
+};
+
+// It may end before `group`, if the rest is zero.
+struct event_fork {
+	uint64_t stack; // From a shape, or 0.
+	uint64_t function;
+	uint64_t group, size, grain;
 };
 
 // A descriptor's key names one file, pipe or socket in every process. It is never 0, and its low bits are the kind.

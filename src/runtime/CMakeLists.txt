@@ -21,7 +21,8 @@ target_compile_options(taut_runtime PRIVATE -O2 -U_FORTIFY_SOURCE -fno-stack-pro
 target_link_options(taut_runtime PRIVATE LINKER:-z,initfirst LINKER:-z,now LINKER:-z,defs LINKER:--as-needed)
 target_link_libraries(taut_runtime PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
 target_link_options(taut_runtime PRIVATE
-	LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/versions-${CMAKE_SYSTEM_PROCESSOR}.map)
+	LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/versions-${CMAKE_SYSTEM_PROCESSOR}.map
+	LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/tasks/versions.map)
 
 install(TARGETS taut_runtime LIBRARY DESTINATION lib/taut)
 install(FILES ${PROJECT_SOURCE_DIR}/include/taut.h DESTINATION include)

@@ -5,6 +5,7 @@
 #include "runtime/events.h"
 #include "runtime/live/state.h"
 #include "runtime/process.h"
+#include "runtime/tasks/state.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -54,6 +55,7 @@ struct thread {
 	uintptr_t readable_pages[4];       // Found so by thread_can_read().
 	uint64_t fork_ticks;
 	struct live_thread live;
+	struct task_thread tasks;
 	struct thread_timer timer;
 	void *left_room; // Memory that a vfork child took for its exec.
 	size_t left_room_bytes;

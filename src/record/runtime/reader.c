@@ -58,6 +58,11 @@ void event_reader_note(struct event_reader *reader, struct tracker *tracker, enu
 			"taut expects",
 		[NOTE_NO_TIMER] =
 			"some threads were not sampled, because the kernel refused them a timer; raise `ulimit -i`",
+		[NOTE_OTHER_TOOL] =
+			"OpenMP is not recorded, so its idle threads look busy: the program has another OMPT "
+			"tool, or OMP_TOOL or OMP_TOOL_LIBRARIES is set; record it without",
+		[NOTE_DOACROSS] = "a loop has dependences between its iterations (ordered with depend or doacross), which "
+				  "are not recorded: its parallelism is overstated, and its waits look like work",
 	};
 	size_t count = reader->notes.texts.count;
 	if ((unsigned)note >= NOTE_COUNT || count >= MAX_NOTES)
@@ -188,6 +193,7 @@ static bool is_well_formed(const struct event *event)
 		[EVENT_BATCH] = sizeof(struct event_batch),
 		[EVENT_WAIT] = offsetof(struct event_wait, timeout_ns),
 		[EVENT_DESCRIPTOR] = sizeof(struct event_descriptor),
+		[EVENT_FORK] = offsetof(struct event_fork, group),
 	};
 	return event->kind && event->kind < EVENT_KIND_LIMIT &&
 	       event->payload_bytes >= least_payload_bytes[event->kind];
@@ -197,6 +203,10 @@ static void handle(struct event_reader *reader, struct writer *writer, const str
 {
 	if (!is_well_formed(event) || (event->kind == EVENT_BEGIN) == (writer->thread != 0)) {
 		reader->damaged_count++;
+		return;
+	}
+	if (event->kind >= EVENT_FORK && event->kind <= EVENT_SYNCED) {
+		tasks_handle(reader, writer, event, time_ns);
 		return;
 	}
 	time_ns = time_ns > writer->last_ns ? time_ns : writer->last_ns;

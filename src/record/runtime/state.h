@@ -97,6 +97,8 @@ struct event_reader {
 		struct event_operation operation;
 		struct event_wait wait;
 		struct event_descriptor descriptor;
+		struct event_fork fork;
+		uint64_t word;
 	} payload;
 };
 
@@ -158,6 +160,9 @@ struct unwound copies_unwind_sample(struct event_reader *reader, struct writer *
 				    int64_t time_ns);
 struct unwound copies_unwind_wait(struct event_reader *reader, struct writer *writer, uint64_t site,
 				  uint32_t shape_stack);
+
+// tasks.c.
+void tasks_handle(struct event_reader *reader, struct writer *writer, const struct event *event, int64_t time_ns);
 
 // waits.c.
 void waits_begin(struct event_reader *reader, struct writer *writer, const struct event *event);
