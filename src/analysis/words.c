@@ -59,6 +59,9 @@ const char *wait_label(struct string_set *texts, const struct model *model, enum
 		[CALL_FLOW] = "waiting for another thread",
 		[CALL_DELAY] = "delay of a hand-over",
 		[CALL_IDLE] = "idle, cause unknown",
+		[CALL_TASKS] = "waiting for tasks",
+		[CALL_TEAM] = "waiting for its team",
+		[CALL_NO_TASK] = "without a task",
 	};
 	return object ? string_set_format(texts, "%s %s", phrases[call], model->objects.items[object].name)
 		      : phrases[call];

@@ -58,7 +58,7 @@
 	X(CALL_DELAY,     "delay")     /* There too: from a flow's sending to its arrival. */                  \
 	X(CALL_IDLE,      "idle")      /* There too: between slices, for no known reason. */ \
 	X(CALL_TEAM,      "team")      /* At a barrier of a parallel region, or at its end. */                 \
-	X(CALL_IDLE,      "idle")      /* A worker without a task. */
+	X(CALL_NO_TASK,   "no_task")   /* A worker without a task. */
 
 #define TAUT_STATUSES(X)                                                                                       \
 	X(STATUS_OK,          "ok")                                                                            \

@@ -5,6 +5,7 @@
 
 #include "load/load.h"
 #include "load/messages/messages.h"
+#include "load/tasks/tasks.h"
 
 struct core_switch {
 	int64_t time_ns;
@@ -39,6 +40,7 @@ struct draft {
 	int64_t from_ns, to_ns;           // The part to keep.
 	int64_t end_ns;                   // When the recording ended, or 0.
 	struct message_draft messages;
+	struct task_draft tasks;
 };
 
 // Appends a thread to both lists, and returns its number.

@@ -15,6 +15,7 @@ static void draft_deinit(struct draft *draft)
 		draft_thread_deinit(thread);
 	vec_deinit(&draft->threads);
 	message_draft_deinit(&draft->messages);
+	task_draft_deinit(&draft->tasks);
 }
 
 static void settle_events_job(void *context, size_t index)
@@ -54,6 +55,8 @@ static void complete(struct draft *draft)
 	size_t thread_count = model->threads.count - 1;
 	progress_announce(activity, 0);
 	settle_origin(draft);
+	if (draft->tasks.steps.count)
+		settle_tasks(draft);
 	parallel_for(thread_count, settle_events_job, draft);
 	warn_of_open_regions(draft);
 	progress_announce(activity, 0.1);
@@ -63,6 +66,8 @@ static void complete(struct draft *draft)
 		name_message_calls(draft);
 		merge_polls(draft);
 	}
+	if (has_tasks(&model->tasks))
+		make_idle_blocks(draft);
 	settle_exits(draft);
 	progress_announce(activity, 0.3);
 	find_wakers(draft);
@@ -79,6 +84,7 @@ static void complete(struct draft *draft)
 		make_message_blocks(draft);
 	}
 	parallel_for(thread_count, make_spans_job, draft);
+	find_static_loops(model);
 	progress_announce(activity, 0.7);
 	(model->origin.is_exact ? work_classify_exactly : work_classify)(model);
 }

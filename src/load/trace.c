@@ -228,7 +228,7 @@ static void read_thread_record(struct reading *reading, const struct record *rec
 		thread->has_runtime = true;
 		if (read_message_record(reading->draft, record, reading->last_number))
 			break;
-		vec_push(&thread->events, event_of(thread, record, peer));
+		vec_push(&thread->events, is_task_record(record) ? read_task_step(&reading->draft->tasks, record) : event_of(thread, record, peer));
 		vec_last(&thread->events)->time_ns = time_ns;
 		if (!note_message_event(reading->draft, reading->last_number, vec_last(&thread->events)))
 			thread->events.count--;
@@ -407,6 +407,7 @@ struct error *read_trace(struct draft *draft, FILE *file, const char *name, cons
 		fragments_complete(&reading.sightings, &reading.code);
 		trace_code_translate(&reading.code);
 		translate_stacks(&reading);
+		translate_task_steps(&draft->tasks, &reading.code);
 		trace_values_settle(&reading.values, &reading.code, draft);
 		settle_interference(&reading);
 		if (draft->model->sampler == SAMPLER_TIMER)

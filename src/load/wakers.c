@@ -305,7 +305,7 @@ static void find_all_wakers(struct search *search)
 		vec_reserve(&thread->blocks, thread->blocks.count + 1);
 		thread->blocks.items[thread->blocks.count] = (struct block){ .from_ns = MAX_TIME_NS };
 		vec_each(block, &thread->blocks) {
-			if (block->cause == CAUSE_UNEXPLAINED)
+			if (block->cause != CAUSE_OUTSIDE)
 				continue;
 			while (event->kind != EVENT_RESUME || event->time_ns < block->to_ns)
 				event++;

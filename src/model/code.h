@@ -14,6 +14,7 @@ struct module {
 	const char *advice; // How to get better names, or NULL.
 	bool is_program;
 	bool is_system; // The C and C++ libraries, the loader: nobody is going to edit them.
+	bool is_task_runtime; // That of OpenMP or of oneTBB.
 	bool has_lines;
 };
 

@@ -9,6 +9,7 @@ void model_init(struct model *model)
 	*model = (struct model){ .command = "" };
 	code_init(&model->code);
 	messages_init(&model->messages);
+	tasks_init(&model->tasks);
 	vec_push(&model->threads, (struct thread){ .name = "" });
 	vec_push(&model->objects, (struct object){ .name = "" });
 	vec_extend(&model->classes, 1);
@@ -34,6 +35,7 @@ void model_deinit(struct model *model)
 {
 	experiments_deinit(&model->experiments);
 	messages_deinit(&model->messages);
+	tasks_deinit(&model->tasks);
 	vec_each(thread, &model->threads)
 		thread_deinit(thread);
 	vec_deinit(&model->threads);

@@ -8,6 +8,7 @@
 #include "model/messages.h"
 #include "model/origin.h"
 #include "model/slices.h"
+#include "model/tasks.h"
 #include "model/values.h"
 
 enum event_kind {
@@ -16,6 +17,7 @@ enum event_kind {
 	EVENT_SPAWN, // `value` is the new thread.
 	EVENT_EXEC,  // `value` indexes the thread's commands.
 	EVENT_MARK,  // Only a cut, where an inferred edge begins or ends.
+	EVENT_STRAND, // The thread turns to the strand `value`, or to none (see model/tasks.h).
 	EVENT_INIT,  // `value` is a barrier's parties or a semaphore's tokens.
 	EVENT_DESTROY,
 	EVENT_ACQUIRE,
@@ -217,6 +219,7 @@ struct model {
 	double inference_doubt; // The share of the stacks with inferred frames that is expected to be wrong.
 	struct experiments experiments;
 	struct messages messages;
+	struct tasks tasks;
 	VEC(const char *) warnings; // What every answer from this model must say.
 };
 

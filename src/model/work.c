@@ -106,6 +106,19 @@ static uint32_t context_after(struct classifier *classifier, uint32_t context, c
 	return left ? context_without(classifier, context, model->objects.items[left].family) : context;
 }
 
+// A task is inside the regions that were open where it was forked.
+static uint32_t context_of_strand(struct classifier *classifier, uint32_t context, uint32_t strand)
+{
+	const struct model *model = classifier->model;
+	const struct open_region *regions = model->tasks.regions.items;
+	for (uint32_t at = strand_task(&model->tasks, strand)->regions; at; at = regions[at].outer) {
+		uint32_t family = model->objects.items[regions[at].label].family;
+		if (context_without(classifier, context, family) == context)
+			context = context_with(classifier, context, family);
+	}
+	return context;
+}
+
 static uint32_t length_bin(int64_t ran_ns)
 {
 	// Below a microsecond, lengths differ by chance.
@@ -174,14 +187,15 @@ static void bin_segments_job(void *context, size_t index)
 	thread->classes = must_calloc(thread->events.count, sizeof *thread->classes);
 	const struct span *span = thread->spans.items;
 	int64_t before_ns = 0;
-	uint32_t held = 0;
+	uint32_t held = 0, strand = 0;
 	size_t next_sample = 0;
 	for (size_t i = 1; i < thread->events.count; i++) {
 		const struct event *event = &thread->events.items[i];
 		held = context_after(&classifier, held, event - 1);
+		strand = event[-1].kind == EVENT_STRAND ? event[-1].value : strand;
 		int64_t ran_ns = thread_ran_next_ns(thread, &span, event->time_ns) - before_ns;
 		before_ns += ran_ns;
-		uint32_t group = narrow_group(&classifier, thread, event, held, is_busy);
+		uint32_t group = narrow_group(&classifier, thread, event, context_of_strand(&classifier, held, strand), is_busy);
 		uint32_t bin = bin_of(&classifier, group, length_bin(ran_ns));
 		classifier.groups.items[group].ran_ns += (double)ran_ns;
 		classifier.bins.items[bin].ran_ns += (double)ran_ns;

@@ -67,6 +67,3 @@ static inline bool is_message_wait(const struct event *event)
 
 // calls.c. The stack of a call to a function that is known only by its name.
 uint32_t routine_stack(struct code *code, uint32_t caller, const char *name);
-// waits.c. How long the thread was off its core between two times: preempted or, if `counts_blocks`, blocked too.
-int64_t time_off_core_ns(const struct draft *draft, uint32_t thread, int64_t from_ns, int64_t to_ns,
-			 bool counts_blocks);

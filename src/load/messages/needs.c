@@ -1,7 +1,7 @@
 // Finds what each call needed of the other ranks, and until when it waited for that.
 #include "base/duration.h"
 #include "base/memory.h"
-#include "load/draft.h"
+#include "load/overlay.h"
 
 #include <math.h>
 

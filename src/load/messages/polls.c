@@ -1,7 +1,7 @@
 // Loops of MPI_Test or MPI_Iprobe. One that only naps or yields between its tests is a single wait. One that works
 // between them is waiting too if it stops that work once the test succeeds; if it goes on, the work had to be done.
 #include "base/duration.h"
-#include "load/draft.h"
+#include "load/overlay.h"
 
 // Less time on a core than this, between two tests, is the loop's own.
 #define IDLE_TURN_NS (10 * MICROSECOND_NS)

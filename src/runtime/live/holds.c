@@ -56,6 +56,14 @@ void holds_enter(struct thread *thread, uint64_t label)
 		add(&thread->live, label, places);
 }
 
+static void sum_up(struct live_thread *live)
+{
+	unsigned depth = live->task_depth < MAX_LIVE_TASKS ? live->task_depth : MAX_LIVE_TASKS;
+	live->inside = depth ? live->task_places[depth - 1] : 0;
+	for (unsigned at = 0; at < live->hold_count; at++)
+		live->inside |= live->hold_places[at];
+}
+
 void holds_give(struct thread *thread, uint64_t key)
 {
 	struct live_thread *live = &thread->live;
@@ -67,9 +75,33 @@ void holds_give(struct thread *thread, uint64_t key)
 	live->hold_count--;
 	live->holds[at] = live->holds[live->hold_count];
 	live->hold_places[at] = live->hold_places[live->hold_count];
-	live->inside = 0;
-	for (at = 0; at < live->hold_count; at++)
-		live->inside |= live->hold_places[at];
+	sum_up(live);
+}
+
+live_places holds_for_task(const struct thread *thread, uint64_t site)
+{
+	if (!has_plan())
+		return 0;
+	// Beneath a fork, tasks are too many to walk the stack for each.
+	live_places places = !site || !board()->plan.code_places ? 0
+			     : thread->tasks.state & TASK_IS_FORKED ? places_at(site - 1) & board()->plan.code_places
+								    : places_of_caller(thread, site);
+	return places | (thread->live.inside & ~board()->plan.lock_places);
+}
+
+void holds_begin_task(struct thread *thread, live_places places)
+{
+	struct live_thread *live = &thread->live;
+	if (live->task_depth < MAX_LIVE_TASKS)
+		live->task_places[live->task_depth] = places;
+	live->task_depth++;
+	sum_up(live);
+}
+
+void holds_end_task(struct thread *thread)
+{
+	thread->live.task_depth -= thread->live.task_depth > 0;
+	sum_up(&thread->live);
 }
 
 void holds_review(struct thread *thread)

@@ -185,6 +185,29 @@ void live_annotate(enum record_kind kind, const char *name, uint64_t site)
 	thread_leave(step.thread);
 }
 
+void live_fork_task(uint64_t id, uint64_t site)
+{
+	struct step step;
+	if (!step_begin(&step))
+		return;
+	reach(&step, site);
+	pay(&step, false);
+	if (step.trial)
+		ledger_note_gift(step.thread, id, step.now);
+	live_tables->forks[live_hash(id, BIRTH_BITS)] = holds_for_task(step.thread, site);
+	thread_leave(step.thread);
+}
+
+void live_begin_task(uint64_t id)
+{
+	holds_begin_task(&this_thread, live_tables->forks[live_hash(id, BIRTH_BITS)]);
+}
+
+void live_end_task(void)
+{
+	holds_end_task(&this_thread);
+}
+
 static volatile bool *was_outside_at(uint64_t site)
 {
 	return &live_tables->was_outside[live_hash(site, SMALL_BITS)];

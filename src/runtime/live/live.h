@@ -29,6 +29,7 @@ void live_end_wait(const struct wait *wait, enum status status, uint64_t value, 
 // A task, or a region's member, is inside whatever targets its fork was in.
 void live_fork_task(uint64_t id, uint64_t site);
 void live_begin_task(uint64_t id);
+void live_end_task(void);
 
 // A socket was described.
 void live_note_socket(uint64_t key, const struct event_descriptor *details);

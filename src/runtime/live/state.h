@@ -7,6 +7,7 @@ enum {
 	// A segment with this many samples goes by its own; a shorter one, by those of all that are like it.
 	OWN_SAMPLES = 4,
 	MAX_HOLDS = 6,
+	MAX_LIVE_TASKS = 16,
 };
 
 // A thread's work between two of its dealings with others.
@@ -28,8 +29,10 @@ struct live_thread {
 
 	uint64_t holds[MAX_HOLDS]; // The locks in a target that it holds, and the labels of its regions.
 	live_places hold_places[MAX_HOLDS];
-	live_places inside; // All of those.
+	live_places task_places[MAX_LIVE_TASKS]; // Of the forks of the tasks that it has begun, as far as they fit.
+	live_places inside; // All of the holds', and the latest task's.
 	uint8_t hold_count;
+	uint16_t task_depth;
 
 	bool is_waiting, has_ramp;
 	live_places wait_places;

@@ -26,6 +26,7 @@ struct live_tables {
 		uint64_t lock, site;
 	} births[1 << BIRTH_BITS];
 	volatile uint64_t known[1 << KNOWN_BITS];    // An address, shifted up to make room for its places.
+	volatile live_places forks[1 << BIRTH_BITS]; // Where each task was forked.
 	volatile uint64_t arrivals[1 << SMALL_BITS]; // The latest virtual time at which anyone came to a meeting.
 	// When an object was last released or signalled, and what the thread that did so had paid.
 	volatile struct live_gift {

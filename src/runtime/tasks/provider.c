@@ -1,5 +1,7 @@
 #include "runtime/tasks/provider.h"
 
+#include "runtime/real.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
@@ -57,7 +59,7 @@ static void *find_beside(struct module module, const char *name)
 			       : NULL;
 	void *function = handle ? dlsym(handle, name) : NULL;
 	if (handle)
-		dlclose(handle);
+		REAL(dlclose)(handle);
 	return function;
 }
 

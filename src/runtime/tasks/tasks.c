@@ -141,7 +141,7 @@ uint64_t tasks_fork(struct fork fork)
 	if (fork.kind != TASK_REGION && fork.kind != TASK_GROUP)
 		tasks->state |= TASK_HAS_CHILDREN | (is_counted ? TASK_HAS_COUNTED : 0);
 	if (is_counted)
-		fork = (struct fork){ .kind = TASK_COUNTED, .site = fork.site, .function = fork.function };
+		fork = (struct fork){ .kind = TASK_COUNTED, .site = fork.site, .function = fork.function, .group = fork.group };
 	else if (!fork.id)
 		fork.id = ((uint64_t)this_thread.writer.number << NUMBER_BITS |
 			   ++tasks->last_number % (1U << NUMBER_BITS)) %
@@ -225,6 +225,8 @@ void tasks_end(unsigned outer_state, bool is_suspended)
 	if (process.is_live && was_own_task)
 		tell_idleness(!outer_state || (outer_state & TASK_IS_SYNCING), is_member ? CALL_BARRIER : CALL_TASKS,
 			      is_member ? this_thread.tasks.region : 0, 0);
+	if (process.is_live && is_recorded)
+		live_end_task();
 	struct thread *thread = !is_recorded ? NULL : is_member ? enter_at_edge() : enter();
 	if (thread) {
 		events_add(thread, (struct event){ .kind = EVENT_DONE, .detail = is_suspended }, NULL, 0);

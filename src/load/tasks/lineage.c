@@ -1,0 +1,191 @@
+#include "load/tasks/lineage.h"
+
+#include <string.h>
+
+enum {
+	MAX_REGIONS = 64
+};
+
+void lineage_deinit(struct lineage *lineage)
+{
+	map_deinit(&lineage->grafts);
+	map_deinit(&lineage->origins);
+	map_deinit(&lineage->whole_stacks);
+	map_deinit(&lineage->sites);
+	map_deinit(&lineage->regions);
+}
+
+uint32_t outermost_of(const struct code *code, uint32_t stack)
+{
+	while (stack_caller(code, stack))
+		stack = stack_caller(code, stack);
+	return stack;
+}
+
+static bool is_called_by_runtime(const struct code *code, uint32_t stack)
+{
+	if (stack_module(code, stack)->is_system)
+		return false;
+	do
+		stack = stack_caller(code, stack);
+	while (stack && stack_module(code, stack)->is_system && !stack_module(code, stack)->is_task_runtime);
+	return stack_module(code, stack)->is_task_runtime;
+}
+
+// Tasks that are not recorded run inside those that are, so the innermost call from the runtime may be one of theirs.
+static uint32_t find_body(const struct code *code, uint32_t stack, uint32_t body)
+{
+	uint32_t innermost = 0;
+	for (uint32_t at = stack; at; at = stack_caller(code, at)) {
+		if (!is_called_by_runtime(code, at))
+			continue;
+		if (!body || stack_frame(code, at)->function == body)
+			return at;
+		innermost = innermost ?: at;
+	}
+	return innermost ?: code->stacks.items[stack].is_cut ? outermost_of(code, stack) : 0;
+}
+
+// Clang gives the bodies of all constructs the same few names.
+static bool is_outlined(const struct code *code, uint32_t frame)
+{
+	const char *name = code->functions.items[code->frames.items[frame].function].name;
+	return strncmp(name, ".omp_", strlen(".omp_")) == 0;
+}
+
+static uint32_t graft(struct code *code, uint32_t origin, uint32_t first, uint32_t stack)
+{
+	u32_vec frames = { 0 };
+	for (uint32_t at = stack; at != stack_caller(code, first); at = stack_caller(code, at))
+		if (!frames.count || !is_outlined(code, code->stacks.items[at].frame) ||
+		    !is_outlined(code, *vec_last(&frames)))
+			vec_push(&frames, code->stacks.items[at].frame);
+	for (size_t i = frames.count; i--;) {
+		uint32_t frame = frames.items[i];
+		if (is_outlined(code, frame)) {
+			struct frame renamed = code->frames.items[frame];
+			renamed.function = stack_frame(code, stack_owner(code, origin))->function;
+			frame = code_frame(code, renamed);
+		}
+		origin = code_stack(code, origin, frame, false);
+	}
+	vec_deinit(&frames);
+	return origin;
+}
+
+uint32_t lineage_graft(struct lineage *lineage, uint32_t origin, uint32_t body, uint32_t stack)
+{
+	if (!origin || !stack)
+		return stack;
+	uint32_t grafted = (uint32_t)map_get(&lineage->grafts, map_pair(origin, body), stack);
+	if (grafted)
+		return grafted;
+	struct code *code = &lineage->model->code;
+	uint32_t first = find_body(code, stack, body);
+	grafted = first ? graft(code, origin, first, stack) : stack;
+	if (!code->stacks.items[grafted].site)
+		code->stacks.items[grafted].site = code->stacks.items[stack].site;
+	map_set(&lineage->grafts, map_pair(origin, body), stack, grafted);
+	return grafted;
+}
+
+static uint32_t whole_stack(struct lineage *lineage, uint32_t stack, uint32_t function)
+{
+	uint32_t site = lineage->model->code.stacks.items[stack].site ?: stack;
+	if (site != stack)
+		map_set(&lineage->whole_stacks, site, function, stack);
+	return (uint32_t)map_get(&lineage->whole_stacks, site, function) ?: stack;
+}
+
+uint32_t lineage_call(struct lineage *lineage, uint32_t origin, uint32_t body, uint32_t stack)
+{
+	return lineage_graft(lineage, origin, body, whole_stack(lineage, stack, 0));
+}
+
+static uint32_t fold(struct code *code, uint32_t stack)
+{
+	uint32_t owner = stack_owner(code, stack), earliest = owner;
+	for (uint32_t at = owner; at; at = stack_caller(code, at))
+		earliest = stack_frame(code, at)->function == stack_frame(code, owner)->function ? at : earliest;
+	return earliest == owner ? owner
+				 : code_stack(code, stack_caller(code, earliest), code->stacks.items[owner].frame,
+					      code->stacks.items[owner].is_cut);
+}
+
+uint32_t lineage_origin(struct lineage *lineage, uint32_t origin, uint32_t body, uint32_t stack, uint32_t function)
+{
+	if (!stack)
+		return origin;
+	struct code *code = &lineage->model->code;
+	stack = whole_stack(lineage, stack, function);
+	uint32_t found = (uint32_t)map_get(&lineage->origins, map_pair(origin, body), stack);
+	if (!found) {
+		found = fold(code, lineage_graft(lineage, origin, body, stack));
+		map_set(&lineage->origins, map_pair(origin, body), stack, found);
+	}
+	return found;
+}
+
+// GCC gives the line of a construct to the first instruction of its body, and names that after the function around it.
+static uint32_t frame_of_site(struct code *code, uint32_t origin, uint32_t function)
+{
+	struct frame frame = *stack_frame(code, origin);
+	const struct frame *first = stack_frame(code, outermost_of(code, function));
+	if (first->line && !first->is_standard) {
+		frame.file = first->file;
+		frame.line = first->line;
+	}
+	struct function around = code->functions.items[frame.function];
+	const char *suffix = strstr(around.name, "._omp_fn.");
+	if (suffix) {
+		around.name = string_set_format(&code->texts, "%.*s", (int)(suffix - around.name), around.name);
+		frame.function = code_function(code, around);
+	}
+	frame.is_spinning = frame.is_atomic = false;
+	return code_frame(code, frame);
+}
+
+uint32_t lineage_site(struct lineage *lineage, uint32_t origin, uint32_t function, uint32_t parent)
+{
+	struct code *code = &lineage->model->code;
+	struct tasks *tasks = &lineage->model->tasks;
+	uint64_t key = map_pair(code->stacks.items[origin].frame, function);
+	uint32_t site = (uint32_t)map_get(&lineage->sites, key, 0);
+	if (site)
+		return site;
+	uint32_t stack = origin ? code_stack(code, 0, frame_of_site(code, origin, function), true) : 0;
+	const struct frame *frame = stack_frame(code, stack);
+	// Copies of a construct that was inlined, or instantiated, are one.
+	uint64_t place[2] = { frame->line ? (uintptr_t)frame->file : stack, 1 + (uint64_t)frame->line };
+	site = (uint32_t)map_get(&lineage->sites, place[0], place[1]);
+	if (!site) {
+		site = (uint32_t)tasks->sites.count;
+		vec_push(&tasks->sites, (struct task_site){ stack, parent });
+		map_set(&lineage->sites, place[0], place[1], site);
+	}
+	map_set(&lineage->sites, key, 0, site);
+	return site;
+}
+
+uint32_t lineage_enter(struct lineage *lineage, uint32_t regions, uint32_t label)
+{
+	struct tasks *tasks = &lineage->model->tasks;
+	size_t depth = 0;
+	for (uint32_t at = regions; at; at = tasks->regions.items[at].outer)
+		if (tasks->regions.items[at].label == label || ++depth == MAX_REGIONS)
+			return regions;
+	uint32_t number = map_number(&lineage->regions, regions, label);
+	if (number == tasks->regions.count)
+		vec_push(&tasks->regions, (struct open_region){ regions, label });
+	return number;
+}
+
+uint32_t lineage_enter_all(struct lineage *lineage, uint32_t regions, uint32_t others)
+{
+	const struct tasks *tasks = &lineage->model->tasks;
+	if (!regions)
+		return others;
+	for (; others; others = tasks->regions.items[others].outer)
+		regions = lineage_enter(lineage, regions, tasks->regions.items[others].label);
+	return regions;
+}
