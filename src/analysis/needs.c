@@ -20,7 +20,7 @@ static const struct {
 	{ "diff", PROFILE },
 	{ "frames", TIMELINE },
 	{ "path", GRAPH }, { "whatif", GRAPH }, { "scale", GRAPH },
-	{ "locks", CONTENT_EVERYTHING }, { "latency", CONTENT_EVERYTHING },
+	{ "locks", CONTENT_EVERYTHING }, { "latency", CONTENT_EVERYTHING }, { "tasks", CONTENT_EVERYTHING },
 	// Options.
 	{ "--by", PROFILE }, { "--source", PROFILE | CONTENT_TIME },
 	{ "--by thread", TIMELINE }, { "--thread", TIMELINE }, { "--process", TIMELINE },

@@ -10,6 +10,7 @@
 #include "analysis/report.h"
 #include "analysis/scale.h"
 #include "analysis/values.h"
+#include "analysis/tasks/tasks.h"
 #include "base/memory.h"
 
 #include <pthread.h>
@@ -37,6 +38,7 @@ const struct analysis analyses[] = {
 	{ "locks", "Who waits for which lock, and who was holding it?", .of_replay = all_locks },
 	{ "frames", "For how long were the threads in each combination of states?", .of_model = all_frames },
 	{ "path", "Which chain of work and waits set the run time?", .of_model = path_answer },
+	{ "tasks", "How much parallelism do my tasks have, and which site limits it?", .of_replay = tasks_answer },
 	{ "latency", "How long do requests take, and why are the slow ones slow?", .of_replay = latency_answer },
 	{ "messages", "Which ranks wait for which, and because of what code?", .of_model = messages_answer },
 	{ "fold", "What happens inside one typical instance of a repeated region?", .of_model = fold_usual_answer },

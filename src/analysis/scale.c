@@ -1,11 +1,13 @@
 #include "analysis/scale.h"
 
 #include "analysis/pools.h"
+#include "analysis/tasks/tasks.h"
 #include "analysis/warnings.h"
 #include "analysis/words.h"
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/progress.h"
+#include "replay/tasks/scheduler.h"
 
 #include <math.h>
 
@@ -24,6 +26,7 @@ struct scaling {
 	const struct replay *replay;
 	VEC(struct point) points;
 	uint32_t pool;
+	bool frees_teams; // Of the sizes that the program chose.
 };
 
 static void predict_point(void *context, size_t index)
@@ -35,11 +38,15 @@ static void predict_point(void *context, size_t index)
 	progress_announce("Replaying", (double)index / (double)scaling->points.count);
 	point->prediction = replay_predict(replay, &change);
 	point->limit = replay_limit(replay, &change);
-	if (scaling->pool == NO_POOL)
+	if (scaling->frees_teams) {
+		change.team_size = team_size_under(replay->plan.model, &change, 1, false);
+	} else if (scaling->pool != NO_POOL) {
+		change.pool = scaling->pool;
+		change.grows_buffers = true;
+		change.workers = MAX((uint32_t)point->cores, replay->plan.pools.items[change.pool].workers);
+	} else {
 		return;
-	change.pool = scaling->pool;
-	change.grows_buffers = true;
-	change.workers = MAX((uint32_t)point->cores, replay->plan.pools.items[change.pool].workers);
+	}
 	point->grown_gain = replay_gain(replay, &change);
 	point->grown_limit = replay_limit(replay, &change);
 }
@@ -68,7 +75,7 @@ void scale_answer(const struct replay *replay, struct answer *answer)
 		{ "limit_with_workers", "Limit then", UNIT_TEXT },
 	};
 	const struct model *model = replay->plan.model;
-	struct scaling scaling = { .replay = replay };
+	struct scaling scaling = { .replay = replay, .frees_teams = tasks_have_fixed_teams(model) };
 	struct error *error = pool_choose(&replay->plan, NULL, &scaling.pool);
 	if (error || !replay->plan.pools.items[scaling.pool].is_certain)
 		scaling.pool = NO_POOL;
@@ -77,18 +84,18 @@ void scale_answer(const struct replay *replay, struct answer *answer)
 	parallel_for(scaling.points.count, predict_point, &scaling);
 
 	warn_of_replay(answer, replay);
+	tasks_warn_of_resizing(model, &(struct change){ .team_size = MAX_CORES }, answer);
 	warn_of_assumed_cores(answer, model);
 	answer_set(answer, "recorded_cores", UNIT_NUMBER,
 		   origin_has(&model->origin, CONTENT_CORES) ? cell_real(model->cores) : cell_absent());
 	answer_set(answer, "leaves_out", UNIT_TEXT,
-		   cell_text("memory bandwidth, shared caches and hardware threads, clock speeds that fall with load, "
-			     "and threads that the program would start on a larger machine"));
+		   cell_text(string_set_format(&answer->texts, "memory bandwidth, shared caches and hardware threads, clock speeds that fall with load, and %s", has_tasks(&model->tasks) ? "barriers and task queues that cost more with more threads" : "threads that the program would start on a larger machine")));
 	struct table *table = answer_add_table(answer, "points", columns, COUNT_OF(columns));
 	const struct prediction *one = &scaling.points.items[0].prediction;
 	vec_each(point, &scaling.points) {
 		const struct prediction *own = &point->prediction;
 		double speedup = (1 - one->gain) / (1 - own->gain);
-		bool has_pool = scaling.pool != NO_POOL;
+		bool has_pool = scaling.pool != NO_POOL || scaling.frees_teams;
 		TABLE_ROW(table, cell_integer((int64_t)point->cores), cell_integer(llround(own->predicted_ns)),
 			  cell_real(speedup), cell_real(own == one ? 1 : (1 - one->high) / (1 - own->low)),
 			  cell_real(fmax(fmin((1 - one->low) / fmax(1 - own->high, 1e-9), point->cores), speedup)),

@@ -3,6 +3,7 @@
 #include "analysis/latency/latency.h"
 #include "analysis/needs.h"
 #include "analysis/pools.h"
+#include "analysis/tasks/tasks.h"
 #include "analysis/warnings.h"
 #include "analysis/words.h"
 #include "base/memory.h"
@@ -42,16 +43,37 @@ static struct error *parse_speed_up(const struct model *model, const char *text,
 	return error;
 }
 
+static struct error *parse_spread(const struct model *model, const char *text, struct target *target, uint32_t *ways)
+{
+	const char *equals = strrchr(text, '=');
+	char *end = NULL;
+	long number = equals ? strtol(equals + 1, &end, 10) : 0;
+	if (!equals || *end || number < 1 || number > MAX_WORKERS)
+		return error_as_usage(error_with_remedy(error_create("'%s' does not say how many ways", text),
+							"write TARGET=N, with N up to %d, as in --parallelize parse=8", MAX_WORKERS));
+	*ways = (uint32_t)number;
+	char *name = must_format("%.*s", (int)(equals - text), text);
+	struct error *error = target_init(target, model, name);
+	free(name);
+	return error;
+}
+
 struct error *supposition_init(struct supposition *supposition, const struct replay *replay,
 			       const struct question *question)
 {
 	*supposition =
 		(struct supposition){ .change = { .cores = question->cores, .workers = question->workers },
-				      .targets = must_calloc(question->faster_count, sizeof *supposition->targets),
+				      .targets = must_calloc(question->faster_count + question->spread_count, sizeof *supposition->targets),
+.spreads = must_calloc(question->spread_count, sizeof *supposition->spreads),
 				      .speed_ups =
 					      must_calloc(question->faster_count, sizeof *supposition->speed_ups) };
 	struct change *change = &supposition->change;
 	change->speed_ups = supposition->speed_ups;
+	change->spreads = supposition->spreads;
+	if (has_tasks(&replay->plan.model->tasks) && !question->pool) {
+		change->team_size = change->workers;
+		change->workers = 0;
+	}
 	struct error *error = NULL;
 	change->sets_latency = question->sets_latency;
 	change->latency_ns = (double)question->latency_ns;
@@ -60,13 +82,19 @@ struct error *supposition_init(struct supposition *supposition, const struct rep
 							 "record one with: taut record -- mpirun -n 2 PROGRAM"));
 	else if (question->workers > MAX_WORKERS)
 		error = error_as_usage(error_create("a pool can be given at most %d workers", MAX_WORKERS));
-	else if (question->workers)
+	else if (change->workers)
 		error = pool_choose(&replay->plan, question->pool, &change->pool);
 	for (size_t i = 0; !error && i < question->faster_count; i++) {
 		supposition->speed_ups[i].target = &supposition->targets[i];
 		error = parse_speed_up(replay->plan.model, question->faster[i], &supposition->targets[i],
 				       &supposition->speed_ups[i].by);
 		change->speed_up_count += !error;
+	}
+	for (size_t i = 0; !error && i < question->spread_count; i++) {
+		struct target *target = &supposition->targets[question->faster_count + i];
+		supposition->spreads[i].target = target;
+		error = parse_spread(replay->plan.model, question->spread[i], target, &supposition->spreads[i].ways);
+		change->spread_count += !error;
 	}
 	if (error)
 		supposition_deinit(supposition);
@@ -75,10 +103,11 @@ struct error *supposition_init(struct supposition *supposition, const struct rep
 
 void supposition_deinit(struct supposition *supposition)
 {
-	for (size_t i = 0; i < supposition->change.speed_up_count; i++)
+	for (size_t i = 0; i < supposition->change.speed_up_count + supposition->change.spread_count; i++)
 		target_deinit(&supposition->targets[i]);
 	free(supposition->targets);
 	free(supposition->speed_ups);
+	free(supposition->spreads);
 }
 
 static void warn_of_buffers(const struct replay *replay, struct change change, double gain, struct answer *answer)
@@ -129,6 +158,7 @@ struct error *whatif_answer(const struct replay *replay, const struct question *
 	answer_set(answer, "limit_kind", UNIT_TEXT, cell_text(limit_kind_name(limit.kind)));
 	if (change->workers)
 		pools_add_table(&replay->plan, answer, change->pool);
+	tasks_add_to_whatif(replay, change, answer);
 	if (needs_are_met(model, "latency"))
 		latency_add_to_whatif(replay, change, answer);
 	supposition_deinit(&supposition);

@@ -14,6 +14,8 @@ struct question {
 	const char *pool; // Its name or its number; NULL if there is only one to choose.
 	bool sets_latency;
 	int64_t latency_ns; // Of a small message between two MPI ranks.
+	const char *const *spread; // Each "TARGET=N".
+	size_t spread_count;
 };
 
 enum {
@@ -28,6 +30,7 @@ struct supposition {
 	struct change change;
 	struct target *targets;
 	struct speed_up *speed_ups;
+	struct spread *spreads;
 };
 
 // After an error there is nothing to deinit.

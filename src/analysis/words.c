@@ -75,7 +75,7 @@ const char *unexplained_words(const struct model *model)
 const char *limit_kind_name(enum limit_kind kind)
 {
 	static const char *const names[LIMIT_COUNT] = { "cores", "lock",      "outside",  "unexplained", "serial",
-							"stage", "imbalance", "wake-ups", "threads", "latency" };
+							"stage", "imbalance", "wake-ups", "threads", "latency", "tasks" };
 	return names[kind];
 }
 
@@ -115,6 +115,8 @@ const char *limit_label(struct string_set *texts, const struct model *model, con
 		return "waking threads up";
 	case LIMIT_LATENCY:
 		return "the latency of messages";
+	case LIMIT_TASKS:
+		return string_set_format(texts, "too few tasks%s", where);
 	default:
 		return has_ranks(&model->messages) ? string_set_format(texts, "computing%s", where) : "too few threads";
 	}
@@ -124,6 +126,15 @@ static const char *computing_verdict(struct string_set *texts, const struct mode
 				     const char *where)
 {
 	double percent = 100 * limit->share;
+	if (limit->kind == LIMIT_TASKS)
+		return string_set_format(texts,
+					 "Held back by too few tasks: for %.0f%% of the run about %.1f are ready and other "
+					 "workers have none, mostly%s.",
+					 percent, limit->busy, where);
+	if (limit->kind == LIMIT_CORES && has_tasks(&model->tasks) && limit->busy < model->cores + 0.05)
+		return string_set_format(texts,
+					 "Held back by computing, mostly%s: for %.0f%% of the run its tasks keep every core busy.",
+					 where, percent);
 	if (limit->kind == LIMIT_CORES)
 		return string_set_format(texts,
 					 "Held back by too few cores: for %.0f%% of the run, about %.1f threads could "

@@ -19,7 +19,7 @@ const char *wait_label(struct string_set *texts, const struct model *model, enum
 const char *limit_label(struct string_set *texts, const struct model *model, const struct limit *limit);
 
 // One word for scripts: "cores", "lock", "outside", "unexplained", "serial", "stage", "imbalance", "wake-ups",
-// "threads", "latency".
+// "threads", "latency", "tasks".
 const char *limit_kind_name(enum limit_kind kind);
 
 // A sentence or two on what held the recorded run back.

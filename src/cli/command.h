@@ -48,6 +48,7 @@ struct command {
 	X(diff) \
 	X(locks) \
 	X(frames) \
+	X(tasks) \
 	X(latency) \
 	X(messages) \
 	X(fold) \

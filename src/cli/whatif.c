@@ -8,7 +8,7 @@
 #include "cli/output.h"
 #include "cli/terminal.h"
 
-static text_vec faster;
+static text_vec faster, spread;
 static double cores;
 static int64_t workers;
 static const char *pool;
@@ -29,8 +29,9 @@ static const struct option_group options = OPTION_GROUP(
 	"Changes, in any mix",
 	{ "faster", 'f', "TARGET=P%", "remove P% of the target's time, or add it if negative; may be repeated",
 	  option_texts, &faster },
+	{ "parallelize", 0, "TARGET=N", "spread the target's time evenly over N threads; may be repeated", option_texts, &spread },
 	{ "cores", 0, "N", "run on N cores", option_cores, &cores },
-	{ "workers", 0, "N", "give the pool N workers", option_count, &workers },
+	{ "workers", 0, "N", "give the pool, or each team of OpenMP or oneTBB, N workers", option_count, &workers },
 	{ "net-latency", 0, "TIME", "let a small message between MPI ranks take this long", option_duration, &latency_ns },
 	{ "pool", 0, "NAME", "which pool, where there are several", option_text, &pool });
 
@@ -45,6 +46,9 @@ static void print_run_time(FILE *out, const struct answer *answer)
 				 figure_text(answer, "recorded_ns").text);
 	terminal_write_wrapped(out, text, 0);
 	free(text);
+	if (answer_get(answer, "parallelism").type != CELL_ABSENT && (faster.count || spread.count))
+		fprintf(out, "The parallelism of its tasks goes from %s to %s.\n", figure_text(answer, "baseline_parallelism").text,
+			figure_text(answer, "parallelism").text);
 	if (answer_table(answer, "latency.predictions"))
 		fputc('\n', out);
 }
@@ -63,8 +67,7 @@ static void print_text(FILE *out, const struct answer *answer, void *context)
 
 static struct error *ask(struct answers *trace, struct answer *answer)
 {
-	struct question question = { faster.items, faster.count, cores, (uint32_t)MIN(workers, UINT32_MAX), pool,
- .sets_latency = latency_ns >= 0, .latency_ns = latency_ns };
+	struct question question = { .faster = faster.items, .faster_count = faster.count, .cores = cores, .workers = (uint32_t)MIN(workers, UINT32_MAX), .pool = pool, .spread = spread.items, .spread_count = spread.count, .sets_latency = latency_ns >= 0, .latency_ns = latency_ns };
 	return whatif_answer(answers_replay(trace), &question, answer);
 }
 
@@ -78,7 +81,7 @@ static struct error *run(char **operands, int *status)
 
 const struct command whatif_command = {
 	.name = "whatif",
-	.usage = "[FILE] [--faster TARGET=P%]... [--cores N] [--workers N] [--net-latency TIME]",
+	.usage = "[FILE] [--faster TARGET=P%]... [--cores N] [--workers N] [other changes]",
 	.summary = "Predict what a change would gain",
 	.description = "A target is NAME or function:NAME, line:FILE:N, module:NAME, lock:ID, region:NAME,\n"
 		       "thread:NAME or process:NAME:\n\n"

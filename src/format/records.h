@@ -57,6 +57,7 @@
 	X(CALL_FLOW,      "flow")      /* In another tool's file: until the `receive` that follows. */         \
 	X(CALL_DELAY,     "delay")     /* There too: from a flow's sending to its arrival. */                  \
 	X(CALL_IDLE,      "idle")      /* There too: between slices, for no known reason. */ \
+	X(CALL_TASKS,     "tasks")     /* These three are not recorded, but follow from the records of tasks. */ \
 	X(CALL_TEAM,      "team")      /* At a barrier of a parallel region, or at its end. */                 \
 	X(CALL_NO_TASK,   "no_task")   /* A worker without a task. */
 

@@ -12,7 +12,7 @@ enum {
 };
 
 // Threads that share tasks: those beneath one thread's parallel regions, or oneTBB's in one process.
-struct team {
+struct task_team {
 	int64_t from_ns, to_ns; // Its first and its last task.
 	uint32_t root;          // The thread that first gave it work.
 	uint32_t size;          // With one such thread.
@@ -65,7 +65,7 @@ struct open_region {
 };
 
 struct tasks {
-	VEC(struct team) teams;
+	VEC(struct task_team) teams;
 	VEC(struct task_site) sites;
 	VEC(struct task) items;
 	VEC(struct strand) strands;

@@ -151,6 +151,7 @@ static size_t walk_fragment(const struct unwind_world *world, const struct stack
 static void intern_walked(struct tracker *tracker, struct unwound *unwound, bool is_whole)
 {
 	struct stack_frame frames[STACKS_MAX_FRAMES];
+	frames[0] = (struct stack_frame){ 0 };
 	size_t count = 0;
 	for (const struct unwind_frame *frame = unwound->walked; frame < unwound->walked + unwound->walked_count;
 	     frame++)

@@ -159,8 +159,20 @@ static double part_factor(const struct reckoning *reckoning, const struct part *
 		       : factor * (1 - class->overhead_ns / class->ran_ns);
 }
 
-void factors_init(struct factors *factors, const struct plan *plan, const struct change *change,
-		  struct factor_options options)
+struct change change_without(const struct change *change, const struct target *target)
+{
+	struct speed_up *speed_ups = must_calloc(change->speed_up_count + 1, sizeof *speed_ups);
+	for (size_t i = 0; i < change->speed_up_count; i++)
+		speed_ups[i] = change->speed_ups[i];
+	speed_ups[change->speed_up_count] = (struct speed_up){ target, 1 };
+	struct change without = *change;
+	without.speed_ups = speed_ups;
+	without.speed_up_count++;
+	return without;
+}
+
+static void reckon(struct factors *factors, const struct plan *plan, const struct change *change,
+		   struct factor_options options)
 {
 	const struct model *model = plan->model;
 	struct reckoning reckoning = { .plan = plan,
@@ -195,8 +207,27 @@ void factors_init(struct factors *factors, const struct plan *plan, const struct
 	free(reckoning.estimates);
 }
 
+void factors_init(struct factors *factors, const struct plan *plan, const struct change *change,
+		  struct factor_options options)
+{
+	reckon(factors, plan, change, options);
+	factors->rest = change->spread_count ? must_calloc(change->spread_count, sizeof *factors->rest) : NULL;
+	struct change before = *change;
+	for (size_t i = 0; i < change->spread_count; i++) {
+		struct change without = change_without(&before, change->spreads[i].target);
+		reckon(&factors->rest[i], plan, &without, options);
+		factors->rest[i].rest = i + 1 < change->spread_count ? &factors->rest[i + 1] : NULL;
+		free(i ? (struct speed_up *)before.speed_ups : NULL);
+		before = without;
+	}
+	free(change->spread_count ? (struct speed_up *)before.speed_ups : NULL);
+}
+
 void factors_deinit(struct factors *factors)
 {
-	free(factors->parts);
-	free(factors->threads);
+	for (const struct factors *each = factors; each; each = each->rest) {
+		free(each->parts);
+		free(each->threads);
+	}
+	free(factors->rest);
 }

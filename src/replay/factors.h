@@ -6,6 +6,7 @@
 
 struct factors {
 	float *parts, *threads;
+	struct factors *rest; // Without the first of the change's spreads, and so on; NULL after the last.
 };
 
 struct factor_options {
@@ -19,3 +20,17 @@ struct factor_options {
 void factors_init(struct factors *factors, const struct plan *plan, const struct change *change,
 		  struct factor_options options);
 void factors_deinit(struct factors *factors);
+
+static inline double factored_ns(const struct factors *factors, const struct op *op, uint32_t thread)
+{
+	return (double)op->work_ns * factors->parts[op->part] * factors->threads[thread];
+}
+
+// The part of that which `factors->rest` lacks.
+static inline double spread_ns(const struct factors *factors, const struct op *op, uint32_t thread)
+{
+	return MAX(factored_ns(factors, op, thread) - factored_ns(factors->rest, op, thread), 0);
+}
+
+// The change, with all of the target's time removed as well. The caller frees its `speed_ups`.
+struct change change_without(const struct change *change, const struct target *target);

@@ -1,6 +1,7 @@
 #include "replay/limit.h"
 
 #include "model/profile.h"
+#include "replay/tasks/scheduler.h"
 
 #include <math.h>
 
@@ -34,13 +35,17 @@ static enum limit_kind kind_of_work(const struct reading *reading, const struct 
 	const struct model *model = reading->plan->model;
 	if (situation->runnable > reading->cores)
 		return LIMIT_CORES;
-	if (situation->waits_at_barrier)
+	if (situation->team_state == TEAM_FULL && situation->runnable >= reading->cores)
+		return LIMIT_CORES;
+	if (situation->team_state == TEAM_STARVED && situation->runnable < reading->cores)
+		return LIMIT_TASKS;
+	if (situation->waits_at_barrier || situation->team_state == TEAM_UNEVEN)
 		return LIMIT_IMBALANCE;
 	bool is_phase = situation->runnable == 1 &&
 			situation_end_ns(reading, index) - situation->from_ns > PHASE_SHARE * reading->wall_ns;
 	if (situation->waits_for_queue && !is_phase)
 		return LIMIT_STAGE;
-	if (situation->runnable > 1)
+	if (situation->runnable > 1 || situation->team_state)
 		return LIMIT_THREADS;
 	bool is_helper = model->threads.items[step->thread].leader != step->thread && model->threads.count > 3;
 	return situation->waits_for_thread && is_helper && !situation->waits_for_queue ? LIMIT_IMBALANCE : LIMIT_SERIAL;

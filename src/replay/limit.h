@@ -14,6 +14,7 @@ enum limit_kind {
 	LIMIT_HAND_OVERS,  // Waking threads up.
 	LIMIT_THREADS,     // Every thread that has work is running.
 	LIMIT_LATENCY,     // Messages on their way.
+	LIMIT_TASKS,       // Workers have no task.
 	LIMIT_COUNT,
 };
 

@@ -83,7 +83,9 @@ void plan_init(struct plan *plan, const struct model *model)
 	plan_edges(&planner);
 	plan_messages(&planner);
 	plan_service(&planner);
+	plan_strands(&planner);
 	compile_threads(&planner);
+	gather_strands(&planner);
 	find_pools(&planner);
 
 	for (size_t i = 0; i < model->threads.count; i++)
@@ -109,4 +111,5 @@ void plan_deinit(struct plan *plan)
 	vec_deinit(&plan->rounds);
 	vec_deinit(&plan->pools);
 	service_deinit(&plan->service);
+	task_plan_deinit(&plan->task_plan);
 }

@@ -4,6 +4,7 @@
 
 #include "model/model.h"
 #include "replay/service/service.h"
+#include "replay/tasks/task_plan.h"
 
 enum {
 	NOT_IN_LIKELY = 1 << RULES_LIKELY,
@@ -22,6 +23,9 @@ enum action {
 	ACTION_LOAD,   // Until further notice the thread uses `amount` thousandths of a core while it waits.
 	ACTION_STAMP,  // Notes the time, in place `subject`.
 	ACTION_ARRIVE, // Waits for the service's arrival `subject`.
+	ACTION_JOIN,   // Waits, at the counter `amount`, until the strand `subject` is ready.
+	ACTION_FINISH, // Ends that strand.
+	ACTION_STRAND, // Only while the plan is made: the thread turns to it.
 	// These two last for `work_ns` without a core, instead of working.
 	ACTION_SLEEP, // And for `amount` nanoseconds that nothing can shorten.
 	ACTION_PACE, // Or, if `amount` is not 0, until that many microseconds after the last such sleep was due to end.
@@ -40,6 +44,7 @@ struct op {
 	uint8_t action;
 	uint8_t skipped; // The rules under which there is no such operation.
 	bool starts_shift;
+	bool is_dispatch; // It is the runtime's way to a strand.
 };
 
 // Time whose make-up is known, so that a change scales all of it alike. The first parts are the model's classes.
@@ -94,7 +99,7 @@ enum {
 	GATE_OPEN = INT32_MAX / 2
 }; // As a slack.
 
-struct task {
+struct pool_task {
 	uint32_t thread, first_op, end_op;
 };
 
@@ -133,10 +138,11 @@ struct plan {
 	size_t delivery_count;
 	VEC(struct gate) gates;
 	VEC(int32_t) needs;
-	VEC(struct task) tasks;
+	VEC(struct pool_task) tasks;
 	VEC(struct round) rounds;
 	VEC(struct pool) pools;
 	struct service service;
+	struct task_plan task_plan;
 	size_t op_count, stamp_count; // Stamps are numbered from 1.
 	double wake_ns;               // From a wake-up to running, when a core is free.
 	bool is_coarse;               // Hot locks were thinned out.

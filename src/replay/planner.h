@@ -87,5 +87,7 @@ void plan_streams(struct planner *planner);     // streams.c
 void plan_monitors(struct planner *planner);    // monitors.c
 void plan_messages(struct planner *planner);    // messages.c
 void plan_service(struct planner *planner);     // service/service.c
+void plan_strands(struct planner *planner);     // tasks/task_plan.c
 void compile_threads(struct planner *planner);  // compile.c
+void gather_strands(struct planner *planner);   // tasks/task_plan.c
 void find_pools(struct planner *planner);       // pools.c

@@ -36,7 +36,7 @@ typedef VEC(struct source) source_vec;
 
 struct timed_task {
 	int64_t time_ns;
-	struct task task;
+	struct pool_task task;
 };
 
 // A shift with the operation at which it starts.

@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "base/progress.h"
+#include "replay/tasks/scheduler.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -103,6 +104,11 @@ static bool changes_nothing(const struct replay *replay, const struct change *ch
 	for (size_t i = 0; i < change->speed_up_count; i++)
 		if (change->speed_ups[i].by != 0)
 			return false;
+	for (size_t i = 0; i < change->spread_count; i++)
+		if (change->spreads[i].ways > 1)
+			return false;
+	if (change->team_size || resizes_teams(replay->plan.model, change))
+		return false;
 	return (change->cores <= 0 || change->cores == replay->plan.model->cores) && !change->workers &&
 	       !change->sets_latency;
 }
@@ -122,7 +128,7 @@ static void widen(const struct replay *replay, const struct change *change, size
 	margin += fmin(0.002 * (double)stalls, 0.05);
 	// More threads at once share caches and memory, which the replay leaves out; fewer do so less.
 	double parallel_change =
-		change->cores > 0 || change->workers ? 0.005 + 0.04 * fmin(size, 1) * (1 - prediction->gain) : 0;
+		change->cores > 0 || change->workers || change->team_size || change->spread_count ? 0.005 + 0.04 * fmin(size, 1) * (1 - prediction->gain) : 0;
 	prediction->low -= margin + parallel_change;
 	prediction->high = fmin(prediction->high + margin + parallel_change, 1);
 	// A thread that spins or blocks unseen may spend whatever it saves on more of the same.
@@ -161,7 +167,7 @@ struct prediction replay_predict(const struct replay *replay, const struct chang
 		{ .options.sampling_errors = -RANGE_ERRORS },
 		{ .options.sampling_errors = RANGE_ERRORS },
 	};
-	size_t count = change->speed_up_count ? RULES_COUNT + 2 : RULES_COUNT;
+	size_t count = change->speed_up_count || change->spread_count ? RULES_COUNT + 2 : RULES_COUNT;
 	parallel_for(count, run_job, &(struct trials){ &replay->plan, change, items });
 
 	prediction.predicted_ns = items[RULES_LIKELY].outcome.wall_ns;

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "replay/alarms.h"
+#include "replay/tasks/scheduler.h"
 
 #include <math.h>
 
@@ -18,6 +19,13 @@ struct runner {
 	bool is_extra, is_spare;   // In that round: added by the question, or left idle by it.
 	bool is_acting;            // The action of `op` is done or under way, and its work is next.
 	bool has_ended;
+
+	uint32_t team; // For one of its workers.
+	bool is_root;  // It is really the root that waits for the team, and so need not be woken.
+	struct job job;
+	// What is still to be spread of the last operation, and over how many more cores the present part is.
+	const struct factors *spreading;
+	double spread_load;
 
 	// While it is blocked: on a lock or a counter, in whose line it stands.
 	uint32_t lock, counter, need, next;
@@ -60,10 +68,12 @@ struct simulation {
 	uint32_t *tickets;
 	double *stamps_ns;
 	struct round_state *rounds;
+	struct scheduler scheduler;
 	u32_vec ready, idle_extras;
 	struct alarms working;  // By `progress_ns`, the work that a thread runnable all along would have done.
 	struct alarms sleeping; // By the clock.
 	double now_ns, progress_ns, cores, load, spin_load, wake_ns;
+	double spread_load;
 	double buffer_growth; // The share by which bounds rise with the workers.
 	size_t essential, stalls;
 	size_t blocked_on[COUNTER_BARRIER + 1];
@@ -131,6 +141,7 @@ static void wake(struct simulation *simulation, struct runner *runner, const str
 	const struct plan *plan = simulation->plan;
 	// Where no core is free, the wait for one is in the sharing of the cores.
 	bool is_instant = (double)simulation->working.count + 1 > simulation->cores ||
+			  (waker && waker->is_root && runner->op->action == ACTION_JOIN) ||
 			  plan->model->objects.items[runner->lock].kind == OBJECT_SPINLOCK;
 	double at_ns = simulation->now_ns + (is_instant ? 0 : simulation->wake_ns);
 	if (runner->is_acting && runner->op->action == ACTION_POLL && runner->op->amount) {
@@ -289,6 +300,8 @@ static void give_lock(struct simulation *simulation, struct runner *runner, uint
 		lock->owner = --lock->depth ? lock->owner : 0;
 	else if (lock->readers)
 		lock->readers--;
+	else if (runner->team) // Its task took the lock before a wait, on another worker.
+		lock->owner = lock->depth = 0;
 	if (!lock->waiters.first)
 		return;
 	bool wakes_all = simulation->plan->model->objects.items[object].kind == OBJECT_RWLOCK;
@@ -310,6 +323,74 @@ static bool arrive(struct simulation *simulation, struct runner *runner, const s
 		return true;
 	begin_step(simulation, runner, STEP_SLEEP, arrival->part, runner->held_lock);
 	sleep_until(simulation, runner, due_ns);
+	return false;
+}
+
+static bool can_add_runner(const struct simulation *simulation)
+{
+	return simulation->idle_extras.count || simulation->runners.count < simulation->runners.capacity;
+}
+
+static struct runner *add_runner(struct simulation *simulation, const struct runner *like)
+{
+	uint32_t number = simulation->idle_extras.count ? simulation->idle_extras.items[--simulation->idle_extras.count]
+							: (uint32_t)simulation->runners.count++;
+	simulation->runners.items[number] =
+		(struct runner){ .number = number, .thread = like->thread, .last_step = like->last_step };
+	return &simulation->runners.items[number];
+}
+
+static bool is_unfinished(const struct simulation *simulation, uint32_t team)
+{
+	return simulation->plan->model->tasks.teams.items[team].is_unfinished;
+}
+
+static void start_worker(struct simulation *simulation, const struct runner *giver, uint32_t team, bool is_root)
+{
+	struct runner *worker = add_runner(simulation, giver);
+	worker->team = team;
+	worker->is_root = is_root;
+	simulation->essential += is_unfinished(simulation, team);
+	if (is_root)
+		vec_push(&simulation->ready, worker->number);
+	else
+		wake(simulation, worker, giver);
+}
+
+// Does what the scheduler now asks for. A root that has begun to wait is the first of the workers.
+static void dispatch(struct simulation *simulation, const struct runner *giver, bool lends_itself)
+{
+	struct scheduler *scheduler = &simulation->scheduler;
+	while (scheduler->freed_counters.count)
+		add(simulation, giver, scheduler->freed_counters.items[--scheduler->freed_counters.count]);
+	for (uint32_t team; can_add_runner(simulation) && (team = scheduler_call_worker(scheduler)); lends_itself = false)
+		start_worker(simulation, giver, team, lends_itself);
+}
+
+static bool join(struct simulation *simulation, struct runner *runner, const struct op *op)
+{
+	if (scheduler_join(&simulation->scheduler, op->subject, op->amount))
+		return true;
+	dispatch(simulation, runner, true);
+	return await(simulation, runner, op->amount, simulation->tallies[op->amount].value + 1);
+}
+
+// Returns false if there is none, and the worker has ended.
+static bool next_job(struct simulation *simulation, struct runner *worker)
+{
+	worker->job = scheduler_next_job(&simulation->scheduler, worker->team, worker->job);
+	dispatch(simulation, worker, false);
+	if (worker->job.strand) {
+		worker->thread = simulation->plan->model->tasks.strands.items[worker->job.strand].thread;
+		worker->op = worker->job.ops;
+		worker->end = worker->job.op_count ? worker->op + worker->job.op_count : worker->op;
+		return true;
+	}
+	simulation->load -= worker->load;
+	simulation->essential -= is_unfinished(simulation, worker->team);
+	if (simulation->options.course && is_unfinished(simulation, worker->team))
+		simulation->options.course->last_step = worker->last_step;
+	vec_push(&simulation->idle_extras, worker->number);
 	return false;
 }
 
@@ -337,6 +418,12 @@ static bool act(struct simulation *simulation, struct runner *runner, const stru
 	case ACTION_STAMP:
 		simulation->stamps_ns[op->subject] = (double)simulation->plan->model->from_ns + simulation->now_ns;
 		return true;
+	case ACTION_JOIN:
+		return join(simulation, runner, op);
+	case ACTION_FINISH:
+		scheduler_finish(&simulation->scheduler, op->subject);
+		dispatch(simulation, runner, false);
+		return true;
 	case ACTION_ARRIVE:
 		return arrive(simulation, runner, &simulation->plan->service.arrivals.items[op->subject]);
 	default:
@@ -344,11 +431,46 @@ static bool act(struct simulation *simulation, struct runner *runner, const stru
 	}
 }
 
-// Returns whether the operation took no time.
+// As tasks, more ways than cores take whole rounds; as threads they share the cores.
+static double width_of(const struct simulation *simulation, double ways)
+{
+	enum rules rules = simulation->options.rules;
+	bool takes_rounds = rules == RULES_LIKELY ? has_tasks(&simulation->plan->model->tasks) : rules == RULES_TIGHT;
+	return takes_rounds ? ways / ceil(ways / ceil(simulation->cores)) : ways;
+}
+
+// These two return whether the operation, or this part of it, took no time.
+static bool spend_spread(struct simulation *simulation, struct runner *runner)
+{
+	const struct factors *factors = runner->spreading, *first = simulation->options.factors;
+	const struct op *op = runner->op - 1;
+	double ways = simulation->options.change->spreads[factors == first ? 0 : factors - first->rest + 1].ways;
+	double time_ns = spread_ns(factors, op, runner->thread);
+	runner->spreading = factors->rest->rest ? factors->rest : NULL;
+	if (time_ns <= 0)
+		return true;
+	if (op->action == ACTION_SLEEP) {
+		begin_step(simulation, runner, STEP_SLEEP, op->part, runner->held_lock);
+		sleep_until(simulation, runner, simulation->now_ns + time_ns / ways);
+		return false;
+	}
+	// For the low end of the range, the helpers must be woken, and must wake it in turn.
+	double width = width_of(simulation, ways);
+	double length_ns = fmin(time_ns / width + (simulation->options.rules == RULES_TIGHT ? simulation->wake_ns : 0), time_ns);
+	simulation->spread_load += runner->spread_load = time_ns / length_ns - 1;
+	begin_step(simulation, runner, STEP_WORK, op->part, runner->held_lock);
+	alarms_add(&simulation->working, runner->number, simulation->progress_ns + length_ns);
+	return false;
+}
+
 static bool spend(struct simulation *simulation, struct runner *runner, const struct op *op)
 {
 	const struct factors *factors = simulation->options.factors;
-	double time_ns = (double)op->work_ns * factors->parts[op->part] * factors->threads[runner->thread];
+	if (factors->rest && op->action != ACTION_PACE) {
+		runner->spreading = factors;
+		factors = &factors->rest[simulation->options.change->spread_count - 1];
+	}
+	double time_ns = factored_ns(factors, op, runner->thread);
 	if (op->action == ACTION_PACE) {
 		runner->paced_ns = op->amount && runner->paced_ns > 0 ? runner->paced_ns + 1000.0 * op->amount
 								      : simulation->now_ns + time_ns;
@@ -370,14 +492,10 @@ static bool spend(struct simulation *simulation, struct runner *runner, const st
 
 static void add_extra(struct simulation *simulation, const struct runner *like)
 {
-	uint32_t number = simulation->idle_extras.count ? simulation->idle_extras.items[--simulation->idle_extras.count]
-							: (uint32_t)simulation->runners.count++;
-	simulation->runners.items[number] = (struct runner){ .number = number,
-							     .thread = like->thread,
-							     .round = like->round,
-							     .is_extra = true,
-							     .last_step = like->last_step };
-	vec_push(&simulation->ready, number);
+	struct runner *extra = add_runner(simulation, like);
+	extra->round = like->round;
+	extra->is_extra = true;
+	vec_push(&simulation->ready, extra->number);
 }
 
 static void start_shift(struct simulation *simulation, struct runner *runner)
@@ -394,8 +512,7 @@ static void start_shift(struct simulation *simulation, struct runner *runner)
 	runner->end = runner->op;
 	runner->is_spare = is_resized && state->arrived >= change->workers;
 	if (!state->arrived++ && is_resized)
-		for (; round->members + state->extras < change->workers &&
-		       (simulation->idle_extras.count || simulation->runners.count < simulation->runners.capacity);
+		for (; round->members + state->extras < change->workers && can_add_runner(simulation);
 		     state->extras++)
 			add_extra(simulation, runner);
 }
@@ -412,7 +529,7 @@ static bool next_task(struct simulation *simulation, struct runner *runner)
 			return false;
 	}
 	if (state->taken < round->task_count) {
-		const struct task *task = &plan->tasks.items[round->first_task + state->taken];
+		const struct pool_task *task = &plan->tasks.items[round->first_task + state->taken];
 		runner->op = plan->programs[task->thread].ops.items + task->first_op;
 		runner->end = plan->programs[task->thread].ops.items + task->end_op;
 		if (++state->taken == round->task_count)
@@ -462,13 +579,18 @@ static void advance(struct simulation *simulation, struct runner *runner)
 	if (simulation->options.course && runner->last_step)
 		end_step(simulation, &simulation->options.course->steps.items[runner->last_step - 1]);
 	set_spin_load(simulation, runner, 0);
+	simulation->spread_load -= runner->spread_load;
+	runner->spread_load = 0;
 	uint8_t rules = (uint8_t)(1 << simulation->options.rules);
 	for (;;) {
 		const struct op *op = runner->op;
-		if (op == runner->end) {
-			if (!runner->round)
+		if (runner->spreading) {
+			if (!spend_spread(simulation, runner))
+				return;
+		} else if (op == runner->end) {
+			if (!runner->round && !runner->team)
 				return end_thread(simulation, runner);
-			if (!next_task(simulation, runner))
+			if (!(runner->team ? next_job(simulation, runner) : next_task(simulation, runner)))
 				return;
 		} else if (runner->is_acting) {
 			runner->is_acting = false;
@@ -490,6 +612,11 @@ static void advance(struct simulation *simulation, struct runner *runner)
 // Nobody can move: a waiter for a lock goes first, and else the one whose counter lacks least.
 static void end_stall(struct simulation *simulation)
 {
+	uint32_t team = can_add_runner(simulation) ? scheduler_force_worker(&simulation->scheduler) : 0;
+	if (team) {
+		const struct runner *root = &simulation->runners.items[simulation->plan->model->tasks.teams.items[team].root];
+		return start_worker(simulation, root, team, true);
+	}
 	struct runner *best = NULL;
 	int64_t least = INT64_MAX;
 	vec_each(runner, &simulation->runners) {
@@ -519,19 +646,21 @@ static void end_stall(struct simulation *simulation)
 static void note_situation(struct simulation *simulation)
 {
 	struct course *course = simulation->options.course;
-	struct situation now = { simulation->now_ns, (uint32_t)((double)simulation->working.count + simulation->spin_load + 0.25),
+	struct situation now = { simulation->now_ns, (uint32_t)((double)simulation->working.count + simulation->spin_load + simulation->spread_load + 0.25),
 				 simulation->blocked_on[COUNTER_QUEUE] > 0, simulation->blocked_on[COUNTER_BARRIER] > 0,
-				 simulation->blocked_on[COUNTER_THREAD_END] > 0 };
+				 simulation->blocked_on[COUNTER_THREAD_END] > 0, TEAM_STATE_COUNT - 1 };
+	while (now.team_state && !simulation->scheduler.teams_in[now.team_state])
+		now.team_state--;
 	const struct situation *last = course->situations.count ? vec_last(&course->situations) : NULL;
 	if (!last || last->runnable != now.runnable || last->waits_for_queue != now.waits_for_queue ||
-	    last->waits_at_barrier != now.waits_at_barrier || last->waits_for_thread != now.waits_for_thread)
+	    last->waits_at_barrier != now.waits_at_barrier || last->waits_for_thread != now.waits_for_thread || last->team_state != now.team_state)
 		vec_push(&course->situations, now);
 }
 
 // Moves the clock to the next end of some work or sleep, and returns whose it is.
 static uint32_t pass_time(struct simulation *simulation)
 {
-	double demand = (double)simulation->working.count + simulation->load + simulation->spin_load;
+	double demand = (double)simulation->working.count + simulation->load + simulation->spin_load + simulation->spread_load;
 	bool is_crowded = demand > simulation->cores;
 	double work_ns = alarms_earliest(&simulation->working) - simulation->progress_ns;
 	double sleep_ns = alarms_earliest(&simulation->sleeping) - simulation->now_ns;
@@ -573,7 +702,7 @@ static void simulation_init(struct simulation *simulation, const struct plan *pl
 		options.stamps_ns ? options.stamps_ns : must_calloc(plan->stamp_count + 1, sizeof(double));
 	for (size_t i = 0; i <= plan->stamp_count; i++)
 		simulation->stamps_ns[i] = NAN;
-	vec_reserve(&simulation->runners, model->threads.count + 2 * (size_t)options.change->workers);
+	vec_reserve(&simulation->runners, model->threads.count + 2 * (size_t)options.change->workers + scheduler_most_workers(model, change));
 	alarms_init(&simulation->working, simulation->runners.capacity);
 	alarms_init(&simulation->sleeping, simulation->runners.capacity);
 	vec_extend(&simulation->runners, model->threads.count);
@@ -588,6 +717,8 @@ static void simulation_init(struct simulation *simulation, const struct plan *pl
 		simulation->essential += program->is_essential;
 		vec_push(&simulation->ready, thread);
 	}
+	scheduler_init(&simulation->scheduler, plan, change);
+	dispatch(simulation, &simulation->runners.items[1], false);
 }
 
 static void simulation_deinit(struct simulation *simulation)
@@ -599,6 +730,9 @@ static void simulation_deinit(struct simulation *simulation)
 	if (!simulation->options.stamps_ns)
 		free(simulation->stamps_ns);
 	free(simulation->rounds);
+	scheduler_deinit(&simulation->scheduler);
+	vec_each(runner, &simulation->runners)
+		job_deinit(&runner->job);
 	vec_deinit(&simulation->runners);
 	vec_deinit(&simulation->ready);
 	vec_deinit(&simulation->idle_extras);

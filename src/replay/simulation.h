@@ -27,6 +27,7 @@ struct situation {
 	double from_ns;
 	uint32_t runnable;
 	bool waits_for_queue, waits_at_barrier, waits_for_thread;
+	uint8_t team_state; // The most pressing; see replay/tasks/scheduler.h.
 };
 
 // How a replay went, step by step.

@@ -134,7 +134,7 @@ static void record_wait(struct thread *thread, struct wait *wait, uint64_t now)
 
 void wait_begin(struct wait *wait)
 {
-	if (this_thread.muted_at || this_thread.tasks.is_at_lock)
+	if (this_thread.muted_at)
 		return;
 	if (process.is_live)
 		live_begin_wait(wait);

@@ -117,6 +117,7 @@ static bool fill_event(const struct row *row, struct cell *cells)
 		[EVENT_START] = "start",
 		[EVENT_END] = "end",
 		[EVENT_SPAWN] = "spawn",
+		[EVENT_STRAND] = "strand",
 		[EVENT_EXEC] = "exec",
 		[EVENT_INIT] = "init",
 		[EVENT_DESTROY] = "destroy",

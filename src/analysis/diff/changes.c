@@ -259,7 +259,7 @@ void work_changes_init(struct work_changes *changes, struct comparison *comparis
 	struct search search = { .comparison = comparison, .tree = &comparison->tree };
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		search.all_ns[side] = sum_open_work(&search, side, REACH_ALL);
-	for (struct work_change change; changes->sure.count < MAX_CHANGES && find_next(&search, &change);) {
+	for (struct work_change change = { 0 }; changes->sure.count < MAX_CHANGES && find_next(&search, &change);) {
 		vec_push(&changes->sure, change);
 		for (size_t node = 0; node < comparison->tree.nodes.count; node++)
 			comparison->is_changed[node] |= change.nodes[node];

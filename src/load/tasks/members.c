@@ -37,7 +37,7 @@ void begin_member(struct weaver *weaver, uint32_t number, const struct task_step
 	struct gathering *gathering = &weaver->gatherings.items[number];
 	struct lane *lane = own_lane(weaver);
 	gathering->size = (uint32_t)MIN(step->size ?: gathering->size + 1, MAX_TEAM_SIZE);
-	struct team *team = &weaver->tasks->teams.items[gathering->birth.team];
+	struct task_team *team = &weaver->tasks->teams.items[gathering->birth.team];
 	if (!gathering->birth.like.limit)
 		team->size = MAX(team->size, gathering->size);
 	lane->last_gathering = number;

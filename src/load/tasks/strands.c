@@ -29,7 +29,7 @@ uint32_t team_of(struct weaver *weaver, bool is_openmp)
 	uint32_t team = map_number(&weaver->team_numbers, own_process(weaver), is_openmp ? thread : 0);
 	if (team == weaver->teams.count) {
 		int64_t now_ns = weaver->move->time_ns;
-		vec_push(&weaver->tasks->teams, (struct team){ now_ns, now_ns, thread, 1, is_openmp, false });
+		vec_push(&weaver->tasks->teams, (struct task_team){ now_ns, now_ns, thread, 1, is_openmp, false });
 		vec_push(&weaver->teams, (struct team_state){ .strays = add_group(weaver, 0) });
 	}
 	return team;
@@ -80,7 +80,7 @@ static void serve(struct weaver *weaver, struct lane *lane, uint32_t number)
 	weaver->teams.items[lane->team].busy--;
 	lane->team = lane->is_worker ? number : 0;
 	uint32_t busy = ++weaver->teams.items[lane->team].busy;
-	struct team *team = &weaver->tasks->teams.items[lane->team];
+	struct task_team *team = &weaver->tasks->teams.items[lane->team];
 	if (lane->team && !team->is_openmp)
 		team->size = MAX(team->size, busy + 1);
 }

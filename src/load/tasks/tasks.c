@@ -78,7 +78,7 @@ static void count_concurrent_teams(struct tasks *tasks)
 {
 	VEC(struct change_of_teams) changes = { 0 };
 	struct map roots = { 0 };
-	for (const struct team *team = tasks->teams.items + 1; team <= vec_last(&tasks->teams); team++) {
+	for (const struct task_team *team = tasks->teams.items + 1; team <= vec_last(&tasks->teams); team++) {
 		size_t count = roots.count;
 		if (map_number(&roots, team->root, 0) <= count)
 			continue;

@@ -14,7 +14,7 @@ static struct record_fork fork_of(struct event_reader *reader, struct writer *wr
 	return (struct record_fork){
 		.kind = kind_of(event),
 		.id = event->object,
-		.stack = event->site ? copies_unwind_wait(reader, writer, event->site, (uint32_t)details->stack) : 0,
+		.stack = event->site ? copies_unwind_wait(reader, writer, event->site, (uint32_t)details->stack).stack : 0,
 		.function = details->function ? objects_site(reader, writer, details->function + 1) : 0,
 		.group = details->group,
 		.size = details->size,
@@ -49,7 +49,7 @@ void tasks_handle(struct event_reader *reader, struct writer *writer, const stru
 		record.kind = RECORD_SYNC;
 		record.sync = (struct record_sync){
 			event->detail < SYNC_COUNT ? event->detail : SYNC_CHILDREN, event->object,
-			event->site ? copies_unwind_wait(reader, writer, event->site, event->number) : 0
+			event->site ? copies_unwind_wait(reader, writer, event->site, event->number).stack : 0
 		};
 		break;
 	default:

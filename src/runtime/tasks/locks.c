@@ -32,13 +32,13 @@ uint32_t openmp_want_lock(const void *lock, uint64_t site)
 		return 0;
 	struct wait wait = wait_for(lock, site);
 	wait_begin(&wait);
-	this_thread.tasks.is_at_lock = true;
+	this_thread.muted_at = wait.number ? (uintptr_t)&wait : this_thread.muted_at;
 	return wait.number;
 }
 
 void openmp_take_lock(const void *lock, uint64_t site, uint32_t wait_number)
 {
-	this_thread.tasks.is_at_lock = false;
+	this_thread.muted_at = wait_number ? 0 : this_thread.muted_at;
 	struct wait wait = wait_for(lock, site);
 	wait.number = wait_number;
 	if (wait_number)

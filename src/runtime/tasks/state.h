@@ -30,7 +30,6 @@ struct task_run {
 
 struct task_thread {
 	uint16_t state;
-	bool is_at_lock;      // Waiting for one of OpenMP's, whose own waits are not recorded.
 	bool has_fixed_team;  // The next region names its number of threads.
 	uint32_t last_number; // For ids.
 	uint64_t region;

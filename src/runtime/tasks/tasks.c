@@ -125,7 +125,7 @@ static uint32_t record_stack(struct thread *thread, uint64_t site, uint64_t func
 		thread->stack_budget_ticks = 0;
 	else if (tasks_are(TASK_IS_FORKED))
 		return 0;
-	return stack_record_here(thread, site, now_ticks());
+	return stack_record_here(thread, site, now_ticks(), &(bool){ false });
 }
 
 uint64_t tasks_fork(struct fork fork)
