@@ -64,22 +64,22 @@ static bool take_samples(struct rewriting *rewriting, int64_t to_ns)
 	return is_at_work;
 }
 
-static struct idling idling_of(const struct rewriting *rewriting, const struct stretch *stretch, const struct stretch *next)
+static struct idle_cause idling_of(const struct rewriting *rewriting, const struct stretch *stretch, const struct stretch *next)
 {
 	const struct strand *strands = rewriting->weaver->tasks->strands.items;
 	if (!next) {
 		uint32_t number = thread_number(rewriting->weaver->draft->model, rewriting->thread);
-		return (struct idling){ .ready_ns = rewriting->joiners[number] ? rewriting->join_times[number] : INT64_MAX,
+		return (struct idle_cause){ .ready_ns = rewriting->joiners[number] ? rewriting->join_times[number] : INT64_MAX,
 					.waker = rewriting->joiners[number] };
 	}
 	const struct strand *cause = &strands[rewriting->causes[stretch->awaited ?: next->strand]];
 	const struct strand *other = &strands[stretch->other];
-	return (struct idling){ cause->to_ns, other->to_ns, cause->thread, other->thread };
+	return (struct idle_cause){ cause->to_ns, other->to_ns, cause->thread, other->thread };
 }
 
 // Starting a team or a scheduler takes longer than finding a task, but is no wait either.
 static bool is_dispatch(const struct rewriting *rewriting, const struct stretch *stretch, const struct stretch *next,
-			const struct idling *idling)
+			const struct idle_cause *idling)
 {
 	if (!next || stretch == rewriting->lane->stretches.items || idling->ready_ns > stretch->from_ns)
 		return false;
@@ -118,7 +118,7 @@ static void place_stretch(struct rewriting *rewriting)
 						     .kind = EVENT_STRAND });
 	if (stretch->strand || is_at_work)
 		return;
-	struct idling idling = idling_of(rewriting, stretch, next);
+	struct idle_cause idling = idling_of(rewriting, stretch, next);
 	if (is_dispatch(rewriting, stretch, next, &idling))
 		return;
 	rewriting->is_idle = true;

@@ -8,13 +8,13 @@ enum {
 
 static struct block idle_block(const struct draft *draft, uint32_t thread, const struct event *wait)
 {
-	struct idling idling = draft->tasks.idlings.items[wait->value];
+	struct idle_cause idling = draft->tasks.idlings.items[wait->value];
 	int64_t to_ns = wait[1].time_ns, ready_ns = CLAMP(idling.ready_ns, wait->time_ns, to_ns);
 	// It had a core and still did not go on, so the runtime would not let it take what was ready.
 	bool was_held = idling.other && idling.other != thread && idling.latest_ns > ready_ns &&
 			to_ns - ready_ns - time_off_core_ns(draft, thread, ready_ns, to_ns, true) > DISPATCH_NS;
 	if (was_held)
-		idling = (struct idling){ .ready_ns = idling.latest_ns, .waker = idling.other };
+		idling = (struct idle_cause){ .ready_ns = idling.latest_ns, .waker = idling.other };
 	bool has_waker = idling.waker != thread && idling.ready_ns <= to_ns;
 	return (struct block){ .woken_ns = idling.ready_ns,
 			       .to_ns = to_ns,

@@ -17,7 +17,7 @@ struct task_step {
 };
 
 // Why a thread was without a strand. The `value` of the wait indexes these.
-struct idling {
+struct idle_cause {
 	int64_t ready_ns;  // When what it did next became possible, through `waker`.
 	int64_t latest_ns; // The last end of a strand before it went on, in `other`.
 	uint32_t waker, other;
@@ -25,7 +25,7 @@ struct idling {
 
 struct task_draft {
 	VEC(struct task_step) steps;
-	VEC(struct idling) idlings;
+	VEC(struct idle_cause) idlings;
 };
 
 // A thread that has work ready takes no longer than this to find it.
