@@ -128,9 +128,10 @@
 // An address as the ELF file states it; for a caller, the return address less one.
 #define FIELDS_frame(F) F(FRAME, id) F(MODULE, module) F(ADDRESS, address) F(HINT, hint)
 // A frame's names, anywhere after it: one record for each inlined function, innermost first, and then one for the
-// real function. Without a name, `start` is where that function begins.
+// real function. Without a name, `start` is where that function begins. At a return address, `calls` is the function
+// of the same module that was called there; it is missing from the stack if it ended by jumping to another.
 #define FIELDS_symbol(F) F(FRAME, frame) F(TEXT, function) F(TEXT, file) F(NUMBER, line) F(ADDRESS, start) \
-	F(FLAG, inlined)
+	F(FLAG, inlined) F(TEXT, calls)
 // `frame` called from `caller`. An outermost entry is `cut` when the unwinding stopped before the thread's first frame.
 // `step` is how many bytes its frame lies below its caller's, if that is known.
 #define FIELDS_stack(F) F(STACK, id) F(STACK, caller) F(FRAME, frame) F(FLAG, cut) F(NUMBER, step)

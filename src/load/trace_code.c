@@ -65,6 +65,7 @@ static void add_symbol(struct trace_code *code, const struct record_symbol *reco
 							 .line = (uint32_t)record->line,
 							 .inner = frame->outermost });
 	frame->outermost = (uint32_t)code->symbols.count - 1;
+	frame->calls = keep(code, record->calls);
 	code->model->code.modules.items[frame->module].has_lines |= record->line != 0;
 }
 
@@ -223,11 +224,26 @@ void trace_code_name(struct trace_code *code, const struct load_options *options
 			   "--symbols added no names: its files must have the build ids of the recorded ones");
 }
 
+// The entry's stack, and beneath it the function that was called there if that has jumped on to `found`. Equal names
+// have equal pointers.
+static uint32_t with_tail_caller(struct trace_code *code, const struct traced_stack *entry, const char *found)
+{
+	struct code *into = &code->model->code;
+	const struct traced_frame *frame = &code->frames.items[entry->frame];
+	if (!frame->calls || !*frame->calls || frame->calls == found || entry->lacks_line)
+		return entry->translated;
+	struct function function = { .name = frame->calls, .module = frame->module, .is_named = true };
+	return (entry->is_inferred ? code_inferred_stack : code_stack)(
+		into, entry->translated, code_frame(into, (struct frame){ .function = code_function(into, function) }), false);
+}
+
 void trace_code_translate(struct trace_code *code)
 {
 	for (size_t i = 1; i < code->stacks.count; i++) {
 		struct traced_stack *stack = &code->stacks.items[i];
-		stack->translated = push_frame(code, code->stacks.items[stack->caller].translated, stack);
+		const char *name = code->symbols.items[code->frames.items[stack->frame].outermost].function;
+		stack->translated =
+			push_frame(code, with_tail_caller(code, &code->stacks.items[stack->caller], name), stack);
 	}
 }
 
@@ -243,6 +259,7 @@ uint32_t trace_code_call(struct trace_code *code, uint32_t stack)
 {
 	const struct traced_stack *traced = &code->stacks.items[stack];
 	uint32_t site = trace_code_site(code, traced->frame);
-	code->model->code.stacks.items[traced->translated].site = site;
-	return traced->translated;
+	uint32_t call = with_tail_caller(code, traced, NULL);
+	code->model->code.stacks.items[call].site = site;
+	return call;
 }

@@ -18,6 +18,7 @@ struct traced_symbol {
 
 struct traced_frame {
 	uint64_t address;
+	const char *calls; // NULL or empty if unknown.
 	uint32_t module;
 	uint32_t outermost; // Its last symbol, or 0.
 	uint32_t site;      // In the model: the stack of this frame alone. Made when first asked for.

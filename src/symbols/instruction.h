@@ -27,5 +27,8 @@ uint64_t instruction_stub_slot_aarch64(struct cursor stub, uint64_t elf_address)
 
 struct instruction instruction_at(const struct binary *binary, uint64_t elf_address);
 
+// The target of the direct call whose last byte is at the address, or 0. On x86-64 other bytes may look like one.
+uint64_t instruction_call_target(const struct binary *binary, uint64_t elf_address);
+
 // The slot of the GOT through which an entry of the PLT jumps, or 0.
 uint64_t instruction_stub_slot(const struct binary *binary, uint64_t elf_address, uint64_t size_bytes);

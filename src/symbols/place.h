@@ -12,6 +12,7 @@ struct place {
 	const char *symbol; // As the file spells it, or NULL.
 	unsigned symbol_rank;
 	bool is_stub;   // An entry of the PLT, which leads to `symbol`.
+	const char *callee; // The symbol of the function that is called here, or NULL.
 	uint32_t scope; // The innermost that DWARF has for it, or 0.
 	const char *file;
 	uint64_t line;

@@ -5,6 +5,7 @@
 #include "symbols/debug_file.h"
 #include "symbols/debug_info.h"
 #include "symbols/go_table.h"
+#include "symbols/instruction.h"
 #include "symbols/symbol_table.h"
 
 #include <inttypes.h>
@@ -166,6 +167,28 @@ static void share_names(struct job *job)
 	}
 }
 
+// Only for code that its user may edit. Go's stacks have no gaps of this kind.
+static void name_callees(struct job *job)
+{
+	if (!job->binary || job->is_go || !(job->request->is_program || job->has_info))
+		return;
+	place_vec callees = { 0 };
+	vec_each(frame, &job->frames) {
+		uint64_t target = instruction_call_target(job->binary, frame->elf_address);
+		if (target)
+			vec_push(&callees,
+				 (struct place){ .elf_address = target, .id = (uint32_t)(frame - job->frames.items) });
+	}
+	vec_sort(&callees, compare_places);
+	symbol_table_name_functions(job->binary, &callees);
+	if (job->debug_file)
+		symbol_table_name_functions(job->debug_file, &callees);
+	vec_each(callee, &callees)
+		if (callee->start == callee->elf_address)
+			job->frames.items[callee->id].callee = callee->symbol;
+	vec_deinit(&callees);
+}
+
 static void read_names(struct job *job)
 {
 	struct binary *code = job->binary ? job->binary : job->debug_file;
@@ -178,6 +201,7 @@ static void read_names(struct job *job)
 	read_debug_info(job);
 	read_go_table(job, code);
 	share_names(job);
+	name_callees(job);
 }
 
 static void put_naming(const struct job *job)
@@ -199,6 +223,7 @@ static void put_naming(const struct job *job)
 static void put_symbol(const struct job *job, struct record_symbol symbol)
 {
 	symbol.file = symbol.file ? symbol.file : "";
+	symbol.calls = symbol.calls ? symbol.calls : "";
 	job->request->put(job->request->context, &(struct record){ .kind = RECORD_SYMBOL, .symbol = symbol });
 }
 
@@ -219,6 +244,7 @@ static void put_frame(struct job *job, const struct place *frame)
 	if (frame->symbol && frame->is_stub)
 		symbol.function = string_set_format(&job->texts, "%s@plt", symbol.function);
 	symbol.inlined = false;
+	symbol.calls = frame->callee ? readable_name(job, frame->callee) : NULL;
 	symbol.start = scope ? scope->start : frame->start;
 	if (!symbol.start)
 		symbol.start = frame->elf_address;
