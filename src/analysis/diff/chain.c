@@ -345,3 +345,9 @@ struct chain_story chain_tell(const struct chain_question *question, struct stri
 	trails_deinit(&trails);
 	return story;
 }
+
+void chain_story_deinit(struct chain_story *story)
+{
+	table_destroy(story->links);
+	table_destroy(story->alternatives);
+}

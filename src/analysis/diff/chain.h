@@ -29,3 +29,5 @@ struct chain_story {
 };
 
 struct chain_story chain_tell(const struct chain_question *question, struct string_set *texts);
+// For one whose tables have not been handed on.
+void chain_story_deinit(struct chain_story *story);

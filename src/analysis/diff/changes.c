@@ -241,6 +241,17 @@ static bool find_next(struct search *search, struct work_change *found)
 	return is_found;
 }
 
+// Once a part of a function has changed, its other parts can no longer speak for the machine.
+static void take_whole_owner(const struct search *search, struct work_change *change)
+{
+	struct comparison *comparison = search->comparison;
+	for (uint32_t node = 1; node < search->tree->nodes.count; node++)
+		if (node_owner(search->tree, node) == change->routine && search->tree->nodes.items[node].use == USE_WORK && !comparison->is_changed[node])
+			change->nodes[node] = comparison->is_changed[node] = true;
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		change->costs[side] = nodes_cost(&comparison->costs[side], change->nodes);
+}
+
 static double speed_of_rest(const struct search *search)
 {
 	double rest_ns[SIDE_COUNT] = { 0, 0 };
@@ -248,7 +259,9 @@ static double speed_of_rest(const struct search *search)
 		for (uint32_t node = 1; node < search->tree->nodes.count; node++)
 			rest_ns[side] += open_ns(search, side, node);
 	// A few samples cannot speak for the machine: the fewer, the nearer to 1.
-	double doubt_ns = fmax(4 * ENOUGH_PERIODS * search->comparison->period_ns - rest_ns[SIDE_GOOD], 0);
+	double changed_share = 1 - rest_ns[SIDE_GOOD] / (search->comparison->ran_ns[SIDE_GOOD] + 1);
+	double few_ns = 4 * ENOUGH_PERIODS * search->comparison->period_ns;
+	double doubt_ns = fmax(few_ns - rest_ns[SIDE_GOOD], 2 * few_ns * changed_share * changed_share);
 	double speed = (rest_ns[SIDE_BAD] + doubt_ns) / (rest_ns[SIDE_GOOD] + doubt_ns);
 	return CLAMP(speed, 1 / MOST_SPEED, MOST_SPEED);
 }
@@ -264,6 +277,8 @@ void work_changes_init(struct work_changes *changes, struct comparison *comparis
 		for (size_t node = 0; node < comparison->tree.nodes.count; node++)
 			comparison->is_changed[node] |= change.nodes[node];
 	}
+	vec_each(change, &changes->sure)
+		take_whole_owner(&search, change);
 	changes->unsure = search.doubt;
 	comparison->speed = speed_of_rest(&search);
 	free(search.all_ns[SIDE_GOOD]);

@@ -7,6 +7,10 @@
 
 #define LEAST_SHARE 0.03
 
+enum {
+	MAX_HELPERS = 8
+};
+
 const char *command_arguments(const struct model *model)
 {
 	return model->command ? model->command + strcspn(model->command, " ") : "";
@@ -44,6 +48,7 @@ static void take_means(struct comparison *comparison, enum side side)
 			const struct cost *cost = &run->costs.items[node];
 			struct cost *mean = &comparison->costs[side].items[node];
 			mean->time_ns += share * cost->time_ns;
+			mean->sampled_ns += share * cost->sampled_ns;
 			mean->path_ns += share * cost->path_ns;
 			mean->count += share * cost->count;
 			comparison->ran_ns[side] += tree->nodes.items[node].use == USE_WORK ? share * cost->time_ns : 0;
@@ -119,10 +124,35 @@ struct cost nodes_cost(const cost_vec *costs, const bool *nodes)
 		if (!nodes[node])
 			continue;
 		sum.time_ns += costs->items[node].time_ns;
+		sum.sampled_ns += costs->items[node].sampled_ns;
 		sum.path_ns += costs->items[node].path_ns;
 		sum.count += costs->items[node].count;
 	}
 	return sum;
+}
+
+static bool is_helper(const struct comparison *comparison, uint32_t node)
+{
+	const struct call_tree *tree = &comparison->tree;
+	const struct node *nodes = tree->nodes.items;
+	uint32_t caller = node_caller(tree, node);
+	double all_ns = 0;
+	double own_ns = 0;
+	for (uint32_t other = 1; other < tree->nodes.count; other++) {
+		if (node_owner(tree, other) != nodes[node].routine)
+			continue;
+		double time_ns = comparison->costs[SIDE_BAD].items[other].time_ns;
+		all_ns += time_ns;
+		own_ns += nodes[node_caller(tree, nodes[other].owner)].routine == nodes[caller].routine ? time_ns : 0;
+	}
+	return node_routine(tree, caller)->is_named && !node_routine(tree, caller)->is_entry && own_ns < 0.75 * all_ns;
+}
+
+uint32_t comparison_past_helpers(const struct comparison *comparison, uint32_t node)
+{
+	for (int steps = 0; steps < MAX_HELPERS && node && is_helper(comparison, node); steps++)
+		node = node_caller(&comparison->tree, node);
+	return node;
 }
 
 double comparison_least_ns(const struct comparison *comparison)

@@ -51,6 +51,9 @@ const struct digest *comparison_typical(const struct comparison *comparison, enu
 bool *nodes_create(const struct comparison *comparison);
 struct cost nodes_cost(const cost_vec *costs, const bool *nodes);
 
+// The node, or the nearest above it that is no mere helper: one that has much of its time under other callers.
+uint32_t comparison_past_helpers(const struct comparison *comparison, uint32_t node);
+
 // Less than this is not worth a person's attention.
 double comparison_least_ns(const struct comparison *comparison);
 

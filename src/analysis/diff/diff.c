@@ -56,8 +56,7 @@ static void add_suspects(struct inquiry *inquiry, const suspect_vec *suspects, c
 	struct table *table = answer_add_table(answer, name, columns, COUNT_OF(columns));
 	for (size_t i = 0; i < MIN(suspects->count, MAX_SUSPECTS); i++) {
 		const struct suspect *suspect = &suspects->items[i];
-		const struct routine *routine = &inquiry->comparison->tree.routines.items[suspect->routine];
-		TABLE_ROW(table, cell_text(routine->name), cell_text(routine->place),
+		TABLE_ROW(table, cell_text(inquiry_name(inquiry, suspect->routine)), cell_text(tree_place(&inquiry->comparison->tree, suspect->routine, suspect->node)),
 			  cell_integer(whole_ns(suspect->delta_ns)), cell_text(fault_name(suspect->fault)),
 			  cell_text(suspect->reason), cell_table(variables_of(inquiry, suspect->routine)));
 	}

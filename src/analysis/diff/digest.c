@@ -29,6 +29,16 @@ static bool is_meeting(enum call call)
 	return call >= CALL_LOCK && call <= CALL_JOIN;
 }
 
+// A child in the background is reaped by whichever call comes next, and that differs from run to run.
+static bool is_launch(const struct model *model, const struct event *resume)
+{
+	if ((resume->call != CALL_VFORK && resume->call != CALL_CHILD) || !resume->stack ||
+	    !stack_function(&model->code, stack_owner(&model->code, resume->stack))->is_named)
+		return false;
+	const struct thread *child = &model->threads.items[resume->value];
+	return resume[-1].time_ns - child->from_ns <= MAX((child->to_ns - child->from_ns) / 2, MILLISECOND_NS);
+}
+
 // Fills in the stack that started each process or, failing that, waited for it.
 static void read_calls(struct reading *reading, uint32_t *launches)
 {
@@ -42,8 +52,8 @@ static void read_calls(struct reading *reading, uint32_t *launches)
 			if (event->kind != EVENT_RESUME)
 				continue;
 			reading->is_meeting[event->stack] |= event->stack && is_meeting(event->call);
-			if ((event->call == CALL_VFORK || event->call == CALL_CHILD) && !launches[event->value])
-				launches[event->value] = event->stack;
+			if (is_launch(model, event) && !launches[event->value])
+				launches[event->value] = stack_owner(&model->code, event->stack);
 		}
 	}
 }
@@ -124,7 +134,9 @@ static void add_events(struct reading *reading, const struct thread *thread)
 	const struct model *model = reading->model;
 	uint32_t root = digest->roots[thread_number(model, thread)];
 	vec_each(block, &thread->blocks) {
-		struct cost *cost = cost_of(digest, block_node(reading, thread, block));
+		uint32_t node = block_node(reading, thread, block);
+		struct cost *cost = cost_of(digest, node);
+		tree_offer_stack(reading->tree, node, model, block->stack, (double)(block->to_ns - block->from_ns));
 		cost->time_ns += (double)MIN(block->to_ns - block->woken_ns, WAKING_NS);
 		cost->time_ns += block->waker ? 0 : (double)(block->woken_ns - block->from_ns);
 		cost->count++;
@@ -141,6 +153,7 @@ static void add_events(struct reading *reading, const struct thread *thread)
 	uint32_t last = 0;
 	vec_each(sample, &thread->samples) {
 		uint32_t node = running_node(reading, root, sample->stack);
+		cost_of(digest, node)->sampled_ns += sample->weight_ns;
 		if (node != last)
 			map_add(&digest->crossings, last, node, 1);
 		last = node;
@@ -167,8 +180,9 @@ static void add_stints(struct reading *reading, const stint_vec *stints, bool is
 			continue;
 		profile_finish(&profile);
 		vec_each(stack, &profile.stacks) {
-			struct cost *cost =
-				cost_of(reading->digest, running_node(reading, (uint32_t)each->root, *stack));
+			uint32_t node = running_node(reading, (uint32_t)each->root, *stack);
+			struct cost *cost = cost_of(reading->digest, node);
+			tree_offer_stack(reading->tree, node, reading->model, *stack, profile.stack_ns[*stack]);
 			*(is_path ? &cost->path_ns : &cost->time_ns) += profile.stack_ns[*stack];
 		}
 		profile_clear(&profile);

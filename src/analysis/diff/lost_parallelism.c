@@ -31,7 +31,7 @@ static void find_exposed(const struct inquiry *inquiry, struct loss *loss)
 		loss->node = exposed_ns[node] > exposed_ns[loss->node] ? node : loss->node;
 	double *sums_ns = must_calloc(tree->routines.count, sizeof *sums_ns);
 	tree_sum_upward(tree, exposed_ns, sums_ns);
-	uint32_t node = tree->nodes.items[loss->node].owner;
+	uint32_t node = comparison_past_helpers(comparison, tree->nodes.items[loss->node].owner);
 	while (node && sums_ns[tree->nodes.items[node].routine] < 0.5 * loss->lost_ns)
 		node = node_caller(tree, node);
 	loss->routine = inquiry_nameable(inquiry, node ? tree->nodes.items[node].routine : node_owner(tree, loss->node),
@@ -103,7 +103,8 @@ static void accuse_holder(struct inquiry *inquiry, const struct loss *loss, stru
 	const char *waits = inquiry_times(inquiry, hold_up->wait_ns[SIDE_BAD], hold_up->wait_ns[SIDE_GOOD]);
 	suspect.fault = FAULT_LOCK;
 	suspect.node = loss->blamed;
-	suspect.routine = node_owner(tree, loss->blamed);
+	uint32_t inside = comparison_past_helpers(inquiry->comparison, tree->nodes.items[loss->blamed].owner);
+	suspect.routine = inside ? tree->nodes.items[inside].routine : node_owner(tree, loss->blamed);
 	suspect.reason =
 		string_set_format(&inquiry->texts, "lost parallelism: runs with lock %s held, and others wait for %s",
 				  hold_up->lock, waits);

@@ -67,6 +67,7 @@ static void implicate_callees(struct inquiry *inquiry, const struct work_change 
 			continue;
 		struct suspect part = *suspect;
 		part.delta_ns *= fmin(owned_ns[routine] / all_ns, 1);
+		part.rest_ns = suspect->delta_ns - part.delta_ns;
 		inquiry_implicate(inquiry, &part, routine, 0.7,
 				  string_set_format(&inquiry->texts, "does %.0f%% of the extra work of %s",
 						    100 * fmin(owned_ns[routine] / all_ns, 1),
@@ -90,8 +91,7 @@ static void implicate_caller(struct inquiry *inquiry, const struct work_change *
 	if (!routine->is_entry && !routine->is_program && grew_along(comparison, change, caller))
 		inquiry_implicate(inquiry, suspect, caller, 1.1,
 				  string_set_format(&inquiry->texts,
-						    "more work: its own grew along with that of %s, which it calls",
-						    name));
+						    "calls %s, which does %s; its own work grew along", name, suspect->reason));
 	else if (change->costs[SIDE_GOOD].time_ns < 0.1 * change->costs[SIDE_BAD].time_ns)
 		inquiry_implicate(inquiry, suspect, caller, 0.5, string_set_format(&inquiry->texts, "calls %s", name));
 }

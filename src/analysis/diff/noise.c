@@ -144,10 +144,12 @@ static struct accused describe(const struct comparison *comparison, const bool *
 		for (uint32_t node = 0; node < comparison->tree.nodes.count; node++)
 			if (nodes[node] && node_routine(&comparison->tree, node)->is_placeholder)
 				blind_ns += comparison->costs[side].items[node].time_ns;
-		double time_ns = accused.time_ns[side] = nodes_cost(&comparison->costs[side], nodes).time_ns;
+		struct cost cost = nodes_cost(&comparison->costs[side], nodes);
+		double time_ns = accused.time_ns[side] = cost.time_ns;
+		double stretched_ns = fmax(time_ns - blind_ns - cost.sampled_ns, 0);
 		// Time without samples is a remainder, and the hypervisor's ends up in it.
 		double variance = stretches * period_ns * period_ns + 4 * blind_ns * period_ns +
-				  pow(fmin(stolen_ns, blind_ns), 2) + pow(0.15 * blind_ns, 2);
+				  pow(fmin(stolen_ns, blind_ns), 2) + pow(0.15 * blind_ns, 2) + pow(0.5 * stretched_ns, 2);
 		accused.root_variance[side] = variance / runs / (4 * (time_ns + period_ns));
 		all_stretches += stretches;
 	}

@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+#define PLAIN_SHARE 0.15
+
 const char *fault_name(enum fault fault)
 {
 	static const char *const names[] = { "work", "wait", "lock", "parallelism", "value" };
@@ -89,9 +91,12 @@ static void acquit(struct inquiry *inquiry)
 {
 	double least_ns = comparison_least_ns(inquiry->comparison);
 	double net_ns = inquiry_net_ns(inquiry);
+	const double *wall_ns = inquiry->comparison->wall_ns;
+	// A faster machine may hide a slowdown, but then it must be a plain one.
+	double needed_ns = wall_ns[SIDE_BAD] - wall_ns[SIDE_GOOD] >= least_ns ? least_ns : fmax(least_ns, PLAIN_SHARE * wall_ns[SIDE_BAD]);
 	size_t kept = 0;
 	vec_each(suspect, &inquiry->suspects) {
-		if (suspect->delta_ns >= least_ns && net_ns >= fmax(least_ns, 0.15 * suspect->delta_ns))
+		if (suspect->delta_ns >= least_ns && net_ns >= fmax(needed_ns, PLAIN_SHARE * (suspect->delta_ns + suspect->rest_ns)))
 			inquiry->suspects.items[kept++] = *suspect;
 		else if (suspect->weight == 1)
 			vec_push(&inquiry->harmless, *suspect);

@@ -20,6 +20,7 @@ struct suspect {
 	double delta_ns; // What the change added to the critical path. Suspects of one change share the figure.
 	double weight;   // They are ranked by `delta_ns` times this.
 	const char *reason;
+	double rest_ns; // Of the change, where the suspect has only a part in it.
 };
 
 typedef VEC(struct suspect) suspect_vec;

@@ -78,7 +78,6 @@ static void follow(struct inquiry *inquiry, const struct habits *habits, struct 
 	struct comparison *comparison = inquiry->comparison;
 	struct chain_question question = { .match = &comparison->tree.match,
 					   .model = comparison_typical(comparison, SIDE_BAD)->model,
-					   .stall = symptom->stall,
 					   .usual_model = comparison_typical(comparison, SIDE_GOOD)->model,
 					   .habits = habits,
 					   .speed = comparison->speed,
@@ -87,8 +86,24 @@ static void follow(struct inquiry *inquiry, const struct habits *habits, struct 
 	for (size_t i = 0; i < count; i++)
 		vec_push(&question.usual,
 			 stall_at_share(symptom->good, 0.25 + 0.5 * ((double)i + 0.5) / (double)count));
-	symptom->story = chain_tell(&question, &inquiry->texts);
-	symptom->rank = rank_of_cause(inquiry, symptom->story.cause);
+	// One instance may have met with an accident, so a few are tried for one that leads to a suspect.
+	static const double shares[] = { 0.5, 0.7, 0.3 };
+	for (size_t i = 0; i < COUNT_OF(shares) && (!i || symptom->rank == inquiry->suspects.count); i++) {
+		question.stall = stall_at_share(symptom->bad, shares[i]);
+		if (i && question.stall.block == symptom->stall.block)
+			continue;
+		struct chain_story story = chain_tell(&question, &inquiry->texts);
+		size_t rank = rank_of_cause(inquiry, story.cause);
+		if (i && rank >= symptom->rank) {
+			chain_story_deinit(&story);
+			continue;
+		}
+		if (i)
+			chain_story_deinit(&symptom->story);
+		symptom->story = story;
+		symptom->stall = question.stall;
+		symptom->rank = rank;
+	}
 	vec_deinit(&question.usual);
 }
 
@@ -130,12 +145,10 @@ void symptoms_answer(struct inquiry *inquiry, struct answer *answer)
 		follow(inquiry, &habits, symptom);
 	vec_sort(&symptoms, compare_symptoms);
 	vec_each(symptom, &symptoms) {
-		if (table->row_count < MAX_CHAINS) {
+		if (table->row_count < MAX_CHAINS)
 			add_row(inquiry, table, symptom);
-		} else {
-			table_destroy(symptom->story.links);
-			table_destroy(symptom->story.alternatives);
-		}
+		else
+			chain_story_deinit(&symptom->story);
 	}
 	vec_deinit(&symptoms);
 	habits_deinit(&habits);

@@ -118,6 +118,25 @@ uint32_t tree_stack_node(struct call_tree *tree, const struct model *model, uint
 	return node;
 }
 
+void tree_offer_stack(struct call_tree *tree, uint32_t node, const struct model *model, uint32_t stack, double time_ns)
+{
+	struct node *own = &tree->nodes.items[node];
+	if (own->model && (own->model != model || own->stack_ns >= time_ns))
+		return;
+	own->model = model;
+	own->stack = stack;
+	own->stack_ns = time_ns;
+}
+
+const char *tree_place(struct call_tree *tree, uint32_t routine, uint32_t node)
+{
+	const struct model *model = tree->nodes.items[node].model;
+	for (uint32_t at = tree->nodes.items[node].stack; at; at = stack_caller(&model->code, at))
+		if (stack_frame(&model->code, at)->line && match_function(&tree->match, model, stack_frame(&model->code, at)->function) == tree->routines.items[routine].name)
+			return place_label(&tree->match.texts, model, at);
+	return tree->routines.items[routine].place;
+}
+
 void tree_mark_beneath(const struct call_tree *tree, uint32_t routine, bool *nodes)
 {
 	nodes[0] = false;

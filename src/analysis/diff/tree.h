@@ -32,6 +32,10 @@ struct node {
 	uint32_t program; // The nearest node of a child process, or 0.
 	uint32_t cell;    // Nodes with the same routine, and the same routine as their owner, share it.
 	enum use use;
+	// The stack with most of its time, in the first run that had any; the model may be NULL.
+	const struct model *model;
+	uint32_t stack;
+	double stack_ns;
 };
 
 struct call_tree {
@@ -53,6 +57,10 @@ uint32_t tree_program(struct call_tree *tree, const char *name);
 uint32_t tree_stack_node(struct call_tree *tree, const struct model *model, uint32_t root, uint32_t stack);
 uint32_t tree_program_node(struct call_tree *tree, uint32_t parent, const char *name);
 uint32_t tree_leaf_node(struct call_tree *tree, uint32_t parent, const char *name, enum use use);
+
+void tree_offer_stack(struct call_tree *tree, uint32_t node, const struct model *model, uint32_t stack, double time_ns);
+// The routine's line on the way to the node, if it lies on it; else any of its lines, or NULL.
+const char *tree_place(struct call_tree *tree, uint32_t routine, uint32_t node);
 
 static inline const struct routine *node_routine(const struct call_tree *tree, uint32_t node)
 {

@@ -111,7 +111,7 @@ void find_value_suspects(struct inquiry *inquiry)
 					    FAULT_VALUE,
 					    first.delta_ns,
 					    first.weight * weight_of(tree, own),
-					    own->words };
+					    .reason = own->words };
 		for (size_t i = 0; i < by_time; i++)
 			if (inquiry->suspects.items[i].routine == promoted.routine)
 				promoted.reason = inquiry->suspects.items[i].reason;
