@@ -1,12 +1,15 @@
+#include "analysis/diff/diff.h"
 #include "base/memory.h"
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/progress_line.h"
+#include "cli/sides.h"
 #include "cli/terminal.h"
 #include "serve/server.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
@@ -35,7 +38,7 @@ static const struct option_group options = OPTION_GROUP(
 	{ "view", 0, "FILE.js", "add a view of your own; may be repeated", option_texts, &view_paths },
 	{ "source-root", 0, "DIR",
 	  "show source files under DIR too, not only under the current folder; may be repeated", option_texts,
-	  &source_roots });
+	  &source_roots }, AGAINST_OPTION);
 
 static bool is_same_file(const char *a, const char *b)
 {
@@ -159,9 +162,59 @@ static struct error *serve(struct session *session)
 	return NULL;
 }
 
+static struct error *show(const struct model *model, const char *path, const struct viewed_diff *diff)
+{
+	struct session session;
+	session_init(&session, model);
+	session.trace_path = path;
+	session.diff = diff;
+	session.source_roots = source_roots.items;
+	session.source_root_count = source_roots.count;
+	session.view_paths = view_paths.items;
+	session.view_path_count = view_paths.count;
+	struct error *error = html_path ? export_page(&session) : serve(&session);
+	session_deinit(&session);
+	return error;
+}
+
+// All views but the comparison show the bad side's typical run.
+static struct error *show_sides(const struct side_traces *traces)
+{
+	struct sides sides = side_traces_models(traces);
+	struct comparison comparison;
+	struct answer answer = { 0 };
+	comparison_init(&comparison, &sides);
+	diff_answer(&comparison, &answer);
+	struct session good;
+	session_init(&good, comparison_typical(&comparison, SIDE_GOOD)->model);
+	good.trace_path = side_traces_path(traces, good.model);
+	const struct model *bad = comparison_typical(&comparison, SIDE_BAD)->model;
+	struct error *error = show(bad, side_traces_path(traces, bad), &(struct viewed_diff){ &comparison, &answer, &good });
+	session_deinit(&good);
+	answer_deinit(&answer);
+	comparison_deinit(&comparison);
+	return error;
+}
+
+static struct error *compare(char **operands)
+{
+	struct side_traces traces = { 0 };
+	struct error *error = side_traces_name(&traces, operands, "view");
+	for (char **path = operands; !error && *path; path++)
+		error = check_paths(*path);
+	if (!error)
+		error = side_traces_load(&traces);
+	if (!error)
+		error = show_sides(&traces);
+	side_traces_deinit(&traces);
+	return error;
+}
+
 static struct error *run(char **operands, int *status)
 {
 	(void)status;
+	if (options_before_divider() != SIZE_MAX || (operands[0] && operands[1]))
+		return compare(operands);
 	const char *path = operands[0] ? operands[0] : DEFAULT_TRACE;
 	struct model model;
 	struct error *error = check_paths(path);
@@ -169,26 +222,18 @@ static struct error *run(char **operands, int *status)
 		error = input_load(path, &model);
 	if (error)
 		return error;
-	struct session session;
-	session_init(&session, &model);
-	session.trace_path = path;
-	session.source_roots = source_roots.items;
-	session.source_root_count = source_roots.count;
-	session.view_paths = view_paths.items;
-	session.view_path_count = view_paths.count;
-	error = html_path ? export_page(&session) : serve(&session);
-	session_deinit(&session);
+	error = show(&model, path, NULL);
 	model_deinit(&model);
 	return error;
 }
 
 const struct command view_command = {
 	.name = "view",
-	.usage = "[options] [FILE]",
+	.usage = "[options] [FILE | GOOD... --against BAD...]",
 	.summary = "See the run in a browser, and drag a slider to see it faster",
 	.description = "The address is the first line of standard output. It works only on this machine, and holds a\n"
 		       "secret: whoever has it can read the trace.",
 	.groups = { &options, &range_options, &input_options },
-	.max_operands = 1,
+	.max_operands = INT_MAX,
 	.run = run,
 };

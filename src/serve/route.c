@@ -19,6 +19,9 @@ const struct route *route_named(const char *name)
 struct error *route_answer(const struct route *route, struct session *session, const parameter_vec *parameters,
 			   int socket, char **json)
 {
+	vec_each(parameter, parameters)
+		if (session->diff && strcmp(parameter->name, "side") == 0 && strcmp(parameter->value, "good") == 0)
+			session = session->diff->good;
 	struct request request;
 	request_init(&request, session, parameters, socket);
 	json_object(request.json, NULL);

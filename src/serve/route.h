@@ -18,6 +18,7 @@ struct route {
 // clang-format off
 #define TAUT_ROUTES(X) \
 	X(trace) \
+	X(diff) \
 	X(outline) \
 	X(summary) \
 	X(levers) \

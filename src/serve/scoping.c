@@ -19,7 +19,7 @@ enum weight request_weight(struct request *request, struct scope *scope)
 	for (enum weight each = 0; each < WEIGHT_COUNT; each++)
 		names[each] = weight_name(each);
 	enum weight weight = (enum weight)request_choice(request, "weight", names);
-	if (weight == WEIGHT_CRITICAL)
+	if (scope && weight == WEIGHT_CRITICAL)
 		scope->path = &session_costs(request->session)->path;
 	return weight;
 }

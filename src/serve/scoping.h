@@ -8,7 +8,7 @@
 // It lasts as long as the request.
 struct scope request_scope(struct request *request);
 
-// From the parameter "weight". Gives the scope the critical path if that is the weight.
+// From the parameter "weight". Gives the scope, if there is one, the critical path if that is the weight.
 enum weight request_weight(struct request *request, struct scope *scope);
 
 // Writes the answer under the key "answer", with all its rows, and frees it.

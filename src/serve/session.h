@@ -3,14 +3,23 @@
 #pragma once
 
 #include "analysis/costs.h"
+#include "analysis/diff/comparison.h"
 #include "analysis/registry.h"
 
 #include <pthread.h>
+
+// The other side of `taut view GOOD --against BAD`.
+struct viewed_diff {
+	const struct comparison *comparison;
+	const struct answer *answer;
+	struct session *good; // Of its typical run. It answers a request with "side=good".
+};
 
 struct session {
 	const struct model *model;
 	struct answers *answers;
 	const char *trace_path;
+	const struct viewed_diff *diff; // Or NULL.
 	// Sources are served only from under the current folder and these.
 	const char *const *source_roots;
 	size_t source_root_count;

@@ -53,6 +53,8 @@ export interface Trace {
 	to_ns: number;
 	cores: number;
 	events: number;
+	/** It is the bad side of a comparison. With `side: 'good'`, any route answers for the other. */
+	is_compared: boolean;
 	threads: Thread[];
 	analyses: { name: string; summary: string }[];
 	warnings: string[];

@@ -23,6 +23,11 @@ export function duration(ns: number): string {
 	return ns ? `${size === 1 || Math.abs(value) >= 99.95 ? count(Math.round(value)) : value.toPrecision(3)} ${name}` : '0';
 }
 
+/** "+4.81 s". */
+export function signedDuration(ns: number): string {
+	return (ns > 0 ? '+' : '') + duration(ns);
+}
+
 /** A moment, with enough digits to tell it from one that is `stepNs` away. */
 export function moment(ns: number, stepNs: number): string {
 	const [size, name] = timeUnit(Math.max(Math.abs(ns), stepNs));

@@ -24,6 +24,9 @@ const light = {
 	critical: '#14171c',
 	/** The selected function. */
 	chosen: '#56c4ff',
+	/** In a comparison of runs. */
+	slower: '#e5392b',
+	faster: '#2f7fe0',
 };
 
 export type Colours = typeof light;
@@ -45,6 +48,8 @@ const dark: Colours = {
 	unexplained: '#cc79a7',
 	critical: '#ffffff',
 	chosen: '#b5e6ff',
+	slower: '#e5483b',
+	faster: '#3d8bef',
 };
 
 export interface Theme extends Colours {

@@ -116,7 +116,7 @@ static void add_row(struct inquiry *inquiry, struct table *table, const struct s
 		  cell_text(symptom->bad->key.function),
 		  cell_text(wait_label(&inquiry->texts, model, stall->block->call, stall->block->object)),
 		  cell_time(symptom->good ? symptom->good->total_ns : 0), cell_time(symptom->bad->total_ns),
-		  cell_integer(stall->from_ns + stall_ns(stall) / 2), cell_text(symptom->story.cause),
+		  cell_integer(stall->from_ns), cell_integer(stall->to_ns), cell_text(symptom->story.cause),
 		  cell_real(symptom->story.likelihood), cell_text(symptom->story.departure),
 		  cell_table(symptom->story.links), cell_table(symptom->story.alternatives));
 }
@@ -127,7 +127,7 @@ void symptoms_answer(struct inquiry *inquiry, struct answer *answer)
 		{ "thread", "Thread", UNIT_TEXT },     { "tid", NULL, UNIT_ID },
 		{ "function", "Waits in", UNIT_TEXT }, { "waiting_for", "For", UNIT_TEXT },
 		{ "good_ns", "Good", UNIT_NS },        { "bad_ns", "Bad", UNIT_NS },
-		{ "at_ns", "As at", UNIT_NS },         { "cause", "Because of", UNIT_TEXT },
+		{ "from_ns", "One is from", UNIT_NS }, { "to_ns", "to", UNIT_NS },         { "cause", "Because of", UNIT_TEXT },
 		{ "likelihood", NULL, UNIT_FRACTION }, { "departure", NULL, UNIT_TEXT },
 		{ "links", NULL, UNIT_TABLE },         { "alternatives", NULL, UNIT_TABLE },
 	};

@@ -224,6 +224,8 @@ static void embed_whole(struct embedding *embedding, struct session *session)
 	size_t width = MIN(EMBEDDED_PIXELS / CLAMP(threads, 1, USUAL_ROWS), MAX_WIDTH);
 	struct string_set texts = { 0 };
 	embed(embedding, "width", string_set_format(&texts, "%zu", width), NULL);
+	if (session->diff)
+		embed(embedding, "width", string_set_format(&texts, "%zu", width), "side", "good", NULL);
 	embed_left_out(embedding,
 		       string_set_format(
 			       &texts,

@@ -66,6 +66,7 @@ static struct error *answer(struct request *request)
 	json_integer(json, "events", (int64_t)model_event_count(model));
 	if (model->origin.format)
 		write_origin(json, model);
+	json_flag(json, "is_compared", request->session->diff);
 	json_array(json, "threads");
 	threads_each(thread, model)
 		write_thread(request, thread);
@@ -92,4 +93,11 @@ static struct error *answer(struct request *request)
 	return NULL;
 }
 
-const struct route trace_route = { "trace", answer, embed_plainly };
+static void embed_sides(struct embedding *embedding, struct session *session)
+{
+	embed(embedding, NULL);
+	if (session->diff)
+		embed(embedding, "side", "good", NULL);
+}
+
+const struct route trace_route = { "trace", answer, embed_sides };

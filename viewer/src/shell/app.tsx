@@ -81,7 +81,7 @@ export function App({ views }: { views: View[] }) {
 	useThemeVariables();
 	return (
 		<Await loaded={useData<Trace>('trace')}>
-			{(trace) => <TraceContext.Provider value={trace}><Shell views={views} /></TraceContext.Provider>}
+			{(trace) => <TraceContext.Provider value={trace}><Shell views={views.filter((view) => view.appliesTo?.(trace) ?? true)} /></TraceContext.Provider>}
 		</Await>
 	);
 }

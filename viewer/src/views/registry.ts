@@ -1,5 +1,6 @@
 // The views, in the order of their tabs.
 import type { View } from '../view';
+import { diff } from './diff';
 import { overview } from './overview';
 import { timeline } from './timeline';
 import { whatif } from './whatif';
@@ -16,6 +17,7 @@ import { landscape } from './landscape';
 import { sql } from './sql';
 
 export const views: View[] = [
+	diff,
 	overview,
 	timeline,
 	whatif,

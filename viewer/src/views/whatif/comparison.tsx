@@ -2,16 +2,11 @@
 import { useMemo, useState } from 'preact/hooks';
 import { isExported, useData, useTrace } from '../../data';
 import * as format from '../../format';
-import { Canvas, type Draw, fillFitted } from '../../parts/canvas';
+import { Canvas, type Draw } from '../../parts/canvas';
 import { type Range, useNavigation, useRange } from '../../parts/navigation';
-import { paintGrid, paintMark, paintPath, Picture, scaleOf, type StripRow, type Strips } from '../../parts/strips';
+import { paintMark, Picture, type StripRow, type Strips } from '../../parts/strips';
+import { LABEL_WIDTH, paintPair, RIGHT_MARGIN } from '../../parts/timeline_pair';
 import { useSelection } from '../../state';
-
-const LABEL_WIDTH = 164;
-const RIGHT_MARGIN = 12;
-const AXIS_HEIGHT = 22;
-const TITLE_HEIGHT = 26;
-const MOST_PITCH = 68;
 
 export interface Forecast extends Strips<StripRow & { thread: number }> {
 	baseline_ns: number;
@@ -36,44 +31,19 @@ export function Comparison({ forecast, width, onWidth }: { forecast?: Forecast; 
 
 	const draw: Draw = (context, { height }, theme) => {
 		if (!forecast) return;
-		const scale = scaleOf(range, LABEL_WIDTH, width);
-		const room = (height - AXIS_HEIGHT - 2 * TITLE_HEIGHT - 12) / (ids.length + forecast.rows.length);
-		const pitch = Math.max(Math.min(Math.floor(room), MOST_PITCH), 1);
-		const gap = pitch >= 20 ? 5 : pitch >= 10 ? 3 : +(pitch > 3);
 		const label = (id: number) => (trace.threads[id - 1] ? format.threadName(trace.threads[id - 1]) : 'added worker');
-		const paintHalf = (title: string, top: number, rows: number[], end: number, picture?: Picture) => {
-			const places = new Map(rows.map((id, i) => [id, { top: top + TITLE_HEIGHT + i * pitch, height: pitch - gap }]));
-			const bottom = top + TITLE_HEIGHT + rows.length * pitch;
-			context.fillStyle = theme.text;
-			context.font = `600 ${theme.font}`;
-			context.fillText(title, 12, top + TITLE_HEIGHT / 2);
-			context.font = theme.font;
-			context.fillStyle = theme.dim;
-			if (pitch >= 11) places.forEach((place, id) => fillFitted(context, label(id), 12, place.top + place.height / 2, LABEL_WIDTH - 18));
-			context.save();
-			context.beginPath();
-			context.rect(LABEL_WIDTH, top, width + 1, bottom - top + 3);
-			context.clip();
-			places.forEach((place, id) => picture?.paint(context, theme, scale, id, place));
-			if (picture) paintPath(context, theme, scale, picture.strips, (id) => places.get(id));
-			context.fillStyle = theme.text;
-			context.fillRect(Math.round(scale(end)) - 1, top + 6, 1.5, bottom - top - 6);
-			context.textAlign = 'right';
-			context.fillText(format.duration(end - trace.from_ns), scale(end) - 6, top + TITLE_HEIGHT / 2 + 1);
-			context.restore();
-			return bottom;
-		};
-		paintGrid(context, theme, scale, range, 4, height, AXIS_HEIGHT / 2);
-		const middle = paintHalf('Recorded', AXIS_HEIGHT, ids, trace.to_ns, recorded) + 6;
-		const bottom = paintHalf('Predicted', middle, forecast.rows.map(({ id }) => id), predictedEnd, predicted);
+		const { scale, lower } = paintPair(context, theme, range, width, height, [
+			{ title: 'Recorded', rows: ids, label, from: trace.from_ns, to: trace.to_ns, picture: recorded },
+			{ title: 'Predicted', rows: forecast.rows.map(({ id }) => id), label, from: trace.from_ns, to: predictedEnd, picture: predicted },
+		]);
 		const [left, right] = [Math.max(scale(predictedEnd), LABEL_WIDTH), Math.min(scale(trace.from_ns + forecast.baseline_ns), LABEL_WIDTH + width)];
 		if (right - left > 1) {
 			context.fillStyle = theme.highlight;
-			context.fillRect(left + 1, middle + TITLE_HEIGHT, right - left - 1, bottom - middle - TITLE_HEIGHT - gap);
+			context.fillRect(left + 1, lower.top, right - left - 1, lower.bottom - lower.top);
 			context.fillStyle = theme.accent;
 			context.textAlign = 'center';
 			const saved = `${forecast.is_sketch ? 'about ' : ''}${format.duration(forecast.baseline_ns - forecast.predicted_ns)} saved`;
-			if (context.measureText(saved).width < right - left - 8) context.fillText(saved, (left + right) / 2, (middle + TITLE_HEIGHT + bottom) / 2);
+			if (context.measureText(saved).width < right - left - 8) context.fillText(saved, (left + right) / 2, (lower.top + lower.bottom) / 2);
 		}
 		if (mark) paintMark(context, theme, mark, height);
 	};
