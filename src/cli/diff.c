@@ -111,7 +111,8 @@ static void print_next(FILE *out, const struct table *chains, struct printing *p
 	if (chains->row_count)
 		fprintf(out, "\n      taut path%s --at %.3fms --thread %d",
 			next_file(texts, printing->typical[SIDE_BAD]),
-			(double)(table_get(chains, 0, "from_ns").integer + table_get(chains, 0, "to_ns").integer) / 2e6, (int)table_get(chains, 0, "tid").integer);
+			(double)(table_get(chains, 0, "from_ns").integer + table_get(chains, 0, "to_ns").integer) / 2e6,
+			(int)table_get(chains, 0, "tid").integer);
 	fputc('\n', out);
 }
 

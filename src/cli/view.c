@@ -38,7 +38,8 @@ static const struct option_group options = OPTION_GROUP(
 	{ "view", 0, "FILE.js", "add a view of your own; may be repeated", option_texts, &view_paths },
 	{ "source-root", 0, "DIR",
 	  "show source files under DIR too, not only under the current folder; may be repeated", option_texts,
-	  &source_roots }, AGAINST_OPTION);
+	  &source_roots },
+	AGAINST_OPTION);
 
 static bool is_same_file(const char *a, const char *b)
 {
@@ -189,7 +190,8 @@ static struct error *show_sides(const struct side_traces *traces)
 	session_init(&good, comparison_typical(&comparison, SIDE_GOOD)->model);
 	good.trace_path = side_traces_path(traces, good.model);
 	const struct model *bad = comparison_typical(&comparison, SIDE_BAD)->model;
-	struct error *error = show(bad, side_traces_path(traces, bad), &(struct viewed_diff){ &comparison, &answer, &good });
+	struct error *error =
+		show(bad, side_traces_path(traces, bad), &(struct viewed_diff){ &comparison, &answer, &good });
 	session_deinit(&good);
 	answer_deinit(&answer);
 	comparison_deinit(&comparison);

@@ -234,7 +234,8 @@ static uint32_t with_tail_caller(struct trace_code *code, const struct traced_st
 		return entry->translated;
 	struct function function = { .name = frame->calls, .module = frame->module, .is_named = true };
 	return (entry->is_inferred ? code_inferred_stack : code_stack)(
-		into, entry->translated, code_frame(into, (struct frame){ .function = code_function(into, function) }), false);
+		into, entry->translated, code_frame(into, (struct frame){ .function = code_function(into, function) }),
+		false);
 }
 
 void trace_code_translate(struct trace_code *code)

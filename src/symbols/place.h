@@ -11,9 +11,9 @@ struct place {
 	uint64_t start;     // Of the function or variable, or 0.
 	const char *symbol; // As the file spells it, or NULL.
 	unsigned symbol_rank;
-	bool is_stub;   // An entry of the PLT, which leads to `symbol`.
+	bool is_stub;       // An entry of the PLT, which leads to `symbol`.
 	const char *callee; // The symbol of the function that is called here, or NULL.
-	uint32_t scope; // The innermost that DWARF has for it, or 0.
+	uint32_t scope;     // The innermost that DWARF has for it, or 0.
 	const char *file;
 	uint64_t line;
 	const char *member; // For a variable, the way from its start: ".shards[1].mutex". NULL if unknown.

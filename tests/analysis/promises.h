@@ -3,6 +3,9 @@
 #pragma once
 
 #include "analysis/critical_path.h"
+#include "analysis/diff/diff.h"
+#include "analysis/diff/flame.h"
+#include "analysis/diff/moment.h"
 #include "analysis/path.h"
 #include "analysis/report.h"
 #include "analysis/scale.h"
@@ -108,6 +111,39 @@ static inline void require_sound_predictions(const struct replay *replay)
 	free(thread);
 }
 
+// Returns how many suspects there are.
+static inline size_t require_sound_diff(const struct model *good, const struct model *bad)
+{
+	struct comparison comparison;
+	struct answer answer = { 0 };
+	comparison_init(&comparison, &(struct sides){ { &good, &bad }, { 1, 1 } });
+	diff_answer(&comparison, &answer);
+	diff_flame_answer(&comparison, WEIGHT_CRITICAL, &answer);
+	double left_ns = comparison.wall_ns[SIDE_BAD] - comparison.wall_ns[SIDE_GOOD];
+	for (enum change_part part = 0; part < PART_COUNT; part++)
+		left_ns -= comparison.parts_ns[part];
+	PROMISE(fabs(left_ns) <= 1e-5 * (comparison.wall_ns[SIDE_GOOD] + comparison.wall_ns[SIDE_BAD]));
+	size_t count = answer_table(&answer, "suspects")->row_count;
+	answer_deinit(&answer);
+	comparison_deinit(&comparison);
+	return count;
+}
+
+// The steps that lead to a stall fill its time.
+static inline void require_whole_stall(const struct model *model, int64_t time_ns)
+{
+	struct answer answer = { 0 };
+	struct error *error = moment_answer(model, time_ns, 0, &answer);
+	const struct table *steps = error ? NULL : answer_table(&answer, "steps");
+	if (steps && steps->row_count) {
+		PROMISE(table_get(steps, 0, "from_ns").integer == answer_get(&answer, "stall.from_ns").integer);
+		PROMISE(table_get(steps, steps->row_count - 1, "to_ns").integer ==
+			answer_get(&answer, "stall.to_ns").integer);
+	}
+	error_destroy(error);
+	answer_deinit(&answer);
+}
+
 static inline void require_promises(const struct model *model, const struct replay *replay)
 {
 	threads_each(thread, model) {
@@ -115,6 +151,8 @@ static inline void require_promises(const struct model *model, const struct repl
 		require_closed_budget(model, thread);
 	}
 	require_whole_path(model);
+	PROMISE(!require_sound_diff(model, model));
+	require_whole_stall(model, model->from_ns + (model->to_ns - model->from_ns) / 2);
 	require_sound_predictions(replay);
 	struct answer answer = { 0 };
 	report_answer(replay, &answer);

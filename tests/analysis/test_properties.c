@@ -154,6 +154,24 @@ TEST(damaged_traces_and_their_parts_keep_every_promise)
 	}
 }
 
+TEST(the_parts_of_any_difference_add_up)
+{
+	for (uint64_t number = 0; number < seed_count(); number++) {
+		uint64_t seed = number;
+		char *texts[] = { random_trace(seed, 40), random_trace(seed + number % 2, 100), NULL };
+		texts[2] = damaged(texts[1], &seed);
+		struct model models[COUNT_OF(texts)];
+		for (size_t i = 0; i < COUNT_OF(texts); i++)
+			load_text(&models[i], promising_trace = texts[i]);
+		for (size_t i = 0; i < COUNT_OF(texts); i++)
+			require_sound_diff(&models[i], &models[(i + 1) % COUNT_OF(texts)]);
+		for (size_t i = 0; i < COUNT_OF(texts); i++) {
+			model_deinit(&models[i]);
+			free(texts[i]);
+		}
+	}
+}
+
 // Many fall on the same moment, and some span the longest time that a trace can.
 TEST(so_do_records_in_no_order_at_all)
 {
@@ -186,6 +204,7 @@ int main(void)
 		cmocka_unit_test(whole_traces_replay_as_they_ran),
 		cmocka_unit_test(predictions_match_the_changed_program),
 		cmocka_unit_test(damaged_traces_and_their_parts_keep_every_promise),
+		cmocka_unit_test(the_parts_of_any_difference_add_up),
 		cmocka_unit_test(so_do_records_in_no_order_at_all),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

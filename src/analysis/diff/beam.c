@@ -213,8 +213,13 @@ static void walk_one(struct beam *beam, struct walker walker)
 	const struct block *block = span->state == STATE_WAITING ? &thread->blocks.items[span->block] : NULL;
 	if (block && beam->habits && !walker.jumps)
 		try_other_edges(beam, &walker, block);
+	const struct block *woken = span->state == STATE_RUNNABLE ? block_around(thread, walker.time_ns - 1) : NULL;
+	int64_t barged_ns = woken && woken->waker ? barged_until_ns(beam->model, woken, walker.time_ns) : 0;
 	if (block && block->waker && may_jump) {
 		take_edge(beam, walker, block, block->waker, block->waker_ns, 1);
+	} else if (woken && barged_ns > woken->woken_ns && may_jump) {
+		step_back(beam, &walker, barged_ns, STATE_RUNNABLE, NULL);
+		take_edge(beam, walker, woken, woken->waker, barged_ns, 1);
 	} else {
 		step_back(beam, &walker, span->from_ns, span->state, block);
 		go_on(beam, walker);

@@ -8,6 +8,8 @@
 
 // Less than this share of a run is not worth a warning.
 #define NOTABLE 0.1
+// One machine seldom drifts by more.
+#define ODD_SPEED 1.6
 // With fewer samples than this, only gross changes of work can be told.
 #define FEW_SAMPLES 50
 
@@ -102,10 +104,13 @@ static void warn_of_run(struct answer *answer, const struct digest *run, const s
 static void warn_of_doubt(const struct inquiry *inquiry, struct answer *answer)
 {
 	const struct comparison *comparison = inquiry->comparison;
-	const struct work_change *doubt = &inquiry->changes.unsure;
-	double growth_ns = doubt->costs[SIDE_BAD].path_ns - doubt->costs[SIDE_GOOD].path_ns;
-	if (!doubt->nodes || inquiry->is_told_by_values || growth_ns < NOTABLE * comparison->wall_ns[SIDE_GOOD] ||
-	    growth_ns < inquiry_net_ns(inquiry) / 4)
+	const struct work_change *doubt = inquiry_doubt(inquiry);
+	if (!doubt && comparison->speed > ODD_SPEED)
+		answer_warn(answer,
+			    "all the work takes %.1f times as long, which counts as the machine's; if that was the "
+			    "same, look for a larger input or other compiler options",
+			    comparison->speed);
+	if (!doubt)
 		return;
 	double share = doubt->costs[SIDE_BAD].time_ns / comparison->ran_ns[SIDE_BAD];
 	answer_warn(answer,

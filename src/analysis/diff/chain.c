@@ -132,12 +132,21 @@ static double excess_ns(const struct telling *telling, const struct link *link)
 	       (link->key.state == STATE_WAITING ? 1 : telling->question->speed) * usual_ns(telling, link);
 }
 
-// NULL for an empty chain.
+static bool departs(const struct telling *telling, const struct link *link)
+{
+	return excess_ns(telling, link) >= 0.1 * (double)stall_ns(&telling->question->stall);
+}
+
+// Where none departs, the longest. NULL for an empty chain.
 static const struct link *departing_link(const struct telling *telling, const struct chain *chain)
 {
 	const struct link *most = NULL;
 	vec_each(link, &chain->links)
 		most = !most || excess_ns(telling, link) > excess_ns(telling, most) ? link : most;
+	if (!most || departs(telling, most))
+		return most;
+	vec_each(link, &chain->links)
+		most = link->time_ns > most->time_ns ? link : most;
 	return most;
 }
 
@@ -167,7 +176,7 @@ static const char *departure_text(const struct telling *telling, const struct ch
 				  doing_text(telling, chain, link), duration_text((int64_t)link->time_ns).text);
 	if (!question->usual.count)
 		return string_set_format(telling->texts, "It comes from %s.", here);
-	if (excess_ns(telling, link) < 0.1 * (double)stall_ns(&question->stall))
+	if (!departs(telling, link))
 		return string_set_format(telling->texts, "It is much like the chain of %s, and comes from %s.",
 					 question->whose, here);
 	if (usual_ns(telling, link) > 0)
@@ -196,7 +205,7 @@ static int compare_placed(const void *left, const void *right)
 }
 
 static void add_link_row(const struct telling *telling, struct table *table, const struct chain *chain,
-			 const struct link *link, bool ends_leg, bool departs)
+			 const struct link *link, bool ends_leg, bool is_cause)
 {
 	const struct leg *leg = &chain->legs.items[link->leg];
 	const struct trail_step *hand_over = ends_leg ? leg->hand_over : NULL;
@@ -210,7 +219,7 @@ static void add_link_row(const struct telling *telling, struct table *table, con
 		  cell_text(!hand_over     ? NULL
 			    : leg->is_weak ? "weak"
 					   : "strong"),
-		  cell_integer(departs));
+		  cell_integer(is_cause));
 }
 
 // Each role comes where it was last seen, and hands over with its last link.

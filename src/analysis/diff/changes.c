@@ -6,7 +6,7 @@
 #include <math.h>
 
 // How often two equal runs may raise an alarm. It is shared out among the parts of the tree by their size.
-#define FALSE_ALARMS 0.012
+#define FALSE_ALARMS 0.015
 // Growth that is less likely than this is mentioned, though not believed.
 #define DOUBTFUL_CHANCE 0.1
 // Parts that explain this much of what the best does are as good, and then the smallest is taken.
@@ -246,7 +246,8 @@ static void take_whole_owner(const struct search *search, struct work_change *ch
 {
 	struct comparison *comparison = search->comparison;
 	for (uint32_t node = 1; node < search->tree->nodes.count; node++)
-		if (node_owner(search->tree, node) == change->routine && search->tree->nodes.items[node].use == USE_WORK && !comparison->is_changed[node])
+		if (node_owner(search->tree, node) == change->routine &&
+		    search->tree->nodes.items[node].use == USE_WORK && !comparison->is_changed[node])
 			change->nodes[node] = comparison->is_changed[node] = true;
 	for (enum side side = 0; side < SIDE_COUNT; side++)
 		change->costs[side] = nodes_cost(&comparison->costs[side], change->nodes);

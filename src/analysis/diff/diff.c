@@ -56,7 +56,8 @@ static void add_suspects(struct inquiry *inquiry, const suspect_vec *suspects, c
 	struct table *table = answer_add_table(answer, name, columns, COUNT_OF(columns));
 	for (size_t i = 0; i < MIN(suspects->count, MAX_SUSPECTS); i++) {
 		const struct suspect *suspect = &suspects->items[i];
-		TABLE_ROW(table, cell_text(inquiry_name(inquiry, suspect->routine)), cell_text(tree_place(&inquiry->comparison->tree, suspect->routine, suspect->node)),
+		TABLE_ROW(table, cell_text(inquiry_name(inquiry, suspect->routine)),
+			  cell_text(tree_place(&inquiry->comparison->tree, suspect->routine, suspect->node)),
 			  cell_integer(whole_ns(suspect->delta_ns)), cell_text(fault_name(suspect->fault)),
 			  cell_text(suspect->reason), cell_table(variables_of(inquiry, suspect->routine)));
 	}
@@ -128,6 +129,11 @@ static const char *verdict_of(struct inquiry *inquiry)
 		return "No suspect: the bad side is the faster one. To see why, swap the two.";
 	if (delta_ns <= least_ns)
 		return "No suspect: the two sides take about as long.";
+	const struct work_change *doubt = inquiry_doubt(inquiry);
+	if (doubt)
+		return string_set_format(
+			&inquiry->texts, "No suspect: %s takes longer, but the machine alone could have done that.",
+			inquiry_name(inquiry, inquiry_nameable(inquiry, doubt->routine, doubt->heaviest)));
 	if (comparison->speed > 1.03 && comparison->parts_ns[PART_MACHINE] > delta_ns / 2)
 		return string_set_format(
 			&inquiry->texts,

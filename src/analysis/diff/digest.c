@@ -1,6 +1,7 @@
 #include "analysis/diff/digest.h"
 
 #include "analysis/diff/crowding.h"
+#include "analysis/diff/stalls.h"
 #include "analysis/words.h"
 #include "base/duration.h"
 #include "base/memory.h"
@@ -79,7 +80,21 @@ static void find_roots(struct reading *reading)
 	free(launches);
 }
 
-static uint32_t running_node(struct reading *reading, uint32_t root, uint32_t stack)
+// A loop of yields takes as long as the thread that it waits for, whatever it does between them.
+static bool is_yielding(const struct thread *thread, const struct poll_loop *loop)
+{
+	size_t count = count_until(&thread->events, loop->from_ns);
+	return loop->is_certain && count && thread->events.items[count - 1].call == CALL_YIELD;
+}
+
+static bool yields_at(const struct thread *thread, int64_t time_ns)
+{
+	size_t count = count_until(&thread->poll_loops, time_ns);
+	return count && time_ns < thread->poll_loops.items[count - 1].to_ns &&
+	       is_yielding(thread, &thread->poll_loops.items[count - 1]);
+}
+
+static uint32_t running_node(struct reading *reading, uint32_t root, uint32_t stack, bool yields)
 {
 	const struct code *code = &reading->model->code;
 	uint32_t caller = stack_caller(code, stack);
@@ -87,7 +102,7 @@ static uint32_t running_node(struct reading *reading, uint32_t root, uint32_t st
 		return tree_leaf_node(reading->tree, tree_stack_node(reading->tree, reading->model, root, caller),
 				      "[hand-over]", USE_HAND_OVER);
 	uint32_t node = tree_stack_node(reading->tree, reading->model, root, stack);
-	if (stack_frame(code, stack)->is_spinning)
+	if (yields || stack_frame(code, stack)->is_spinning)
 		return tree_leaf_node(reading->tree, node, "[spinning]", USE_HIDDEN);
 	return node ? node : tree_leaf_node(reading->tree, 0, "[no stack]", USE_WORK);
 }
@@ -152,7 +167,7 @@ static void add_events(struct reading *reading, const struct thread *thread)
 	}
 	uint32_t last = 0;
 	vec_each(sample, &thread->samples) {
-		uint32_t node = running_node(reading, root, sample->stack);
+		uint32_t node = running_node(reading, root, sample->stack, yields_at(thread, sample->time_ns));
 		cost_of(digest, node)->sampled_ns += sample->weight_ns;
 		if (node != last)
 			map_add(&digest->crossings, last, node, 1);
@@ -161,26 +176,47 @@ static void add_events(struct reading *reading, const struct thread *thread)
 }
 
 struct rooted_stint {
-	int64_t root;
-	const struct stint *stint;
+	int64_t key; // Twice its root, plus one if it lies in a loop of yields.
+	struct stint stint;
 };
+
+typedef VEC(struct rooted_stint) rooted_vec;
+
+static void cut_at_yields(const struct reading *reading, struct stint stint, rooted_vec *pieces)
+{
+	const struct thread *thread = &reading->model->threads.items[stint.thread];
+	int64_t key = 2 * (int64_t)reading->digest->roots[stint.thread];
+	size_t before = count_until(&thread->poll_loops, stint.from_ns);
+	for (size_t i = before - (before > 0);
+	     i < thread->poll_loops.count && thread->poll_loops.items[i].from_ns < stint.to_ns; i++) {
+		const struct poll_loop *loop = &thread->poll_loops.items[i];
+		struct stint within = { MAX(loop->from_ns, stint.from_ns), MIN(loop->to_ns, stint.to_ns),
+					stint.thread };
+		if (within.from_ns >= within.to_ns || !is_yielding(thread, loop))
+			continue;
+		vec_push(pieces, (struct rooted_stint){ key, { stint.from_ns, within.from_ns, stint.thread } });
+		vec_push(pieces, (struct rooted_stint){ key + 1, within });
+		stint.from_ns = within.to_ns;
+	}
+	vec_push(pieces, (struct rooted_stint){ key, stint });
+}
 
 static void add_stints(struct reading *reading, const stint_vec *stints, bool is_path)
 {
-	VEC(struct rooted_stint) sorted = { 0 };
+	rooted_vec sorted = { 0 };
 	vec_each(stint, stints)
-		vec_push(&sorted, (struct rooted_stint){ reading->digest->roots[stint->thread], stint });
+		cut_at_yields(reading, *stint, &sorted);
 	vec_sort(&sorted, compare_times);
 	struct profile profile;
 	profile_init(&profile, reading->model);
 	vec_each(each, &sorted) {
-		profile_add_running(&profile, &reading->model->threads.items[each->stint->thread], each->stint->from_ns,
-				    each->stint->to_ns);
-		if (each != vec_last(&sorted) && each[1].root == each->root)
+		profile_add_running(&profile, &reading->model->threads.items[each->stint.thread], each->stint.from_ns,
+				    each->stint.to_ns);
+		if (each != vec_last(&sorted) && each[1].key == each->key)
 			continue;
 		profile_finish(&profile);
 		vec_each(stack, &profile.stacks) {
-			uint32_t node = running_node(reading, (uint32_t)each->root, *stack);
+			uint32_t node = running_node(reading, (uint32_t)(each->key / 2), *stack, each->key % 2);
 			struct cost *cost = cost_of(reading->digest, node);
 			tree_offer_stack(reading->tree, node, reading->model, *stack, profile.stack_ns[*stack]);
 			*(is_path ? &cost->path_ns : &cost->time_ns) += profile.stack_ns[*stack];
@@ -191,11 +227,18 @@ static void add_stints(struct reading *reading, const stint_vec *stints, bool is
 	vec_deinit(&sorted);
 }
 
-// The block from which a runnable step's thread had just been woken, or NULL.
-static const struct block *block_before(const struct thread *thread, const struct path_step *step)
+// Adds it if its time on a core is within the limit, and gives the time that was added.
+static int64_t add_stint(const struct model *model, stint_vec *stints, struct stint stint, int64_t most_ns)
 {
-	size_t count = count_until(&thread->blocks, step->from_ns);
-	return count && thread->blocks.items[count - 1].to_ns > step->from_ns ? &thread->blocks.items[count - 1] : NULL;
+	const struct thread *thread = &model->threads.items[stint.thread];
+	stint.to_ns = MIN(stint.to_ns, thread->to_ns);
+	int64_t ran_ns = stint.to_ns > stint.from_ns
+				 ? thread_ran_ns(thread, stint.to_ns) - thread_ran_ns(thread, stint.from_ns)
+				 : 0;
+	if (!ran_ns || ran_ns > most_ns)
+		return 0;
+	vec_push(stints, stint);
+	return ran_ns;
 }
 
 static void add_path(struct reading *reading)
@@ -206,12 +249,18 @@ static void add_path(struct reading *reading)
 	crowding_find(reading->model, &digest->path, &stints, crowded_ns);
 	vec_each(step, &digest->path) {
 		const struct thread *thread = &reading->model->threads.items[step->thread];
-		if (step->state == STATE_RUNNING) {
-			vec_push(&stints, (struct stint){ step->from_ns, step->to_ns, step->thread });
-			continue;
-		}
 		int64_t left_ns = step->to_ns - step->from_ns - crowded_ns[step - digest->path.items];
-		const struct block *block = step->state == STATE_RUNNABLE ? block_before(thread, step) : step->block;
+		const struct block *block =
+			step->state == STATE_RUNNABLE ? block_around(thread, step->from_ns) : step->block;
+		if (step->state == STATE_RUNNING)
+			left_ns -= add_stint(reading->model, &stints,
+					     (struct stint){ step->from_ns, step->to_ns, step->thread }, left_ns);
+		else if (step->state == STATE_RUNNABLE && block && block->waker)
+			left_ns -= add_stint(reading->model, &stints,
+					     (struct stint){ step->from_ns,
+							     barged_until_ns(reading->model, block, step->to_ns),
+							     block->waker },
+					     left_ns);
 		int64_t waited_ns = !block ? 0 : step->state == STATE_RUNNABLE ? MIN(left_ns, WAKING_NS) : left_ns;
 		if (block)
 			cost_of(digest, block_node(reading, thread, block))->path_ns += (double)waited_ns;

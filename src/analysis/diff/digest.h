@@ -5,8 +5,9 @@
 #include "analysis/diff/tree.h"
 
 struct cost {
-	double time_ns; // In all threads.
-	double sampled_ns; // The weight of its own samples. Where that is less, they were stretched to fill their class.
+	double time_ns;    // In all threads.
+	double sampled_ns; // The weight of its own samples. Where that is less, they were stretched to fill their
+			   // class.
 	// On the critical path. Work also gets the time for which it kept the path from a core.
 	double path_ns;
 	double count; // Of waits; for work, of its calls that read, write or take a lock.

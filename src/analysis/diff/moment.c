@@ -99,9 +99,8 @@ static sighting_vec look_around(struct match *match, const struct model *model, 
 	threads_each(thread, model) {
 		if (time_ns < thread->from_ns || time_ns >= thread->to_ns || (tid && thread->tid != tid))
 			continue;
-		size_t count = count_until(&thread->blocks, time_ns);
-		const struct block *block = count ? &thread->blocks.items[count - 1] : NULL;
-		if (block && block->to_ns > time_ns)
+		const struct block *block = block_around(thread, time_ns);
+		if (block)
 			vec_push(&sightings,
 				 see_wait(model,
 					  stall_kinds_find(&kinds, activity_of_block(match, model, thread, block)),

@@ -90,10 +90,14 @@ static void implicate_caller(struct inquiry *inquiry, const struct work_change *
 		return;
 	if (!routine->is_entry && !routine->is_program && grew_along(comparison, change, caller))
 		inquiry_implicate(inquiry, suspect, caller, 1.1,
-				  string_set_format(&inquiry->texts,
-						    "calls %s, which does %s; its own work grew along", name, suspect->reason));
+				  string_set_format(&inquiry->texts, "calls %s, which does %s; its own work grew along",
+						    name, suspect->reason));
 	else if (change->costs[SIDE_GOOD].time_ns < 0.1 * change->costs[SIDE_BAD].time_ns)
-		inquiry_implicate(inquiry, suspect, caller, 0.5, string_set_format(&inquiry->texts, "calls %s", name));
+		inquiry_implicate(
+			inquiry, suspect, caller, 0.5,
+			string_set_format(&inquiry->texts, "%s %s",
+					  tree->routines.items[suspect->routine].is_program ? "starts" : "calls",
+					  name));
 }
 
 static const char *reason_for(struct inquiry *inquiry, const struct work_change *change)

@@ -149,7 +149,8 @@ static struct accused describe(const struct comparison *comparison, const bool *
 		double stretched_ns = fmax(time_ns - blind_ns - cost.sampled_ns, 0);
 		// Time without samples is a remainder, and the hypervisor's ends up in it.
 		double variance = stretches * period_ns * period_ns + 4 * blind_ns * period_ns +
-				  pow(fmin(stolen_ns, blind_ns), 2) + pow(0.15 * blind_ns, 2) + pow(0.5 * stretched_ns, 2);
+				  pow(fmin(stolen_ns, blind_ns), 2) + pow(0.15 * blind_ns, 2) +
+				  pow(0.5 * stretched_ns, 2);
 		accused.root_variance[side] = variance / runs / (4 * (time_ns + period_ns));
 		all_stretches += stretches;
 	}
@@ -187,6 +188,20 @@ static double tail(const struct accused *accused, enum side slow, double speed, 
 	return erfc((found - due) / sqrt(2 * variance)) / 2;
 }
 
+// The share of all work that the largest of the accused cells has.
+static double dominance(const struct comparison *comparison, const bool *nodes, enum side side)
+{
+	const struct call_tree *tree = &comparison->tree;
+	double *cell_ns = must_calloc(tree->cell_numbers.count + 1, sizeof *cell_ns);
+	double most_ns = 0;
+	for (uint32_t node = 1; node < tree->nodes.count; node++)
+		if (nodes[node])
+			most_ns = fmax(most_ns, cell_ns[tree->nodes.items[node].cell] +=
+						comparison->costs[side].items[node].time_ns);
+	free(cell_ns);
+	return most_ns / (comparison->ran_ns[side] + 1);
+}
+
 struct hearing noise_hear(const struct comparison *comparison, const bool *nodes, enum side slow)
 {
 	witness_vec witnesses = call_witnesses(comparison, nodes, slow);
@@ -194,6 +209,8 @@ struct hearing noise_hear(const struct comparison *comparison, const bool *nodes
 	double averaged = (1 / (double)comparison->runs[0].count + 1 / (double)comparison->runs[1].count) / 2;
 	double drift = comparison->is_interleaved ? averaged : LASTING_DRIFT + (1 - LASTING_DRIFT) * averaged;
 	double apart = 1 + accused.stretch_ns / (accused.stretch_ns + DRIFT_NS);
+	// A function that is nearly all the work cannot drift away from it.
+	apart *= CLAMP(5 * (1 - dominance(comparison, nodes, !slow)), 0.1, 1);
 	// Sums over the kinds of machine and their speeds, scaled by the best fit so far.
 	double best_fit = -INFINITY;
 	double weights = 0;

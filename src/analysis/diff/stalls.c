@@ -18,6 +18,22 @@ struct activity_key activity_of_block(struct match *match, const struct model *m
 	return key;
 }
 
+const struct block *block_around(const struct thread *thread, int64_t time_ns)
+{
+	size_t count = count_until(&thread->blocks, time_ns);
+	return count && thread->blocks.items[count - 1].to_ns > time_ns ? &thread->blocks.items[count - 1] : NULL;
+}
+
+int64_t barged_until_ns(const struct model *model, const struct block *block, int64_t time_ns)
+{
+	const struct thread *waker = &model->threads.items[block->waker];
+	for (size_t i = block->call == CALL_LOCK ? count_until(&waker->events, time_ns) : 0;
+	     i-- && waker->events.items[i].time_ns > block->woken_ns;)
+		if (event_lock_given(model, &waker->events.items[i]) == block->object)
+			return waker->events.items[i].time_ns;
+	return block->woken_ns;
+}
+
 int compare_stalls(const void *left, const void *right)
 {
 	const struct stall *a = left;

@@ -43,6 +43,13 @@ struct activity_key activity_of_block(struct match *match, const struct model *m
 struct activity_key activity_of_stack(struct match *match, const struct model *model, const struct thread *thread,
 				      uint32_t stack);
 
+// The block that the thread is in at that time, woken or not; or NULL.
+const struct block *block_around(const struct thread *thread, int64_t time_ns);
+
+// A mutex is not fair: while the thread that it woke is on its way, the waker may take it again and again. Gives its
+// last release up to that time, or else the time of waking.
+int64_t barged_until_ns(const struct model *model, const struct block *block, int64_t time_ns);
+
 // For a map.
 static inline uint64_t activity_word(struct activity_key key, size_t which)
 {

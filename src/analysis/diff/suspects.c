@@ -6,6 +6,7 @@
 #include <math.h>
 
 #define PLAIN_SHARE 0.15
+#define DOUBTED_SHARE 0.1
 
 const char *fault_name(enum fault fault)
 {
@@ -86,6 +87,17 @@ double inquiry_net_ns(const struct inquiry *inquiry)
 	return parts_ns[PART_WORK] + parts_ns[PART_WAITS] + parts_ns[PART_PARALLELISM];
 }
 
+const struct work_change *inquiry_doubt(const struct inquiry *inquiry)
+{
+	const struct work_change *doubt = &inquiry->changes.unsure;
+	double growth_ns = doubt->costs[SIDE_BAD].path_ns - doubt->costs[SIDE_GOOD].path_ns;
+	return doubt->nodes && !inquiry->is_told_by_values &&
+			       growth_ns >= DOUBTED_SHARE * inquiry->comparison->wall_ns[SIDE_GOOD] &&
+			       growth_ns >= inquiry_net_ns(inquiry) / 4
+		       ? doubt
+		       : NULL;
+}
+
 // A change that others made up for, or that the critical path does not see, did not slow the run.
 static void acquit(struct inquiry *inquiry)
 {
@@ -93,10 +105,13 @@ static void acquit(struct inquiry *inquiry)
 	double net_ns = inquiry_net_ns(inquiry);
 	const double *wall_ns = inquiry->comparison->wall_ns;
 	// A faster machine may hide a slowdown, but then it must be a plain one.
-	double needed_ns = wall_ns[SIDE_BAD] - wall_ns[SIDE_GOOD] >= least_ns ? least_ns : fmax(least_ns, PLAIN_SHARE * wall_ns[SIDE_BAD]);
+	double needed_ns = wall_ns[SIDE_BAD] - wall_ns[SIDE_GOOD] >= least_ns
+				   ? least_ns
+				   : fmax(least_ns, PLAIN_SHARE * wall_ns[SIDE_BAD]);
 	size_t kept = 0;
 	vec_each(suspect, &inquiry->suspects) {
-		if (suspect->delta_ns >= least_ns && net_ns >= fmax(needed_ns, PLAIN_SHARE * (suspect->delta_ns + suspect->rest_ns)))
+		if (suspect->delta_ns >= least_ns &&
+		    net_ns >= fmax(needed_ns, PLAIN_SHARE * (suspect->delta_ns + suspect->rest_ns)))
 			inquiry->suspects.items[kept++] = *suspect;
 		else if (suspect->weight == 1)
 			vec_push(&inquiry->harmless, *suspect);

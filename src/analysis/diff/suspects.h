@@ -43,6 +43,9 @@ void inquiry_deinit(struct inquiry *inquiry);
 // The change in run time that is not the machine's.
 double inquiry_net_ns(const struct inquiry *inquiry);
 
+// Work that may have grown or not, and that would account for much of the change; or NULL.
+const struct work_change *inquiry_doubt(const struct inquiry *inquiry);
+
 const char *fault_name(enum fault fault);
 
 // The rest is for the files that each look for one kind of fault.

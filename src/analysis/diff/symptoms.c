@@ -127,9 +127,10 @@ void symptoms_answer(struct inquiry *inquiry, struct answer *answer)
 		{ "thread", "Thread", UNIT_TEXT },     { "tid", NULL, UNIT_ID },
 		{ "function", "Waits in", UNIT_TEXT }, { "waiting_for", "For", UNIT_TEXT },
 		{ "good_ns", "Good", UNIT_NS },        { "bad_ns", "Bad", UNIT_NS },
-		{ "from_ns", "One is from", UNIT_NS }, { "to_ns", "to", UNIT_NS },         { "cause", "Because of", UNIT_TEXT },
-		{ "likelihood", NULL, UNIT_FRACTION }, { "departure", NULL, UNIT_TEXT },
-		{ "links", NULL, UNIT_TABLE },         { "alternatives", NULL, UNIT_TABLE },
+		{ "from_ns", "One is from", UNIT_NS }, { "to_ns", "to", UNIT_NS },
+		{ "cause", "Because of", UNIT_TEXT },  { "likelihood", NULL, UNIT_FRACTION },
+		{ "departure", NULL, UNIT_TEXT },      { "links", NULL, UNIT_TABLE },
+		{ "alternatives", NULL, UNIT_TABLE },
 	};
 	struct table *table = answer_add_table(answer, "chains", columns, COUNT_OF(columns));
 	if (!inquiry->suspects.count)

@@ -132,7 +132,9 @@ const char *tree_place(struct call_tree *tree, uint32_t routine, uint32_t node)
 {
 	const struct model *model = tree->nodes.items[node].model;
 	for (uint32_t at = tree->nodes.items[node].stack; at; at = stack_caller(&model->code, at))
-		if (stack_frame(&model->code, at)->line && match_function(&tree->match, model, stack_frame(&model->code, at)->function) == tree->routines.items[routine].name)
+		if (stack_frame(&model->code, at)->line &&
+		    match_function(&tree->match, model, stack_frame(&model->code, at)->function) ==
+			    tree->routines.items[routine].name)
 			return place_label(&tree->match.texts, model, at);
 	return tree->routines.items[routine].place;
 }

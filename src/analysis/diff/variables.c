@@ -178,7 +178,7 @@ void variable_changes_deinit(variable_changes *changes)
 
 static const char *number_words(struct string_set *texts, double number)
 {
-	return string_set_format(texts, "%.*g", number == floor(number) ? 15 : 4, number);
+	return string_set_format(texts, "%.*g", number == floor(number) && fabs(number) < 1e15 ? 15 : 4, number);
 }
 
 const char *variable_text(struct string_set *texts, const struct variable_change *change, enum side side)

@@ -112,6 +112,9 @@ void find_value_suspects(struct inquiry *inquiry)
 					    first.delta_ns,
 					    first.weight * weight_of(tree, own),
 					    .reason = own->words };
+		if (first.routine && first.routine != promoted.routine)
+			promoted.reason = string_set_format(&inquiry->texts, "%s; the time is lost in %s", own->words,
+							    inquiry_name(inquiry, first.routine));
 		for (size_t i = 0; i < by_time; i++)
 			if (inquiry->suspects.items[i].routine == promoted.routine)
 				promoted.reason = inquiry->suspects.items[i].reason;

@@ -1,0 +1,131 @@
+"""taut diff and taut path --at: on small text traces with exact answers, and on recordings."""
+
+import subprocess
+
+from sketches import MS, blocked, sampled, threads
+from support import TautCase
+
+
+def run(parse_ms=40, solve_ms=200, nap_ms=0, cores=4, program="app", values="", names=("parse", "solve")):
+    """One thread that parses, naps, and solves beneath plan()."""
+    middle, end = parse_ms + nap_ms, parse_ms + nap_ms + solve_ms
+    return (f"run millicores={1000 * cores} sampler=timer period=1ms command={program}\n" + threads(1, end)
+            + f"0ms t1 exec command={program}\n" + sampled(1, f"main;{names[0]}@app.c:7", 0, parse_ms)
+            + (blocked(1, "sleep stack=main;retry", parse_ms, middle) if nap_ms else "")
+            + sampled(1, f"main;plan;{names[1]}", middle, end) + values)
+
+
+def variable(key, function, name, numbers, presence="known"):
+    return (f"variable key={key} function={function} name={name} role=local\n"
+            + "".join(f"{50 + i}ms t1 reading key={key} number={number} presence={presence}\n"
+                      for i, number in enumerate(numbers)))
+
+
+class DiffCase(TautCase):
+    def files(self, *traces):
+        return [self.write(f"{i}.txt", trace) for i, trace in enumerate(traces)]
+
+    def diff(self, good, bad):
+        return self.taut_json("diff", *self.files(good, bad))
+
+    def suspects(self, answer):
+        return [suspect["function"] for suspect in answer["suspects"]]
+
+
+class Diff(DiffCase):
+    def test_the_parts_add_up_and_the_suspects_are_ranked(self):
+        answer = self.diff(run(), run(parse_ms=160, nap_ms=50))
+        self.assertEqual(answer["parts"], dict(work_ns=120 * MS, waits_ns=50 * MS, parallelism_ns=0, machine_ns=0))
+        self.assertEqual([(row["function"], row["delta_ns"], row["reason"], row["variables"]) for row in answer["suspects"]],
+                         [("parse", 120 * MS, "more work: on a core for 160 ms, was 40.0 ms", []),
+                          ("retry", 50 * MS, "new wait: sleeping for 50.0 ms, was none", [])])
+        self.assertEqual(answer["warnings"], [])
+        self.assertIn("1  parse (app.c:7)  +120 ms", self.taut("diff", "0.txt", "1.txt").stdout)
+        self.assertEqual(self.taut("diff", "0.txt", "1.txt", "--csv").stdout.splitlines()[1][:14], "parse,app.c:7,")
+        self.assertEqual(self.taut_json("diff", "1.txt", "0.txt")["suspects"], [])
+
+    def test_fail_over_counts_only_what_the_program_did(self):
+        good, bad, drifted = self.files(run(), run(nap_ms=24), run(parse_ms=52, solve_ms=260))
+        self.assertIn("10.0% slower", self.taut("diff", good, bad, "--fail-over", "5%", status=3).stderr)
+        self.taut("diff", good, bad, "--fail-over", "5%", "--json", status=3)
+        self.taut("diff", good, bad, "--fail-over", "15%")
+        self.taut("diff", good, bad)
+        self.assertIn("30.0% longer", self.taut("diff", good, drifted, "--fail-over", "5%").stderr)
+
+    def test_several_runs_a_side_tell_small_changes_from_noise(self):
+        steady = self.files(*(run(solve_ms=ms) for ms in (200, 201, 199, 200, 230, 231, 229, 230)))
+        self.assertEqual(self.taut_json("diff", steady[0], steady[4])["suspects"], [])
+        answer = self.taut_json("diff", *steady[:4], "--against", *steady[4:])
+        self.assertEqual((answer["good_runs"], answer["delta_ns"], self.suspects(answer)), (4, 30 * MS, ["solve"]))
+        noisy = self.files(*(run(nap_ms=ms) for ms in (10, 150, 60, 40, 200, 90)))
+        self.assertEqual(self.taut_json("diff", *noisy[:3], "--against", *noisy[3:])["suspects"], [])
+
+    def test_warnings_of_unlike_runs_come_before_any_figure(self):
+        for other, phrase in [(run(cores=2), "different numbers of cores, 4 and 2"),
+                              (run(program="tool", names=("lex", "emit")).replace("plan", "link"), "different programs, app and tool")]:
+            said = self.taut("diff", *self.files(run(), other), stderr=subprocess.STDOUT).stdout
+            self.assertIn(phrase, said.splitlines()[0])
+
+    def test_bad_usage_names_the_cause(self):
+        good, bad = self.files(run(), run())
+        for words in ([], [good], [good, bad, "--against"], ["--against", good, bad]):
+            self.assert_fails(["diff", *words], 2, "a good and a bad trace")
+        self.assert_fails(["diff", good, good, bad], 2, "--against")
+        self.assert_fails(["diff", good, "--against", bad, "--against", bad], 2, "only once")
+        self.assert_fails(["diff", good, bad, "--fail-over", "much"], 2, "--fail-over")
+        self.assert_fails(["diff", good, bad, "--fail-over=-5%"], 2, "--fail-over")
+        self.assert_fails(["diff", good, "missing"], 1, "missing")
+        self.assert_fails(["path", good, "--at", "9s"], 2, "from 0 s to 240 ms")
+        self.assert_fails(["path", good, "--at", "1ms", "--thread", "7"], 2, "no thread with the id 7")
+        self.assert_fails(["path", good, "--thread", "1"], 2, "--at")
+
+
+class Values(DiffCase):
+    def values(self, size):
+        return (variable(1, "plan", "size", [size] * 20) + variable(2, "solve", "row", range(20))
+                + variable(3, "plan", "spare", [0] * 20, "optimised_away") + variable(4, "plan", "pid", [30000 + size] * 20))
+
+    def test_the_cheap_function_with_a_wrong_value_comes_before_its_victim(self):
+        answer = self.diff(run(parse_ms=45, values=self.values(4096)), run(parse_ms=45, solve_ms=700, values=self.values(16)))
+        self.assertEqual(self.suspects(answer), ["plan", "solve"])
+        self.assertIn("`size` was 4096, is 16", answer["suspects"][0]["reason"])
+        self.assertIn("its values look normal", answer["suspects"][1]["reason"])
+        self.assertEqual([(row["name"], row["status"]) for row in answer["suspects"][0]["variables"]],
+                         [("size", "changed"), ("spare", "optimised away")])
+
+    def test_a_changed_value_without_a_slowdown_is_no_suspect(self):
+        answer = self.diff(run(values=self.values(4096)), run(values=self.values(16)))
+        self.assertEqual((answer["suspects"], answer["variables"][0]["status"]), ([], "changed"))
+
+    def test_values_on_one_side_only_are_a_warning(self):
+        self.assertIn("only the bad side has values", self.diff(run(), run(values=self.values(16)))["warnings"][0])
+
+
+class Recorded(DiffCase):
+    SOURCE = """
+        #include <pthread.h>
+        #include <taut.h>
+        #include <unistd.h>
+        __attribute__((noipa)) static void back_off(int us) { usleep(us); }
+        __attribute__((noipa)) static void *load(void *unused) {
+            TAUT_VALUE("delay", DELAY);
+            for (int i = 0; i < 4; i++)
+                back_off(DELAY);
+            return unused;
+        }
+        int main(void) {
+            pthread_t thread;
+            pthread_create(&thread, NULL, load, NULL);
+            return pthread_join(thread, NULL);
+        }"""
+
+    def test_a_sleep_behind_a_tail_call_is_found_across_a_rebuild(self):
+        for name, delay in (("good", 1), ("bad", 200000)):
+            self.taut("record", "-o", f"{name}.taut", "--", self.compile(self.SOURCE, f"-DDELAY={delay}", name=name))
+        answer = self.taut_json("diff", "good.taut", "bad.taut")
+        self.assertEqual(self.suspects(answer)[:2], ["load", "back_off"])
+        self.assertIn("`delay` was 1, is 200000", answer["suspects"][0]["reason"])
+        chain = answer["chains"][0]
+        self.assertEqual((chain["waiting_for"], chain["cause"]), ("joining a thread", "back_off"))
+        middle = f"{(chain['from_ns'] + chain['to_ns']) // 2}ns"
+        self.assertIn("sleeping in back_off", self.taut("path", "bad.taut", "--at", middle, "--thread", chain["tid"]).stdout)
