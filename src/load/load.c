@@ -68,6 +68,7 @@ static void complete(struct draft *draft)
 	}
 	if (has_tasks(&model->tasks))
 		make_idle_blocks(draft);
+	warn_of_unwrapped_calls(model);
 	settle_exits(draft);
 	progress_announce(activity, 0.3);
 	find_wakers(draft);

@@ -20,10 +20,23 @@ void messages_deinit(struct messages *messages)
 	vec_deinit(&messages->needs);
 }
 
+const struct need *first_need(const struct messages *messages, uint32_t call)
+{
+	size_t low = 0;
+	for (size_t high = messages->needs.count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		if (messages->needs.items[middle].call < call)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < messages->needs.count ? &messages->needs.items[low] : NULL;
+}
+
 const char *wait_state_name(enum wait_state state)
 {
 	static const char *const names[WAIT_STATE_COUNT] = { "none",       "late sender",     "late receiver",
-							     "collective", "unrecorded rank", "unfinished" };
+							     "collective", "unrecorded", "unfinished" };
 	return names[state];
 }
 

@@ -40,7 +40,7 @@ struct message_call {
 	uint32_t thread, event; // Its wait. Both are 0 outside the kept part, and for a test that a later call took in.
 	uint32_t cause;         // The call of another rank whose beginning it waited for last.
 	uint8_t state;
-	bool begins_something, is_unfinished;
+	bool does_something, begins_something, is_unfinished;
 	bool is_init, is_finalize;
 };
 
@@ -111,6 +111,16 @@ static inline bool call_is_set_up(const struct message_call *call)
 static inline uint32_t message_arrival(const struct message *message)
 {
 	return message->probe ? message->probe : message->receive;
+}
+
+// The call's needs lie from here on, for as long as they are that call's. NULL past the last of all.
+const struct need *first_need(const struct messages *messages, uint32_t call);
+
+// Whether the need is that of a receiver for the message itself.
+static inline bool is_arrival(const struct messages *messages, const struct need *need)
+{
+	const struct message *message = &messages->sent.items[need->message];
+	return need->message && need->source == message->send && need->call == message_arrival(message);
 }
 
 const char *wait_state_name(enum wait_state state);

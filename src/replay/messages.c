@@ -199,9 +199,7 @@ static void plan_wildcards(struct post *post)
 
 static bool is_replaced(const struct post *post, const struct need *need)
 {
-	const struct message *message = &post->messages->sent.items[need->message];
-	bool is_arrival = need->source == message->send && need->call == message_arrival(message);
-	return post->freedoms[need->message] & (is_arrival ? FREE_ARRIVAL : FREE_SENDER);
+	return post->freedoms[need->message] & (is_arrival(post->messages, need) ? FREE_ARRIVAL : FREE_SENDER);
 }
 
 struct meeting {

@@ -38,6 +38,7 @@ struct route {
 	X(sql) \
 	X(landscape) \
 	X(playback) \
+	X(matrix) \
 	X(source) \
 	/* The list ends here. */
 // clang-format on

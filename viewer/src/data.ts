@@ -37,6 +37,8 @@ export interface Thread {
 	leader: number;
 	parent: number;
 	name: string;
+	/** "rank 3", in the threads of an MPI process. */
+	rank?: string;
 	/** Only in a leader. */
 	command?: string;
 	from_ns: number;
@@ -59,6 +61,8 @@ export interface Trace {
 	analyses: { name: string; summary: string }[];
 	warnings: string[];
 }
+
+export const hasRanks = (trace: Trace) => trace.threads.some(({ rank }) => rank);
 
 /** A Selection may be spread into these. A list of numbers is sent as "1,4-7"; one of texts repeats the parameter. */
 export type Parameters = Record<string, string | number | readonly number[] | readonly string[] | undefined>;

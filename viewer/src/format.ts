@@ -64,7 +64,7 @@ export function plural(amount: number, noun: string): string {
 }
 
 export function threadName(thread: Thread): string {
-	return `${thread.name} ${thread.tid}`;
+	return thread.name === thread.rank ? thread.name : `${thread.name} ${thread.tid}`;
 }
 
 export function cell(value: Cell, unit: Unit): string {

@@ -22,6 +22,8 @@ const light = {
 	outside: '#7fd3b8',
 	unexplained: '#cc79a7',
 	critical: '#14171c',
+	/** Between MPI ranks. */
+	message: '#e69f00',
 	/** The selected function. */
 	chosen: '#56c4ff',
 	/** In a comparison of runs. */
@@ -47,6 +49,7 @@ const dark: Colours = {
 	outside: '#1d6e58',
 	unexplained: '#cc79a7',
 	critical: '#ffffff',
+	message: '#ffb000',
 	chosen: '#b5e6ff',
 	slower: '#e5483b',
 	faster: '#3d8bef',

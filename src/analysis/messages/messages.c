@@ -78,7 +78,7 @@ static const char *verdict(const struct findings *findings, const char **kind)
 	static const char *const phrases[WAIT_STATE_COUNT] = { [WAIT_LATE_SENDER] = "late senders",
 							       [WAIT_LATE_RECEIVER] = "late receivers",
 							       [WAIT_COLLECTIVE] = "waiting at a collective",
-							       [WAIT_UNRECORDED] = "ranks that were not recorded",
+							       [WAIT_UNRECORDED] = "ranks or requests that were not recorded",
 							       [WAIT_UNFINISHED] = "calls that never returned" };
 	const struct efficiency *efficiency = &findings->efficiency;
 	double whole_ns = efficiency->whole_ns;

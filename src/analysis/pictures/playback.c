@@ -4,6 +4,10 @@
 #include "analysis/words.h"
 #include "base/memory.h"
 
+enum {
+	MAX_MESSAGES = 4000
+};
+
 struct player {
 	int64_t ran_ns;
 	const struct thread *thread;
@@ -199,6 +203,27 @@ static void add_locks(const struct stage *stage)
 			  cell_integer((int64_t)map_get(&stage->counted_locks, *lock, 0)));
 }
 
+// Those that are on their way at some time in the stretch, between two of the cast.
+static void add_messages(const struct stage *stage)
+{
+	static const struct column columns[] = { { "from", "From", UNIT_ID }, { "to", "To", UNIT_ID }, { "from_ns", "Sent", UNIT_NS },
+						 { "to_ns", "Received", UNIT_NS }, { "bytes", "Bytes", UNIT_COUNT }, { "tag", "Tag", UNIT_ID } };
+	const struct messages *messages = &stage->model->messages;
+	struct table *table = answer_add_table(stage->answer, "messages", columns, COUNT_OF(columns));
+	bool *is_cast = must_calloc(stage->model->threads.count, sizeof *is_cast);
+	vec_each(player, &stage->cast)
+		is_cast[thread_number(stage->model, player->thread)] = true;
+	vec_each(message, &messages->sent) {
+		const struct message_call *send = &messages->calls.items[message->send];
+		const struct message_call *receive = &messages->calls.items[message->receive];
+		if (is_cast[send->thread] && is_cast[receive->thread] && send->from_ns < stage->scope.to_ns &&
+		    receive->to_ns >= stage->scope.from_ns && table->row_count < MAX_MESSAGES)
+			TABLE_ROW(table, cell_integer(send->thread), cell_integer(receive->thread), cell_integer(send->from_ns),
+				  cell_integer(receive->to_ns), cell_integer((int64_t)message->bytes), cell_integer((int64_t)message->tag));
+	}
+	free(is_cast);
+}
+
 // The stretch shrinks to the lives of those who are kept, so that the stage is not empty while others go on.
 static void thin_cast(struct stage *stage, struct playback_limits limits)
 {
@@ -246,6 +271,7 @@ void playback_answer(const struct model *model, const struct scope *scope, struc
 		add_holds(&stage, thread);
 	}
 	add_locks(&stage);
+	add_messages(&stage);
 	profile_deinit(&stage.profile);
 	map_deinit(&stage.lock_numbers);
 	map_deinit(&stage.counted_locks);

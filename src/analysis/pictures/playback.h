@@ -17,6 +17,7 @@ struct playback_limits {
 // - "work", the time on a core within the stretch, cut at the thread's events: thread, from_ns, to_ns, function.
 // - "holds": thread, lock, from_ns, to_ns, is_shared. One that outlasts the stretch has no end.
 // - "locks", those that the other tables name: id, name, and is_counted if some of its holds were only counted.
+// - "messages", between MPI ranks: the threads from and to, from_ns, to_ns, bytes, tag.
 // - "threads": id, parent, from_ns, to_ns.
 void playback_answer(const struct model *model, const struct scope *scope, struct playback_limits limits,
 		     struct answer *answer);

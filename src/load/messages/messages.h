@@ -1,7 +1,11 @@
 // The steps that turn the records of MPI calls into the model's messages, waits and needs, in their order.
 #pragma once
 
+#include "base/duration.h"
 #include "model/model.h"
+
+// A call that lasts this much longer than its bytes explain was waiting for something.
+#define STALL_NS (50 * MICROSECOND_NS)
 
 struct draft;
 
@@ -58,6 +62,9 @@ void bind_message_calls(struct model *model);
 void find_needs(struct draft *draft);
 // waits.c: makes blocks of those waits, whether the thread spun or slept in them.
 void make_message_blocks(struct draft *draft);
+
+// unwrapped.c: warns of samples inside MPI that lie in no recorded call. Also for a trace without ranks.
+void warn_of_unwrapped_calls(struct model *model);
 
 // For all these steps.
 static inline bool is_message_wait(const struct event *event)

@@ -12,8 +12,6 @@ enum {
 	LEAST_LIMIT_BYTES = 4000,
 	USUAL_LIMIT_BYTES = 8256,
 };
-// A call that lasts this much longer than its bytes explain was waiting for something.
-#define STALL_NS (50 * MICROSECOND_NS)
 
 struct finder {
 	const struct draft *draft;

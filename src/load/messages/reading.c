@@ -100,6 +100,7 @@ static void add_operation(struct draft *draft, const struct record *record, uint
 	operation.call = enclosing_call(draft, thread, record->time_ns);
 	struct message_call *call = &draft->model->messages.calls.items[operation.call];
 	operation.time_ns = call->from_ns;
+	call->does_something = true;
 	call->begins_something |= record->kind == RECORD_MESSAGE_RECEIVE ? !operation.request && !operation.is_probe
 									 : record->kind != RECORD_MESSAGE_DONE;
 	vec_push(&draft->messages.operations, operation);

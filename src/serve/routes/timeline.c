@@ -1,5 +1,5 @@
-// The threads in "rows" over the selected time: their activities, captions, regions and wake-ups, and the critical
-// path. The work follows the pixels, however many events lie behind them.
+// The threads in "rows" over the selected time: their activities, captions, regions, wake-ups and messages, and
+// the critical path. The work follows the pixels, however many events lie behind them.
 #include "analysis/needs.h"
 #include "analysis/words.h"
 #include "base/memory.h"
@@ -13,6 +13,7 @@ enum {
 	PIXELS_PER_CAPTION = 30,
 	PIXELS_PER_REGION = 3,
 	PIXELS_PER_WAKE_UP = 16,
+	EVENTS_BEYOND = 16,
 	USUAL_ROWS = 500,
 	EMBEDDED_PIXELS = 300 * 1000
 };
@@ -159,6 +160,34 @@ static void write_wake_ups(struct drawing *drawing, const struct thread *thread)
 	json_end_array(json);
 }
 
+// The sender, its time and the time of arrival, for each; absent where they would crowd the row.
+static void write_messages(struct drawing *drawing, const struct thread *thread)
+{
+	const struct messages *messages = &drawing->request->model->messages;
+	const struct ruler *ruler = &drawing->ruler;
+	yajl_gen json = drawing->request->json;
+	size_t first = count_until(&thread->events, (int64_t)ruler->from_ns);
+	size_t end = count_until(&thread->events, (int64_t)ruler_ns(ruler, (double)ruler->width));
+	if (thread->rank && end - first > ruler->width)
+		return;
+	json_array(json, "messages");
+	// A few calls more, for messages that are still on their way at the right edge.
+	for (size_t i = first; thread->rank && i < MIN(end + EVENTS_BEYOND, thread->events.count); i++) {
+		const struct event *event = &thread->events.items[i];
+		if (event->kind != EVENT_RESUME || event->call != CALL_MESSAGE)
+			continue;
+		const struct need *need = first_need(messages, event->value);
+		for (; need && need <= vec_last(&messages->needs) && need->call == event->value; need++) {
+			if (!is_arrival(messages, need))
+				continue;
+			json_integer(json, NULL, messages->calls.items[need->source].thread);
+			json_integer(json, NULL, messages->calls.items[need->source].from_ns);
+			json_integer(json, NULL, event->time_ns);
+		}
+	}
+	json_end_array(json);
+}
+
 static void write_row(struct drawing *drawing, uint32_t number)
 {
 	struct request *request = drawing->request;
@@ -174,6 +203,8 @@ static void write_row(struct drawing *drawing, uint32_t number)
 		write_captions(drawing, thread, &strip);
 		write_regions(drawing, number);
 		write_wake_ups(drawing, thread);
+		if (has_ranks(&request->model->messages))
+			write_messages(drawing, thread);
 	}
 	json_end_object(request->json);
 	strip_deinit(&strip);

@@ -21,6 +21,8 @@ static void write_thread(struct request *request, const struct thread *thread)
 	json_integer(json, "leader", thread->leader);
 	json_integer(json, "parent", thread->parent);
 	json_text(json, "name", thread_label(model, thread));
+	if (thread->rank)
+		json_text(json, "rank", model->messages.ranks.items[thread->rank].label);
 	if (thread->leader == thread_number(model, thread))
 		json_text(json, "command",
 			  string_set_format(&request->texts, "%.*s", MAX_COMMAND_BYTES,

@@ -108,6 +108,7 @@ function Stage({ stretch, locks, step, until, stepsPerSecond, isPartial }: Stage
 			})}
 			<svg width={width} height={height} aria-hidden="true">
 				{places.filter(({ kind }) => kind === 'lock').flatMap((place) => holdersOf(place.id).map((thread) => link(chips.get(thread), place, 'holds')))}
+				{moment.messages.map(({ from, to }) => from !== to && link(chips.get(from), chips.get(to), 'message'))}
 				{step.changes.map(({ by, thread }) => by !== undefined && link(chips.get(by), chips.get(thread), 'wakes'))}
 			</svg>
 		</div>
@@ -153,7 +154,7 @@ function Story({ steps, index, onSeek }: { steps: Step[]; index: number; onSeek:
 
 function readStretch(answer: Answer): Stretch {
 	const { from_ns, to_ns } = answer.figures as Record<string, number>;
-	return { from_ns, to_ns, spans: rowsOf(answer, 'spans'), work: rowsOf(answer, 'work'), holds: rowsOf(answer, 'holds'), locks: withOwnNames(rowsOf(answer, 'locks')), threads: rowsOf(answer, 'threads') };
+	return { from_ns, to_ns, spans: rowsOf(answer, 'spans'), work: rowsOf(answer, 'work'), holds: rowsOf(answer, 'holds'), locks: withOwnNames(rowsOf(answer, 'locks')), messages: rowsOf(answer, 'messages'), threads: rowsOf(answer, 'threads') };
 }
 
 interface PlayerProps {

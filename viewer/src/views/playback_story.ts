@@ -1,4 +1,5 @@
 // Turns a stretch of the run into steps, each with the state of every thread and lock and a sentence on what changed.
+import { plural } from '../format';
 import type { State } from './measures';
 
 export interface Span {
@@ -28,6 +29,16 @@ export interface Lock {
 	is_counted: boolean;
 }
 
+/** From the beginning of its send to the end of its receive, between two threads. */
+export interface Message {
+	from: number;
+	to: number;
+	from_ns: number;
+	to_ns: number;
+	bytes: number;
+	tag: number;
+}
+
 export interface Stretch {
 	from_ns: number;
 	to_ns: number;
@@ -36,6 +47,7 @@ export interface Stretch {
 	work: { thread: number; from_ns: number; to_ns: number; function?: string }[];
 	holds: Hold[];
 	locks: Lock[];
+	messages: Message[];
 	threads: { id: number; parent?: number; from_ns: number; to_ns: number }[];
 }
 
@@ -62,6 +74,7 @@ function describe(span: Span, before: Span | undefined, name: (thread: number) =
 	}
 	if (span.state === 'running') return { text: `${own} gets ${core}.` };
 	if (span.state === 'runnable') return { text: `${own} is preempted: it loses its core.` };
+	if (span.reason === `waiting${where}`) return { text: `${own} waits${where}.` };
 	return { text: span.lock ? `${own} must wait${where} for ${span.reason}.` : `${own} blocks${where}: ${span.reason}.` };
 }
 
@@ -89,6 +102,10 @@ export function stepsOf(stretch: Stretch, holds: readonly Hold[], name: (thread:
 		add(from_ns, { thread: id, by: parent, text: parent ? `${name(parent)} starts ${name(id)}.` : `${name(id)} starts.` });
 		add(to_ns, { thread: id, text: `${name(id)} ends.` });
 	}
+	for (const { from, to, from_ns, to_ns, bytes, tag } of stretch.messages) {
+		add(from_ns, { thread: from, text: `${name(from)} sends ${plural(bytes, 'byte')} to ${name(to)}, with tag ${tag}.` });
+		add(to_ns, { thread: to, text: `${name(to)} has received ${plural(bytes, 'byte')} from ${name(from)}.` });
+	}
 	stretch.spans.forEach((span, i) => {
 		const before = stretch.spans[i - 1];
 		if (before?.thread === span.thread) add(span.from_ns, { thread: span.thread, ...describe(span, before, name) });
@@ -107,11 +124,14 @@ export interface Moment {
 	/** Of the threads that are alive, those that have been in their state longest first. */
 	spans: Span[];
 	holds: Hold[];
+	/** Those on their way, one for each sender and receiver. */
+	messages: Message[];
 }
 
 export function momentAt(stretch: Stretch, time: number): Moment {
 	const covers = ({ from_ns, to_ns = Infinity }: { from_ns: number; to_ns?: number }) => from_ns <= time && time < to_ns;
-	return { spans: stretch.spans.filter(covers).sort((a, b) => a.from_ns - b.from_ns), holds: stretch.holds.filter(covers) };
+	const routes = new Map(stretch.messages.filter(covers).map((message) => [`${message.from} ${message.to}`, message]));
+	return { spans: stretch.spans.filter(covers).sort((a, b) => a.from_ns - b.from_ns), holds: stretch.holds.filter(covers), messages: [...routes.values()] };
 }
 
 /** Locks that were made at one place share a name, and get their number after it. */

@@ -11,6 +11,7 @@ import { fold } from './fold';
 import { parallelism } from './parallelism';
 import { locks } from './locks';
 import { waits } from './waits';
+import { messages } from './messages';
 import { scaling } from './scaling';
 import { playback } from './playback';
 import { landscape } from './landscape';
@@ -28,6 +29,7 @@ export const views: View[] = [
 	parallelism,
 	locks,
 	waits,
+	messages,
 	scaling,
 	playback,
 	landscape,

@@ -1,5 +1,5 @@
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { isExported, useData, useTrace } from '../data';
+import { hasRanks, isExported, useData, useTrace } from '../data';
 import { useKeys } from '../keys';
 import { Canvas, type Draw, useSize } from '../parts/canvas';
 import { Choice, Legend } from '../parts/controls';
@@ -9,7 +9,7 @@ import { useSelection, useSetting } from '../state';
 import type { View } from '../view';
 import { Inspector, type Pick, useMoment } from './timeline/inspector';
 import { layOut, rowIndexAt, threadEntries } from './timeline/layout';
-import { arrowsOf, fewArrows, paintCores, paintPicked, paintThreads, type TimelineData } from './timeline/paint';
+import { arrowsOf, fewArrows, MAX_MESSAGES, messagesOf, paintCores, paintPicked, paintThreads, type TimelineData } from './timeline/paint';
 import { Labels, threadOnCore, Tip } from './timeline/rows';
 import './timeline/timeline.css';
 
@@ -19,6 +19,7 @@ const AXIS_HEIGHT = 22;
 const PAGE_ROWS = 8;
 // In one answer. Hundreds of compact rows get coarser columns, so that they pan as quickly as a few.
 const MOST_PIXELS = 150_000;
+const MESSAGE_LEGEND = ['var(--message)', 'message'] as const;
 
 function useSwitch(name: string, usual: boolean, caption: string) {
 	const [value, setValue] = useSetting(`timeline.${name}`, String(+usual));
@@ -41,6 +42,8 @@ function Timeline() {
 	const [kind, setKind] = useSetting<'threads' | 'cores'>('timeline.rows', 'threads');
 	const [showsPath, pathSwitch, flipPath] = useSwitch('path', true, 'Critical path');
 	const [showsArrows, arrowsSwitch] = useSwitch('arrows', true, 'Wake-ups');
+	const [wantsMessages, messagesSwitch] = useSwitch('messages', true, 'Messages');
+	const isMpi = useMemo(() => hasRanks(trace), []);
 	const [isCompact, compactSwitch] = useSwitch('compact', false, 'Compact');
 	const [hidesOthers, othersSwitch] = useSwitch('only', false, 'Only selected');
 	const [pick, setPick] = usePick();
@@ -70,6 +73,9 @@ function Timeline() {
 	const names = data?.names ?? [];
 	const allArrows = useMemo(() => (picture && !byCore ? arrowsOf(trace, picture, visible) : []), [picture, rows, first, end]);
 	const arrows = showsArrows && !isCompact ? fewArrows(allArrows, range.from, range.to) : [];
+	const showsMessages = isMpi && wantsMessages && !byCore && !isCompact;
+	const allMessages = useMemo(() => (picture && showsMessages ? messagesOf(picture, visible) : []), [picture, rows, first, end, showsMessages]);
+	const messages = fewArrows(allMessages, range.from, range.to, MAX_MESSAGES);
 	const moment = useMoment(pick);
 
 	const scale = scaleOf(range, 0, width);
@@ -110,12 +116,12 @@ function Timeline() {
 		if (picture) {
 			const scene = { context, theme, trace, scale, width, picture, names, visible, rowOf: (id: number) => rowsById.get(id), isSelected };
 			if (byCore) paintCores(scene);
-			else paintThreads(scene, showsPath, arrows);
+			else paintThreads(scene, showsPath, arrows, messages);
 			if (moment.data && !byCore) paintPicked(scene, moment.data);
 		}
 		context.translate(0, scrollTop);
 		if (mark) paintMark(context, theme, mark, height);
-	}, [picture, rows, scrollTop, width, selection, showsPath, showsArrows, moment.data, mark]);
+	}, [picture, rows, scrollTop, width, selection, showsPath, showsArrows, showsMessages, moment.data, mark]);
 
 	const hovered = hover && !hover.buttons ? rowAt(hover.offsetY) : undefined;
 	return (
@@ -124,13 +130,14 @@ function Timeline() {
 				<Choice label="Rows" value={kind} onChange={setKind} options={[['threads', 'Threads'], ['cores', 'Cores']]} />
 				{!byCore && pathSwitch}
 				{!byCore && arrowsSwitch}
+				{!byCore && isMpi && messagesSwitch}
 				{compactSwitch}
 				{!byCore && selection.threads && othersSwitch}
 				<span class="spacer" />
 				{byCore ? (
 					<span class="dim">Colours tell threads apart. In a gap the core was idle, or ran another program.</span>
 				) : (
-					<Legend entries={showsPath ? [...ACTIVITY_LEGEND, PATH_LEGEND] : ACTIVITY_LEGEND} />
+					<Legend entries={[...ACTIVITY_LEGEND, ...(showsPath ? [PATH_LEGEND] : []), ...(showsMessages ? [MESSAGE_LEGEND] : [])]} />
 				)}
 			</div>
 			{error && <p class="notice" role="alert">{error}</p>}
@@ -138,7 +145,7 @@ function Timeline() {
 			<div class="split timeline" style={{ '--label-width': `${LABEL_WIDTH}px` }}>
 				<div class="column">
 					<div class="axis" style={{ width: size.width }}>
-						<small>{!arrows && 'Zoom in for wake-ups'}</small>
+						<small>{!messages ? 'Zoom in for messages' : !arrows && 'Zoom in for wake-ups'}</small>
 						<Canvas
 							label="Time axis"
 							draw={(context, _, theme) => paintGrid(context, theme, scale, range, 4, AXIS_HEIGHT, AXIS_HEIGHT / 2)}

@@ -50,7 +50,7 @@ export function threadEntries(trace: Trace, only?: number[]): Entry[] {
 		const [leader, indent] = next;
 		const threads = members.get(leader.number) ?? [];
 		const isAlone = threads.length === 1 && threads[0] === leader;
-		const command = leader.command?.replace(/^\S*\/(?=\S)/, '') || leader.name;
+		const command = leader.rank ?? (leader.command?.replace(/^\S*\/(?=\S)/, '') || leader.name);
 		if (threads.length && !isAlone)
 			entries.push({ id: -leader.number, label: command, title: command, note: `pid ${leader.pid}`, threads: threads.map(({ number }) => number), indent, lanes: 0 });
 		for (const { number, name, tid, lanes } of threads)

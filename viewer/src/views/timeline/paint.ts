@@ -7,6 +7,7 @@ import type { Moment } from './inspector';
 import { LANE_HEIGHT, type Row } from './layout';
 
 const MAX_ARROWS = 120;
+export const MAX_MESSAGES = 500;
 const TEXT_HEIGHT = 12;
 
 /** Captions and lanes are boxes: each a start, an end and an index into the names. */
@@ -15,6 +16,8 @@ export interface TimelineRow extends StripRow {
 	lanes?: number[][];
 	/** Each the waker, its time and the time of waking. Absent where there are too many to show. */
 	wake_ups?: number[];
+	/** The same for the MPI messages that it receives. */
+	messages?: number[];
 	/** For a core: runs of the thread on it. */
 	threads?: number[];
 }
@@ -108,12 +111,19 @@ export function arrowsOf(trace: Trace, picture: Picture<TimelineRow>, visible: R
 	return arrows;
 }
 
-export function fewArrows(arrows: Arrow[] | undefined, from: number, to: number): Arrow[] | undefined {
-	const shown = arrows?.filter(([, fromNs, , toNs]) => toNs >= from && fromNs <= to);
-	return shown && shown.length <= MAX_ARROWS ? shown : undefined;
+/** Those that arrive in the visible rows. Undefined if there are too many to show. */
+export function messagesOf(picture: Picture<TimelineRow>, visible: Row[]): Arrow[] | undefined {
+	const rows = visible.flatMap(({ id }) => picture.row(id) ?? []);
+	if (rows.some((row) => !row.messages)) return undefined;
+	return rows.flatMap((row) => triples(row.messages).map(([sender, sentNs, arrivedNs]): Arrow => [sender, sentNs, row.id, arrivedNs]));
 }
 
-export function paintThreads(scene: Scene, showsPath: boolean, arrows: Arrow[] = []) {
+export function fewArrows(arrows: Arrow[] | undefined, from: number, to: number, most = MAX_ARROWS): Arrow[] | undefined {
+	const shown = arrows?.filter(([, fromNs, , toNs]) => toNs >= from && fromNs <= to);
+	return shown && shown.length <= most ? shown : undefined;
+}
+
+export function paintThreads(scene: Scene, showsPath: boolean, arrows: Arrow[] = [], messages: Arrow[] = []) {
 	const { context, theme, scale, picture } = scene;
 	for (const row of scene.visible) {
 		context.globalAlpha = scene.isSelected(row.id) ? 1 : 0.3;
@@ -123,9 +133,14 @@ export function paintThreads(scene: Scene, showsPath: boolean, arrows: Arrow[] =
 	}
 	context.globalAlpha = 0.55;
 	context.fillStyle = context.strokeStyle = theme.text;
-	for (const arrow of arrows) paintArrow(scene, ...arrow);
+	// A message that ended a wait stands for that wake-up too.
+	const sent = new Set(messages.map((message) => message.slice(0, 3).join()));
+	for (const arrow of arrows) if (!sent.has(arrow.slice(0, 3).join())) paintArrow(scene, ...arrow);
 	context.globalAlpha = 1;
 	if (showsPath) paintPath(context, theme, scale, picture.strips, scene.rowOf);
+	context.fillStyle = context.strokeStyle = theme.message;
+	context.lineWidth = 2;
+	for (const message of messages) paintArrow(scene, ...message);
 }
 
 /** Each pixel has the colour of a thread that ran in it, and is as high as the core was busy. */
