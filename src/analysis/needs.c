@@ -19,7 +19,7 @@ static const struct {
 	{ "report", 0 }, { "sql", 0 }, { "view", 0 }, { "export", 0 }, { "causal", 0 },
 	{ "diff", PROFILE },
 	{ "frames", TIMELINE },
-	{ "path", GRAPH }, { "whatif", GRAPH }, { "scale", GRAPH },
+	{ "path", GRAPH }, { "whatif", GRAPH }, { "scale", GRAPH }, { "messages", GRAPH },
 	{ "locks", CONTENT_EVERYTHING }, { "latency", CONTENT_EVERYTHING }, { "tasks", CONTENT_EVERYTHING },
 	// Options.
 	{ "--by", PROFILE }, { "--source", PROFILE | CONTENT_TIME },
@@ -34,14 +34,14 @@ static const struct {
 	{ "flame", PROFILE }, { "lines", PROFILE }, { "source", PROFILE },
 	{ "timeline", TIMELINE }, { "moment", TIMELINE }, { "parallelism", TIMELINE }, { "landscape", TIMELINE },
 	{ "levers", GRAPH }, { "curve", GRAPH }, { "scaling", GRAPH }, { "waits", GRAPH }, { "playback", GRAPH },
-	{ "cores", TIMELINE | CONTENT_CORES },
+	{ "cores", TIMELINE | CONTENT_CORES }, { "matrix", GRAPH },
 	// SQL.
 	{ "table stacks", 0 }, { "table frames", 0 }, { "table functions", 0 }, { "table modules", 0 },
 	{ "table weights", PROFILE },
 	{ "table run", TIMELINE }, { "table threads", TIMELINE }, { "table spans", TIMELINE },
 	{ "table waits", TIMELINE }, { "table events", TIMELINE }, { "table samples", TIMELINE },
 	{ "table slices", TIMELINE }, { "table objects", TIMELINE }, { "table edges", TIMELINE },
-	{ "table calls", TIMELINE }, { "table regions", TIMELINE },
+	{ "table calls", TIMELINE }, { "table regions", TIMELINE }, { "table transfers", GRAPH },
 };
 // clang-format on
 

@@ -55,6 +55,8 @@ void debug_info_set_name(struct debug_info *info, Dwarf_Die *die, const char *na
 Dwarf_Die debug_info_declaration(Dwarf_Die die);
 // The mangled name, or NULL.
 const char *debug_info_linkage_name(Dwarf_Die *die);
+// Whether the symbol is only the function's name with the underscore that Fortran adds.
+bool debug_info_is_fortran_symbol(Dwarf_Die *die, const char *symbol);
 // The entry's type without typedefs and qualifiers, and its size, which is not zero.
 bool debug_info_type(Dwarf_Die *die, Dwarf_Die *type, Dwarf_Word *size_bytes);
 

@@ -4,6 +4,7 @@
 
 #include <dwarf.h>
 #include <inttypes.h>
+#include <string.h>
 
 enum {
 	MAX_LINKS = 8
@@ -104,6 +105,14 @@ const char *debug_info_linkage_name(Dwarf_Die *die)
 	return dwarf_formstring(&attribute);
 }
 
+bool debug_info_is_fortran_symbol(Dwarf_Die *die, const char *symbol)
+{
+	const char *name = dwarf_diename(die);
+	size_t length = name ? strlen(name) : 0;
+	return name && strncmp(symbol, name, length) == 0 && symbol[length] == '_' &&
+	       (!symbol[length + 1] || symbol[length + 1] == '.');
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): bounded by `depth`.
 static const char *name_of(struct debug_info *info, Dwarf_Die *die, int depth)
 {
@@ -113,7 +122,7 @@ static const char *name_of(struct debug_info *info, Dwarf_Die *die, int depth)
 		return info->texts.texts.items[known - 1];
 	int tag = dwarf_tag(&declaration);
 	const char *symbol = tag == DW_TAG_subprogram ? debug_info_linkage_name(die) : NULL;
-	char *name = symbol ? symbols_readable_name(symbol) : own_name(die);
+	char *name = symbol && !debug_info_is_fortran_symbol(die, symbol) ? symbols_readable_name(symbol) : own_name(die);
 	Dwarf_Die owner;
 	if (!symbol && *name && depth < DEBUG_INFO_MAX_DEPTH && find_owner(info, &declaration, &owner)) {
 		char *inner = name;

@@ -47,6 +47,10 @@ char *symbols_readable_name(const char *symbol)
 	char *readable = rust_demangle(name, DMGL_NO_OPTS);
 	if (!readable && strncmp(name, "_Z", 2) == 0)
 		readable = cplus_demangle_v3(name, DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
+	// gfortran calls a module's procedure __module_MOD_procedure.
+	const char *mark = !readable && strncmp(name, "__", 2) == 0 ? strstr(name + 2, "_MOD_") : NULL;
+	if (mark)
+		readable = must_format("%.*s::%s", (int)(mark - name - 2), name + 2, mark + strlen("_MOD_"));
 	if (!readable)
 		return name;
 	free(name);

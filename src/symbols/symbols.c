@@ -237,7 +237,7 @@ static void put_frame(struct job *job, const struct place *frame)
 			put_symbol(job, symbol);
 		debug_info_call_site(&job->info, scope, &symbol.file, &symbol.line);
 	}
-	if (frame->symbol)
+	if (frame->symbol && !(scope && debug_info_is_fortran_symbol(&scope->die, frame->symbol)))
 		symbol.function = readable_name(job, frame->symbol);
 	else
 		symbol.function = scope ? debug_info_name(&job->info, &scope->die) : "";

@@ -54,6 +54,11 @@ static int64_t gather_points(struct ordering *ordering, const struct messages *m
 		add_point(ordering, messages, message->send, false);
 		add_point(ordering, messages, message_arrival(message), true);
 		ordering->gate_count++;
+		if (!message->is_synchronous || !message->post)
+			continue;
+		add_point(ordering, messages, message->post, false);
+		add_point(ordering, messages, message->send_end, true);
+		ordering->gate_count++;
 	}
 	vec_each(collective, &messages->collectives)
 		add_collective(ordering, messages, collective);
