@@ -65,7 +65,7 @@ static void add_symbol(struct trace_code *code, const struct record_symbol *reco
 							 .line = (uint32_t)record->line,
 							 .inner = frame->outermost });
 	frame->outermost = (uint32_t)code->symbols.count - 1;
-	frame->calls = keep(code, record->calls);
+	frame->calls = record->calls ? keep(code, record->calls) : NULL;
 	code->model->code.modules.items[frame->module].has_lines |= record->line != 0;
 }
 
