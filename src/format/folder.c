@@ -73,6 +73,13 @@ static uint64_t thread_of(struct merger *merger, uint64_t thread)
 	return thread ? map_number(&merger->threads, thread, merger->index) : 0;
 }
 
+// A number that means one thing throughout a recording, and another in the next. Those of tasks go by process anyway.
+static bool is_key(enum record_kind kind, const struct field *field)
+{
+	return field->type == FIELD_NUMBER && kind != RECORD_FORK && kind != RECORD_TASK &&
+	       (strcmp(field->name, "id") == 0 || strcmp(field->name, "key") == 0);
+}
+
 static void renumber(struct merger *merger, struct record *record, const struct record_shape *shape)
 {
 	record->thread = (uint32_t)thread_of(merger, record->thread);
@@ -84,8 +91,8 @@ static void renumber(struct merger *merger, struct record *record, const struct 
 			record->words[i] = thread_of(merger, record->words[i]);
 		else if (type_shapes[field->type].prefix)
 			record->words[i] = merger->numbers[field->type].items[record->words[i]];
-		else if (field->type == FIELD_NUMBER && (strcmp(field->name, "id") == 0 || strcmp(field->name, "key") == 0))
-			record->words[i] ^= merger->index << FILE_SHIFT; // These hold only within one recording.
+		else if (is_key(record->kind, field))
+			record->words[i] ^= merger->index << FILE_SHIFT;
 	}
 }
 
