@@ -84,6 +84,8 @@ static const char *in_function(struct string_set *texts, const struct model *mod
 			       bool with_place)
 {
 	const struct function *function = stack_function(&model->code, limit->stack);
+	if (limit->kind == LIMIT_OUTSIDE && limit->call == CALL_MESSAGE) // The wait has the routine's name already.
+		return "";
 	if (limit->stack_share < 0.25 || (function->is_placeholder && strcmp(function->name, "[kernel]") != 0)) {
 		const char *label = thread_label(model, &model->threads.items[limit->thread]);
 		return limit->stack && limit->kind != LIMIT_OUTSIDE ? string_set_format(texts, " in %s", label) : "";
