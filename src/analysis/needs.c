@@ -17,10 +17,12 @@ static const struct {
 } needs[] = {
 	// Commands and analyses. Those that need nothing ask again for each part of their answer.
 	{ "report", 0 }, { "sql", 0 }, { "view", 0 }, { "export", 0 }, { "causal", 0 },
-	{ "diff", PROFILE },
+	{ "diff", PROFILE }, // Without dependencies it compares only weights.
 	{ "frames", TIMELINE },
-	{ "path", GRAPH }, { "whatif", GRAPH }, { "scale", GRAPH }, { "messages", GRAPH },
+	{ "path", GRAPH }, { "whatif", GRAPH }, { "scale", GRAPH },
 	{ "locks", CONTENT_EVERYTHING }, { "latency", CONTENT_EVERYTHING }, { "tasks", CONTENT_EVERYTHING },
+	{ "values", CONTENT_EVERYTHING }, { "fold", CONTENT_EVERYTHING },
+	{ "messages", GRAPH | CONTENT_MESSAGES },
 	// Options.
 	{ "--by", PROFILE }, { "--source", PROFILE | CONTENT_TIME },
 	{ "--by thread", TIMELINE }, { "--thread", TIMELINE }, { "--process", TIMELINE },
@@ -29,19 +31,20 @@ static const struct {
 	{ "--format pprof", PROFILE }, { "--format folded", PROFILE }, { "--format speedscope", PROFILE },
 	{ "--format sqlite", 0 }, { "--format coz", 0 },
 	// The page's views and routes, where they are not named after a command.
-	{ "trace", 0 }, { "outline", 0 }, { "analysis", 0 }, { "summary", 0 }, { "overview", 0 }, { "tables", 0 },
+	{ "trace", 0 }, { "analysis", 0 }, { "overview", 0 }, { "tables", 0 },
 	{ "live", 0 },
-	{ "flame", PROFILE }, { "lines", PROFILE }, { "source", PROFILE },
+	{ "flame", PROFILE }, { "lines", PROFILE | CONTENT_TIME }, { "source", PROFILE | CONTENT_TIME },
+	{ "outline", TIMELINE }, { "summary", TIMELINE },
 	{ "timeline", TIMELINE }, { "moment", TIMELINE }, { "parallelism", TIMELINE }, { "landscape", TIMELINE },
 	{ "levers", GRAPH }, { "curve", GRAPH }, { "scaling", GRAPH }, { "waits", GRAPH }, { "playback", GRAPH },
-	{ "cores", TIMELINE | CONTENT_CORES }, { "matrix", GRAPH },
+	{ "cores", TIMELINE | CONTENT_CORES }, { "matrix", GRAPH | CONTENT_MESSAGES },
 	// SQL.
 	{ "table stacks", 0 }, { "table frames", 0 }, { "table functions", 0 }, { "table modules", 0 },
 	{ "table weights", PROFILE },
 	{ "table run", TIMELINE }, { "table threads", TIMELINE }, { "table spans", TIMELINE },
 	{ "table waits", TIMELINE }, { "table events", TIMELINE }, { "table samples", TIMELINE },
 	{ "table slices", TIMELINE }, { "table objects", TIMELINE }, { "table edges", TIMELINE },
-	{ "table calls", TIMELINE }, { "table regions", TIMELINE }, { "table transfers", GRAPH },
+	{ "table calls", TIMELINE }, { "table regions", TIMELINE }, { "table transfers", TIMELINE | CONTENT_MESSAGES },
 };
 // clang-format on
 
@@ -81,6 +84,8 @@ const char *needs_content_name(enum content content)
 		return "dependencies between threads";
 	case CONTENT_CORES:
 		return "the times at which threads were on a core";
+	case CONTENT_MESSAGES:
+		return "the ranks and messages of MPI";
 	default:
 		return "the locks, calls and requests that taut's runtime sees";
 	}
@@ -102,7 +107,7 @@ const char *needs_remedy_for_dependencies(const struct model *model)
 
 struct error *needs_check_contents(const struct model *model, const char *name, unsigned contents)
 {
-	static const enum content tellers[] = { CONTENT_CALLS, CONTENT_DEPENDENCIES, CONTENT_TIMELINE,
+	static const enum content tellers[] = { CONTENT_CALLS, CONTENT_MESSAGES, CONTENT_DEPENDENCIES, CONTENT_TIMELINE,
 						CONTENT_TIME,  CONTENT_CORES,        CONTENT_CODE };
 	const struct origin *origin = &model->origin;
 	for (size_t i = 0; i < COUNT_OF(tellers); i++)

@@ -1,5 +1,6 @@
 #include "analysis/diff/diff.h"
 
+#include "analysis/diff/weights.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/chain.h"
@@ -163,14 +164,44 @@ static void check_limit(const struct answer *answer, int *status)
 	}
 }
 
+static void print_weights(FILE *out, const struct answer *answer, void *context)
+{
+	(void)context;
+	bool is_time = answer_get(answer, "good_ns").type != CELL_ABSENT;
+	double change = answer_get(answer, "change").real;
+	char *unit = text_for_terminal(answer_get(answer, "unit").text);
+	fprintf(out, "From %s to %s in %s: %s%s.\n\n", figure_text(answer, is_time ? "good_ns" : "good").text,
+		figure_text(answer, is_time ? "bad_ns" : "bad").text, unit, change >= 0.005 ? "+" : "",
+		percent_text(change).text);
+	if (answer_table(answer, "suspects")->row_count)
+		output_table(out, answer_table(answer, "suspects"), 2 * USUAL_FUNCTIONS);
+	else
+		fputs("No function grew by 0.5% of that.\n", out);
+	free(unit);
+}
+
+static struct error *compare_weights(const struct sides *sides, int *status)
+{
+	struct answer answer = { 0 };
+	struct error *error = weights_diff_answer(sides, &answer);
+	if (!error)
+		error = output_answer(stdout, &answer, print_weights, NULL);
+	if (!error)
+		check_limit(&answer, status);
+	answer_deinit(&answer);
+	return error;
+}
+
 static struct error *run(char **operands, int *status)
 {
 	struct side_traces traces = { 0 };
 	struct error *error = side_traces_name(&traces, operands, "diff");
 	if (!error)
 		error = side_traces_load(&traces);
-	if (!error) {
-		struct sides sides = side_traces_models(&traces);
+	struct sides sides = side_traces_models(&traces);
+	if (!error && weights_are_all(&sides)) {
+		error = compare_weights(&sides, status);
+	} else if (!error) {
 		struct comparison comparison;
 		struct answer answer = { 0 };
 		struct printing printing = { 0 };

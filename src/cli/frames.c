@@ -46,10 +46,12 @@ static void print_findings(FILE *out, const struct answer *answer, const char *p
 	for (struct row finding = { findings, 0 }; finding.index < findings->row_count; finding.index++)
 		print_finding(out, finding, &texts);
 	if (!findings->row_count) {
+		const char *kinds = answer_get(answer, "looked_for").text;
 		terminal_write_wrapped(
 			out,
-			"No straggler, serial phase, lock convoy, oversubscription or idleness beside waiting "
-			"work costs 5% of the run.",
+			kinds ? string_set_format(&texts, "No %s costs 5%% of the run; the file can show nothing else.", kinds)
+			      : "No straggler, serial phase, lock convoy, oversubscription or idleness beside waiting "
+				"work costs 5% of the run.",
 			0);
 		fputc('\n', out);
 	}

@@ -74,6 +74,13 @@ struct error *coz_write(const struct model *model, FILE *out)
 			coz_write_series(experiments, experiment->series, out);
 	}
 	map_deinit(&written);
+	// Only a profile that came from Coz has both experiments and weights.
+	for (size_t i = 0; model->origin.format && i < model->threads.items[1].slices.count; i++) {
+		const struct slice *slice = &model->threads.items[1].slices.items[i];
+		fputs("samples", out);
+		write_name(out, "location", stack_function(&model->code, slice->stack)->name);
+		fprintf(out, "\tcount=%" PRId64 "\n", slice->to_ns - slice->from_ns);
+	}
 	return NULL;
 }
 

@@ -33,6 +33,8 @@ void settle_origin(struct draft *draft)
 	model->origin.is_exact = has_slices || !is_sampled;
 	if (model->origin.format && model->code.stacks.count == 1)
 		model->origin.lacks |= CONTENT_CODE;
+	if (model->origin.format && !has_ranks(&model->messages))
+		model->origin.lacks |= CONTENT_MESSAGES;
 	if (model->origin.is_exact)
 		model->origin.gap_stack = code_placeholder_stack(&model->code, 0, "[between slices]");
 }

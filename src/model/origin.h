@@ -13,7 +13,8 @@ enum content {
 	CONTENT_DEPENDENCIES = 8, // Who waited for whom.
 	CONTENT_CORES = 16,       // When a thread was on a core. Otherwise "running" only means busy.
 	CONTENT_CALLS = 32,       // What taut's runtime sees: locks, requests, tasks.
-	CONTENT_EVERYTHING = 63,
+	CONTENT_MESSAGES = 64,    // MPI's ranks and what they sent.
+	CONTENT_EVERYTHING = 127,
 };
 
 struct origin {

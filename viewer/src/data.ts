@@ -48,7 +48,19 @@ export interface Thread {
 	lanes: number;
 }
 
+/** Where a trace is another tool's file. */
+export interface Source {
+	format: string;
+	has_slices: boolean;
+	/** Of its weights, if they are no times. Each then stands as `ns_per_unit` nanoseconds. */
+	unit?: string;
+	ns_per_unit: number;
+	/** Why the file cannot answer a view, a route or an option. */
+	refusals: Record<string, string | undefined>;
+}
+
 export interface Trace {
+	source?: Source;
 	file: string;
 	command: string;
 	from_ns: number;

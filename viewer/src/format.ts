@@ -1,5 +1,5 @@
 // Numbers as the command line writes them.
-import type { Cell, Thread, Unit } from './data';
+import type { Cell, Source, Thread, Unit } from './data';
 
 const TIME_UNITS = [[1e9, 's'], [1e6, 'ms'], [1e3, 'µs'], [1, 'ns']] as const;
 
@@ -26,6 +26,11 @@ export function duration(ns: number): string {
 /** "+4.81 s". */
 export function signedDuration(ns: number): string {
 	return (ns > 0 ? '+' : '') + duration(ns);
+}
+
+/** The time of some stacks or, in a file whose weights are no times, "143 samples". */
+export function weight(ns: number, source?: Source): string {
+	return source?.unit ? `${number(ns / source.ns_per_unit)} ${source.unit}` : duration(ns);
 }
 
 /** A moment, with enough digits to tell it from one that is `stepNs` away. */

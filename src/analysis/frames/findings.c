@@ -263,7 +263,10 @@ static void find_serial_phases(struct search *search)
 	vec_each(stretch, &search->alone)
 		longest_ns = MAX(longest_ns, stretch->to_ns - stretch->from_ns);
 	add_finding(search, "serial phase", 0, &search->alone, code_running_in(search, &search->alone),
-		    string_set_format(search->texts, "One thread runs alone on %g cores, for up to %s at a time.",
+		    string_set_format(search->texts,
+				      origin_has(&search->model->origin, CONTENT_CORES)
+					      ? "One thread runs alone on %g cores, for up to %s at a time."
+					      : "Only one of %g threads is busy, for up to %s at a time.",
 				      search->model->cores, duration_text(longest_ns).text));
 }
 
@@ -318,6 +321,10 @@ void findings_add_table(const struct film *film, struct answer *answer)
 	find_idleness(&search);
 	find_serial_phases(&search);
 	find_oversubscription(&search);
+	if (model->origin.format)
+		answer_set(answer, "looked_for", UNIT_TEXT,
+			   cell_text(origin_has(&model->origin, CONTENT_CORES) ? "serial phase or oversubscription"
+									       : "serial phase"));
 	if (search.stranded_ns > 2 * search.least_ns)
 		answer_warn(answer,
 			    "for %.0f%% of the run a thread was ready but the program did not get all its cores (other "

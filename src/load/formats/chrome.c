@@ -177,7 +177,7 @@ static void add_slice(struct chrome *chrome, const struct chrome_event *event, u
 		chrome->end_ns = MAX(chrome->end_ns, event->time_ns + event->length_ns);
 		// PyTorch draws the whole recording as one slice.
 		if (event->pid > INT32_MAX && strncmp(chrome->name.items, "PyTorch Profiler (", 18) == 0)
-			chrome->timeline.tracks.items[track].is_backdrop = true;
+			chrome->timeline.tracks.items[track].is_marker = true;
 	}
 	if (event->has_bind_id && event->flows_in)
 		vec_push(&chrome->points, (struct flow_point){ event->time_ns, event->bind_id, track, FLOW_IN });

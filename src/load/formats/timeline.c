@@ -260,7 +260,9 @@ static void put_track(struct finishing *finishing, uint32_t number)
 		timeline_put(timeline, number, end->time_ns,
 		    end->is_beginning ? (struct record){ RECORD_SPAN_BEGIN, .span_begin = { end->label, end->id, 0 } }
 				      : (struct record){ RECORD_SPAN_END, .span_end = { end->label, end->id, 0 } });
-	if (!track->is_backdrop && (track->slices.count || !timeline->links.count))
+	if (track->is_marker)
+		timeline_put(timeline, number, start_ns, (struct record){ RECORD_WAIT, .wait.call = CALL_FLOW });
+	else if (!track->is_backdrop && (track->slices.count || !timeline->links.count))
 		timeline_put(timeline, number, extent.to_ns, (struct record){ .kind = RECORD_EXIT });
 	vec_deinit(&track->slices);
 }

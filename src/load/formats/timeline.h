@@ -28,6 +28,7 @@ struct track {
 	VEC(struct span_end) span_ends;
 	struct extent covered; // By timeline_cover().
 	bool is_overflow; // It holds slices that overlapped those of another without nesting.
+	bool is_marker; // Its slices only mark the time, and are no work.
 	bool is_backdrop; // The run did not wait for it to end.
 };
 

@@ -14,6 +14,8 @@ import './shell.css';
 // A fault in one view leaves the others in use.
 function Guarded({ view }: { view: View }) {
 	const [error] = useErrorBoundary((caught: unknown) => console.error(caught)) as [unknown, unknown];
+	const refusal = useTrace().source?.refusals[view.id];
+	if (refusal) return <p class="empty" role="status">{refusal}</p>;
 	return error ? <p class="notice" role="alert">{view.title} failed: {String(error)}</p> : <view.component />;
 }
 
@@ -48,22 +50,23 @@ function Shell({ views }: { views: View[] }) {
 		t: flipTheme,
 		Escape: () => clearOne(selection),
 	}, true);
+	const hasTimeline = !trace.source?.refusals.timeline;
 	const isNarrowed = selection.from !== undefined || selection.threads || selection.function;
 	return (
 		<>
 			<header>
 				<b class="brand">taut</b>
 				<code title={`${title}\n${trace.file}: ${format.plural(trace.events, 'event')}`}>{title}</code>
-				<span class="dim">{format.duration(trace.to_ns - trace.from_ns)}</span>
+				<span class="dim">{[trace.source?.format, hasTimeline && format.duration(trace.to_ns - trace.from_ns)].filter(Boolean).join(', ')}</span>
 				<span class="spacer" />
 				<SelectionBar />
-				<Outline />
+				{hasTimeline && <Outline />}
 				<button class="icon" aria-label={isDark ? 'Light theme' : 'Dark theme'} title="Light or dark (T)" onClick={flipTheme}>◐</button>
 				<button class="icon" aria-label="Help" title="Keys and help (?)" onClick={() => setShowsHelp(true)}>?</button>
 			</header>
 			<nav>
 				<div role="tablist">
-					{views.map((each, i) => <button role="tab" aria-selected={each === view} title={each.summary} onClick={() => go(i)}>{each.title}</button>)}
+					{views.map((each, i) => <button role="tab" aria-selected={each === view} class={trace.source?.refusals[each.id] && 'refused'} title={trace.source?.refusals[each.id] ?? each.summary} onClick={() => go(i)}>{each.title}</button>)}
 				</div>
 				{trace.warnings.length > 0 && <button class="badge" onClick={() => setShowsHelp(true)}>{format.plural(trace.warnings.length, 'warning')}</button>}
 				{isExported && <button class="badge" onClick={() => setShowsHelp(true)}>Exported: what is left out</button>}

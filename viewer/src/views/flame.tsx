@@ -1,5 +1,5 @@
 import { useMemo, useRef, useState } from 'preact/hooks';
-import { type Answer, isExported, rowsOf, type TableData, useData } from '../data';
+import { type Answer, isExported, rowsOf, type TableData, useData, useTrace } from '../data';
 import * as format from '../format';
 import { useSize } from '../parts/canvas';
 import { Await, Choice, Legend, Tooltip } from '../parts/controls';
@@ -8,7 +8,7 @@ import { changeSettings, select, type Selection, useSelection, useSetting } from
 import type { View } from '../view';
 import './flame.css';
 import { ancestry, type Box, descendants, type FlameNode, followPath, matchedTime, placeBoxes } from './flame_layout';
-import { share, type Weight, WEIGHTS } from './measures';
+import { share, useWeights, type Weight } from './measures';
 import { ShareBar } from './share_bar';
 
 interface FlameFunction {
@@ -46,6 +46,7 @@ interface GraphProps {
 
 function Graph({ answer, weight, path, search, caption, width, onZoom }: GraphProps) {
 	const selection = useSelection();
+	const { source } = useTrace();
 	const [hover, setHover] = useState<{ box: Box; x: number; y: number }>();
 	const boxes = useMemo(() => placeBoxes(rowsOf<FlameNode>(answer, 'nodes')), [answer]);
 	const functions = useMemo(() => new Map(rowsOf<FlameFunction>(answer, 'functions').map((each) => [each.id, each])), [answer]);
@@ -61,7 +62,7 @@ function Graph({ answer, weight, path, search, caption, width, onZoom }: GraphPr
 		const depth = shown.reduce((most, box) => Math.max(most, box.depth), 0);
 		return (
 			<div class={search ? 'flame searched' : 'flame'} style={{ height: (depth + 2) * ROW_HEIGHT }} onPointerLeave={() => setHover(undefined)}>
-				<button class="all" onClick={() => onZoom()} onPointerEnter={() => setHover(undefined)}>All: {format.duration(total)}</button>
+				<button class="all" onClick={() => onZoom()} onPointerEnter={() => setHover(undefined)}>All: {format.weight(total, source)}</button>
 				{shown.map((box) => {
 					const own = functionOf(box);
 					const part = Math.min(box.total_ns / length, 1);
@@ -93,13 +94,13 @@ function Graph({ answer, weight, path, search, caption, width, onZoom }: GraphPr
 	return (
 		<>
 			<p class="flame-caption" role="status">
-				{search ? <>Matches, of what is wide enough to draw: <b>{format.duration(matched)}</b>, {share(matched, total)} of all.</> : <span class="dim">{caption}</span>}
+				{search ? <>Matches, of what is wide enough to draw: <b>{format.weight(matched, source)}</b>, {share(matched, total)} of all.</> : <span class="dim">{caption}</span>}
 			</p>
 			{graph}
 			{hover && functions.has(hover.box.function) && (
 				<Tooltip x={hover.x} y={hover.y}>
 					<b>{functionOf(hover.box).name}</b> <span class="dim">{functionOf(hover.box).module}</span>
-					<div>{format.duration(hover.box.total_ns)}, {share(hover.box.total_ns, total)} of all; {format.duration(hover.box.self_ns)} ends here</div>
+					<div>{format.weight(hover.box.total_ns, source)}, {share(hover.box.total_ns, total)} of all; {format.weight(hover.box.self_ns, source)} ends here</div>
 					<div class="dim">Click to select, double-click to zoom</div>
 				</Tooltip>
 			)}
@@ -109,13 +110,14 @@ function Graph({ answer, weight, path, search, caption, width, onZoom }: GraphPr
 
 function Functions({ answer, search }: { answer: Answer; search: string }) {
 	const selection = useSelection();
+	const { source } = useTrace();
 	const table = useMemo(() => {
 		const all = answer.tables.functions as unknown as TableData<FlameFunction>;
 		const rows = all.rows.filter((each) => fits(each, search)).sort((a, b) => b.self_ns - a.self_ns || b.total_ns - a.total_ns);
 		return { columns: [...all.columns.slice(-2), ...all.columns.slice(0, -2)], rows };
 	}, [answer, search]);
 	const total = answer.figures.total_ns as number;
-	const cost = (time: number) => <ShareBar part={time} whole={total}><span class="dim">{format.duration(time)}</span></ShareBar>;
+	const cost = (time: number) => <ShareBar part={time} whole={total}><span class="dim">{format.weight(time, source)}</span></ShareBar>;
 	return (
 		<div class="flame-functions">
 			<Table
@@ -147,7 +149,7 @@ function Flame() {
 	return (
 		<>
 			<div class="toolbar">
-				<Choice label="Weight" value={weight} options={WEIGHTS} onChange={setWeight} />
+				<Choice label="Weight" value={weight} options={useWeights()} onChange={setWeight} />
 				<Choice
 					label="Order"
 					value={order}

@@ -1,4 +1,5 @@
 // What the server's pictures measure, in words and colours.
+import { useTrace } from '../data';
 import type { Colours } from '../theme';
 
 /** The ways in which a thread spends its life, in the order in which they are stacked. */
@@ -22,8 +23,15 @@ export function cssColour(measure: Measure): string {
 	return `var(--${MEASURES[measure].colour})`;
 }
 
-export const WEIGHTS = [['running', 'On a core'], ['waiting', 'Waiting'], ['critical', 'Critical path']] as const;
+const WEIGHTS = [['running', 'On a core'], ['waiting', 'Waiting'], ['critical', 'Critical path']] as const;
 export type Weight = (typeof WEIGHTS)[number][0];
+
+/** Those that the trace has. */
+export function useWeights(): [Weight, string][] {
+	const refusals = useTrace().source?.refusals ?? {};
+	const running = refusals.timeline ? 'Weight' : refusals.cores ? 'Busy' : undefined;
+	return WEIGHTS.filter(([weight]) => !refusals[`--time ${weight}`]).map(([weight, caption]) => [weight, (weight === 'running' && running) || caption]);
+}
 
 /** A share, with a decimal where it is small. */
 export function share(part: number, whole: number): string {

@@ -6,7 +6,9 @@ import { Table } from '../parts/table';
 import { select, useSelection } from '../state';
 import type { View } from '../view';
 import { ActivityChart, FEW_THREADS } from './activity_chart';
+import { useWeights } from './measures';
 import { type Gain, GainCell, type Ranked, TargetCells, TryCell, worthwhile } from './overview/cells';
+import { ImportedReport } from './overview/imported';
 import './overview/overview.css';
 import { ServerReport } from './overview/server';
 import { ask } from './whatif/question';
@@ -66,7 +68,7 @@ function Fixes({ report }: { report: Answer }) {
 	return (
 		<table class="fixes" aria-label="Fixes">
 			<thead>
-				<tr><th /><th class="text">Fix first</th><th>CPU</th><th>On critical path</th><th>Gain if 50% faster</th><th class="text">From 0 to 100% faster</th><th class="text">At most</th><th /></tr>
+				<tr><th /><th class="text">Fix first</th><th>{useTrace().source?.refusals.cores ? 'Of busy time' : 'CPU'}</th><th>On critical path</th><th>Gain if 50% faster</th><th class="text">From 0 to 100% faster</th><th class="text">At most</th><th /></tr>
 			</thead>
 			<tbody>
 				{fixes.map((each, i) => <Fix key={each.target} opportunity={each} rank={i + 1} top={top} />)}
@@ -104,6 +106,7 @@ function Advice({ report }: { report: Answer }) {
 function Summary() {
 	const { function: chosen, ...selection } = useSelection();
 	const loaded = useData<{ activities_ns: number[]; functions: TableData<{ name: string }> }>('summary', selection, true);
+	const [[, caption]] = useWeights();
 	const scope = !isExported && (selection.from !== undefined || selection.threads) ? ', in the selection' : '';
 	return (
 		<aside class="side">
@@ -116,7 +119,7 @@ function Summary() {
 							<h2>Thread time{scope}</h2>
 							<div class="shares">{parts.map(({ colour, share }) => <i style={{ flex: share, background: colour }} />)}</div>
 							<Legend entries={parts.map(({ colour, meaning, share }) => [colour, `${format.percent(share)} ${meaning}`])} />
-							<h2>On a core{scope}</h2>
+							<h2>{caption}{scope}</h2>
 							<Table table={functions} label="Functions" limit={14} cells={{ name: ({ name }) => <span title={name}>{name}</span> }} onPick={({ name }) => select({ function: name })} isPicked={({ name }) => name === chosen} />
 						</>
 					);
@@ -129,6 +132,7 @@ function Summary() {
 function Overview() {
 	const trace = useTrace();
 	const { from, threads } = useSelection();
+	const refusals = trace.source?.refusals ?? {};
 	return (
 		<div class="split overview">
 			<div class="page">
@@ -136,21 +140,20 @@ function Overview() {
 					{(report) => (
 						<>
 							<h1>{format.unbroken(String(report.figures.verdict))}</h1>
-							<p class="dim">
+							<p class="dim" hidden={!!refusals.timeline}>
 								{format.duration(trace.to_ns - trace.from_ns)}, {format.plural(trace.threads.length, 'thread')}
 								{report.figures.busy_cores !== undefined && `, ${Number(report.figures.busy_cores).toFixed(1)} of ${format.plural(trace.cores, 'core')} busy`}.
 								{(from !== undefined || threads) && ' The verdict and the gains are for the whole run.'}
 							</p>
 							<Warnings warnings={report.warnings} />
-							{report.figures.is_server ? <ServerReport report={report} /> : <><Fixes report={report} /><Advice report={report} /></>}
+							{refusals.whatif ? <ImportedReport report={report} /> : report.figures.is_server ? <ServerReport report={report} /> : <><Fixes report={report} /><Advice report={report} /></>}
 							{rowsOf<{ module: string; advice: string }>(report, 'nameless').map(({ module, advice }) => <p class="dim">{module} lacks names: {advice}.</p>)}
-							<h2>Threads over time</h2>
-							<ActivityChart showsAll={trace.threads.length <= FEW_THREADS} height={170} />
+							{!refusals.timeline && <><h2>Threads over time</h2><ActivityChart showsAll={trace.threads.length <= FEW_THREADS} height={170} /></>}
 						</>
 					)}
 				</Await>
 			</div>
-			<Summary />
+			{!refusals.timeline && <Summary />}
 		</div>
 	);
 }

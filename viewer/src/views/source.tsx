@@ -3,7 +3,7 @@ import * as format from '../format';
 import { Await, Choice } from '../parts/controls';
 import { changeSettings, select, useSelection, useSetting } from '../state';
 import type { View } from '../view';
-import { share, type Weight, WEIGHTS } from './measures';
+import { share, useWeights, type Weight } from './measures';
 import './source.css';
 import { Listing, type SourceFile, useSource } from './source_listing';
 
@@ -87,7 +87,7 @@ function Source() {
 	return (
 		<>
 			<div class="toolbar">
-				<Choice label="Weight" value={weight} options={WEIGHTS} onChange={setWeight} />
+				<Choice label="Weight" value={weight} options={useWeights()} onChange={setWeight} />
 				{loaded.data && <span class="dim">Shares are of {format.duration(loaded.data.total_ns)}.</span>}
 			</div>
 			<Await loaded={loaded}>{(data) => <Annotated data={data} weight={weight} />}</Await>

@@ -53,7 +53,8 @@ function Timeline() {
 	const scroller = useRef<HTMLDivElement>(null);
 	const size = useSize(scroller);
 	const width = Math.max(size.width - LABEL_WIDTH, 0);
-	const byCore = kind === 'cores';
+	const hasCores = !useTrace().source?.refusals.cores;
+	const byCore = hasCores && kind === 'cores';
 
 	const cores = useData<TimelineData>('cores', byCore && width ? { ...range, width } : null, true);
 	const only = hidesOthers ? selection.threads : undefined;
@@ -127,7 +128,7 @@ function Timeline() {
 	return (
 		<>
 			<div class="toolbar">
-				<Choice label="Rows" value={kind} onChange={setKind} options={[['threads', 'Threads'], ['cores', 'Cores']]} />
+				{hasCores && <Choice label="Rows" value={kind} onChange={setKind} options={[['threads', 'Threads'], ['cores', 'Cores']]} />}
 				{!byCore && pathSwitch}
 				{!byCore && arrowsSwitch}
 				{!byCore && isMpi && messagesSwitch}
