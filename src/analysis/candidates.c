@@ -296,7 +296,8 @@ void candidates_init(candidate_vec *candidates, const struct costs *costs, struc
 	find_suspects(&selection);
 	find_shared_time(&selection);
 	add_functions(&selection);
-	add_programs(&selection);
+	if (!model->origin.is_exact) // Where slices are all there is, a process is often only a heading.
+		add_programs(&selection);
 	vec_sort(candidates, compare_candidates);
 	free(selection.owned_ns);
 	free(selection.shared_ns);

@@ -31,17 +31,13 @@ static bool has_slices(const struct model *model)
 }
 
 // A slice lasts whether its thread runs or waits.
-static double add_durations(struct profile *profile, const struct thread *thread)
+static void add_durations(struct profile *profile, const struct thread *thread)
 {
-	double busy_ns = 0;
 	for (struct slice_walk walk = slice_walk_over(&thread->slices, thread->from_ns, thread->to_ns);
 	     slice_walk_next(&walk);) {
-		if (!walk.slice)
-			continue;
-		profile_add_stack(profile, walk.slice->stack, (double)(walk.to_ns - walk.from_ns));
-		busy_ns += (double)(walk.to_ns - walk.from_ns);
+		if (walk.slice)
+			profile_add_stack(profile, walk.slice->stack, (double)(walk.to_ns - walk.from_ns));
 	}
-	return busy_ns;
 }
 
 enum sum {
@@ -51,6 +47,7 @@ enum sum {
 	SUM_TOTAL_NS,
 	SUM_CRITICAL_NS,
 	SUM_SLICES,
+	SUM_SUMMARIES, // Slices on threads that do nothing but mark the time.
 	SUM_COUNT
 };
 
@@ -81,8 +78,12 @@ static double *sums_create(const struct model *model, const struct profile *time
 	profile_init(&counts, model);
 	threads_each(thread, model) {
 		imported_add_sample_counts(&counts, thread);
-		for (size_t i = 0; has_slices(model) && i < thread->slices.count; i++)
-			sums[SUM_SLICES * count + stack_frame(&model->code, thread->slices.items[i].stack)->function]++;
+		bool is_marker = thread->is_cut_off && thread->events.items[1].call == CALL_FLOW;
+		for (size_t i = 0; has_slices(model) && i < thread->slices.count; i++) {
+			uint32_t function = stack_frame(&model->code, thread->slices.items[i].stack)->function;
+			sums[SUM_SLICES * count + function]++;
+			sums[SUM_SUMMARIES * count + function] += is_marker;
+		}
 	}
 	profile_sum_functions(model->origin.is_exact ? times : &counts, sums, sums + SUM_TOTAL * count);
 	profile_deinit(&counts);
@@ -122,6 +123,7 @@ static void add_functions(const struct model *model, const struct profile *times
 		{ "self_ns", origin->unit ? "Self time" : "Self", UNIT_NS },
 		{ "total_ns", origin->unit ? "Total time" : "Total", UNIT_NS },
 		{ "critical_ns", "On critical path", UNIT_NS },
+		{ "is_summary", NULL, UNIT_FLAG },
 	};
 	double *sums = sums_create(model, times, critical);
 	VEC(struct function_row) rows = { 0 };
@@ -147,7 +149,8 @@ static void add_functions(const struct model *model, const struct profile *times
 			  has_weights ? weight_cell(row->sums[SUM_TOTAL] / origin->ns_per_unit) : none,
 			  has_time ? cell_time(row->sums[SUM_SELF_NS]) : none,
 			  has_time ? cell_time(row->sums[SUM_TOTAL_NS]) : none,
-			  critical ? cell_time(row->sums[SUM_CRITICAL_NS]) : none);
+			  critical ? cell_time(row->sums[SUM_CRITICAL_NS]) : none,
+ row->sums[SUM_SUMMARIES] > 0 ? cell_integer(true) : none);
 	}
 	set_top(table, answer);
 	vec_deinit(&rows);
@@ -176,12 +179,11 @@ static void add_threads(const struct model *model, struct profile *times, struct
 	VEC(struct busy_thread) sorted = { 0 };
 	double busy_ns = 0;
 	threads_each(thread, model) {
-		if (!model->origin.is_exact)
+		if (model->origin.is_exact)
+			add_durations(times, thread);
+		else
 			profile_add_running(times, thread, thread->from_ns, thread->to_ns);
-		vec_push(&sorted,
-			 (struct busy_thread){ model->origin.is_exact ? add_durations(times, thread)
-								      : (double)thread->state_ns[STATE_RUNNING],
-					       thread });
+		vec_push(&sorted, (struct busy_thread){ (double)thread->state_ns[STATE_RUNNING], thread });
 		busy_ns += vec_last(&sorted)->busy_ns;
 	}
 	profile_finish(times);
@@ -279,6 +281,7 @@ static const char *verdict_without_replay(const struct model *model, struct answ
 	for (size_t row = 0; row < functions->row_count; row++) {
 		struct cell cell = table_get(functions, row, key);
 		double own = cell.type == CELL_REAL ? cell.real : (double)cell.integer;
+		own = table_get(functions, row, "is_summary").type == CELL_ABSENT ? own : 0;
 		whole += own;
 		name = own > most ? table_get(functions, row, "name").text : name;
 		most = fmax(most, own);

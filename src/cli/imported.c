@@ -58,6 +58,11 @@ void imported_print_heading(FILE *out, const struct answer *answer, const char *
 	free(format);
 }
 
+static bool is_summary(struct row row)
+{
+	return row_number(row, "is_summary") > 0;
+}
+
 // The name comes last, since it may be long.
 static void print_functions(FILE *out, const struct table *functions)
 {
@@ -76,9 +81,11 @@ static void print_functions(FILE *out, const struct table *functions)
 	};
 	double whole = 0;
 	for (struct row row = first; row.index < functions->row_count; row.index++)
-		whole += row_number(row, self);
+		whole += is_summary(row) ? 0 : row_number(row, self);
 	struct table *table = table_create("functions", columns, COUNT_OF(columns));
 	for (struct row row = first; row.index < functions->row_count; row.index++) {
+		if (is_summary(row))
+			continue;
 		char *name = text_fitted(row_text(row, "name"), NAME_WIDTH);
 		TABLE_ROW(table, cell_text(row_figure(row, self).text), cell_real(row_number(row, self) / whole),
 			  cell_text(row_figure(row, total).text), table_get(functions, row.index, "count"),

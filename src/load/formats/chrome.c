@@ -14,6 +14,7 @@ struct chrome_event {
 	char phase;
 	bool has_time, has_length, has_id, has_bind_id;
 	bool is_local, binds_enclosing, flows_in, flows_out;
+	bool is_summary; // One of the totals that Clang adds, each on a thread of its own.
 	bool is_derived; // A state or the critical path, in taut's own export.
 };
 
@@ -93,6 +94,7 @@ static void read_inner(struct chrome *chrome, struct chrome_event *event, bool i
 		} else if (json_key_is(&place, "name") && (!event->phase || event->phase == 'M')) {
 			read_text(chrome, &chrome->argument);
 		} else {
+			event->is_summary |= json_key_is(&place, "avg ms");
 			json_skip(json);
 		}
 	}
@@ -176,7 +178,8 @@ static void add_slice(struct chrome *chrome, const struct chrome_event *event, u
 		timeline_add_slice(&chrome->timeline, track, event->time_ns, to_ns, frame_of(chrome));
 		chrome->end_ns = MAX(chrome->end_ns, event->time_ns + event->length_ns);
 		// PyTorch draws the whole recording as one slice.
-		if (event->pid > INT32_MAX && strncmp(chrome->name.items, "PyTorch Profiler (", 18) == 0)
+		if ((event->pid > INT32_MAX && strncmp(chrome->name.items, "PyTorch Profiler (", 18) == 0) ||
+		    (event->is_summary && !event->time_ns && strncmp(chrome->name.items, "Total ", 6) == 0))
 			chrome->timeline.tracks.items[track].is_marker = true;
 	}
 	if (event->has_bind_id && event->flows_in)

@@ -24,7 +24,7 @@ struct coz {
 	struct import *import;
 	struct weights weights;
 	struct map run_samples; // By stack: a running total, which a run may write several times.
-	uint64_t series;
+	uint64_t series, unknown, first_unknown;
 	int64_t at_ns, length_ns;
 	bool has_experiment, has_any;
 };
@@ -125,6 +125,13 @@ static bool is_point(const char *type, const char *kind)
 	return strncmp(type, kind, length) == 0 && type[length] && strcmp(type + length + 1, "point") == 0;
 }
 
+// It may have been an experiment, whose points would then count for the one before.
+static void skip_record(struct coz *coz)
+{
+	coz->has_experiment = false;
+	coz->first_unknown = coz->unknown++ ? coz->first_unknown : coz->import->input->line;
+}
+
 static void add_record(struct coz *coz, struct coz_record *record)
 {
 	if (strcmp(record->type, "startup") == 0)
@@ -137,6 +144,9 @@ static void add_record(struct coz *coz, struct coz_record *record)
 		add_point(coz, record, true);
 	else if (strcmp(record->type, "samples") == 0)
 		add_samples(coz, record);
+	else if (*record->type && *record->type != '#' && strcmp(record->type, "runtime") != 0 &&
+		 strcmp(record->type, "shutdown") != 0)
+		skip_record(coz);
 }
 
 static void add_field(struct coz_record *record, const char *key, const char *value)
@@ -211,7 +221,7 @@ static void read_line(struct coz *coz, char *text)
 		import_fail(coz->import, input->line, "mend or remove the line",
 			    "the record is not valid JSON, or is longer than %d KiB", MAX_RECORD_BYTES >> 10);
 	else if (record.mistake)
-		import_fail(coz->import, input->line, "mend or remove the line", "\"%s\" is missing or not a number",
+		import_fail(coz->import, input->line, "mend or remove the line", "\"%s\" is missing or malformed",
 			    record.mistake);
 	string_set_deinit(&line.texts);
 }
@@ -226,6 +236,9 @@ static void read_coz(struct import *import)
 		read_line(&coz, line + strspn(line, " \t"));
 	}
 	end_run(&coz);
+	if (coz.unknown)
+		import_warn(import, "%s:%" PRIu64 ": a record of an unknown type is left out (%" PRIu64 " in all)",
+			    import->input->name, coz.first_unknown, coz.unknown);
 	if (!coz.has_any)
 		import_warn(import, "%s holds no experiment; the program may have ended too soon for Coz",
 			    import->input->name);

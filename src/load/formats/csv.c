@@ -32,7 +32,8 @@ struct sheet {
 static bool recognises(const char *head, size_t size_bytes)
 {
 	struct csv_header header = { 0 };
-	return strlen(head) == size_bytes && csv_header_find(head, &header);
+	(void)size_bytes;
+	return csv_header_find(head, &header);
 }
 
 static bool has(const struct sheet *sheet, enum csv_column column)
@@ -109,6 +110,20 @@ static void add_interval(struct sheet *sheet, struct interval interval)
 	}
 }
 
+// A spreadsheet's last row adds up the numbers, and has no text but its label.
+static bool is_total(const struct sheet *sheet)
+{
+	static const char *const labels[] = { "total", "totals", "total:", "grand total", "sum" };
+	const char *first = csv_rows_cell(&sheet->rows, 0);
+	bool is_labelled = false;
+	for (size_t i = 0; i < COUNT_OF(labels); i++)
+		is_labelled |= strcasecmp(first, labels[i]) == 0;
+	for (enum csv_column column = 0; is_labelled && column < COLUMN_START; column++)
+		is_labelled = cell(sheet, column) == first ||
+			      !cell(sheet, column)[strspn(cell(sheet, column), "0123456789.,")];
+	return is_labelled;
+}
+
 static void read_row(struct sheet *sheet, uint64_t line)
 {
 	struct import *import = sheet->import;
@@ -129,10 +144,10 @@ static void read_row(struct sheet *sheet, uint64_t line)
 		import_fail(import, line, "put a cell that holds the separator in double quotes",
 			    "the row has %zu cells, but the header has %zu", sheet->rows.starts.count,
 			    sheet->header.cell_count);
+	else if (is_total(sheet) || (!*cell(sheet, COLUMN_START) && !*cell(sheet, COLUMN_END)))
+		sheet->first_timeless = sheet->timeless++ ? sheet->first_timeless : line;
 	else if (is_whole)
 		add_interval(sheet, interval);
-	else if (!*cell(sheet, COLUMN_START) && !*cell(sheet, COLUMN_END)) // A total, or a note at the foot.
-		sheet->first_timeless = sheet->timeless++ ? sheet->first_timeless : line;
 	else
 		import_fail(import, line, "write it as 12.5, 12.5ms, 10:42:07.25 or 2024-03-01T10:42:07.25",
 			    "the %s '%.60s' is not a time",
@@ -245,7 +260,7 @@ static void warn(struct sheet *sheet)
 	if (sheet->has_guessed)
 		import_warn(import, "the point in times such as 1.234 is taken as decimal, not as parting thousands");
 	if (sheet->timeless)
-		import_warn(import, "%s:%" PRIu64 ": a row without a start is left out (%" PRIu64 " in all)", name,
+		import_warn(import, "%s:%" PRIu64 ": a total, or a row without a start, is left out (%" PRIu64 " in all)", name,
 			    sheet->first_timeless, sheet->timeless);
 	if (sheet->early)
 		import_warn(import,

@@ -22,6 +22,8 @@ int64_t timeline_id(struct timeline *timeline, const char *text, size_t size_byt
 	int64_t number = 0;
 	for (; at < size_bytes && text[at] >= '0' && text[at] <= '9' && number < INT32_MAX / 20; at++)
 		number = 10 * number + text[at] - '0';
+	if (at && at + 2 == size_bytes && memcmp(text + at, ".0", 2) == 0) // From a writer that has only doubles.
+		size_bytes = at;
 	if (at == size_bytes)
 		return at && *text == '-' ? -number : number;
 	char *name = must_format("%.*s", (int)MIN(size_bytes, TRACE_MAX_TEXT_BYTES), text);

@@ -30,7 +30,7 @@ function ceilingOf(bins: Bin[], cores: number) {
 
 function Chart({ answer, showsAll, height, marks }: Props & { answer: Answer }) {
 	const states = showsAll ? STATES : STATES.slice(0, 2);
-	const { cores } = useTrace();
+	const { cores, source } = useTrace();
 	const bins = rowsOf<Bin>(answer, 'bins');
 	const shown: (State | 'function')[] = bins[0].function === undefined ? [...states] : [...states, 'function'];
 	const plot = useMemo((): Plot => {
@@ -40,7 +40,7 @@ function Chart({ answer, showsAll, height, marks }: Props & { answer: Answer }) 
 			to: answer.figures.to_ns as number,
 			layers: states.map(layer),
 			inset: shown.includes('function') ? layer('function') : undefined,
-			level: { value: cores, caption: format.plural(cores, 'core') },
+			level: { value: cores, caption: format.plural(cores, source?.refusals.cores ? 'thread' : 'core') },
 			ceiling: showsAll ? undefined : ceilingOf(bins, cores),
 			marks,
 		};

@@ -1,4 +1,4 @@
-import { type Answer, rowsOf, type TableData, useAnalysis } from '../data';
+import { type Answer, rowsOf, type TableData, useAnalysis, useTrace } from '../data';
 import * as format from '../format';
 import { ticks } from '../parts/canvas';
 import { Await, Legend, Warnings } from '../parts/controls';
@@ -20,7 +20,8 @@ interface Finding {
 	predicted?: number;
 	predicted_low?: number;
 	predicted_high?: number;
-	verdict: keyof typeof COLOURS;
+	/** Absent in a profile from Coz, which has no replay to judge. */
+	verdict?: keyof typeof COLOURS;
 	remark?: string;
 }
 
@@ -74,10 +75,10 @@ function Curve({ findings, gains: [lowest, highest] }: { findings: Finding[]; ga
 			<polyline points={line('predicted').join(' ')} stroke="var(--accent)" stroke-width={1.5} stroke-dasharray="5 3" />
 			<polyline points={line('gain').join(' ')} stroke="var(--text)" stroke-width={1.2} />
 			{findings.map(({ by, gain, low, high, verdict }) => gain !== undefined && (
-				<g class={verdict} stroke={COLOURS[verdict]} stroke-width={2}>
-					<title>{`${format.percent(by)} faster: ${interval(gain, low, high)}, ${verdict}`}</title>
+				<g class={verdict} stroke={COLOURS[verdict ?? 'confirmed']} stroke-width={2}>
+					<title>{`${format.percent(by)} faster: ${interval(gain, low, high)}${verdict ? `, ${verdict}` : ''}`}</title>
 					{low !== undefined && high !== undefined && <path d={`M${x(by)},${y(low)}V${y(high)}m-4,0h8M${x(by) - 4},${y(low)}h8`} />}
-					<circle cx={x(by)} cy={y(gain)} r={3.5} fill={verdict === 'undecided' ? 'var(--background)' : COLOURS[verdict]} />
+					<circle cx={x(by)} cy={y(gain)} r={3.5} fill={verdict === 'undecided' ? 'var(--background)' : COLOURS[verdict ?? 'confirmed']} />
 				</g>
 			))}
 		</svg>
@@ -93,7 +94,7 @@ function Curves({ findings }: { findings: Finding[] }) {
 				<figure key={target} class={selection.function === target ? 'picked' : undefined}>
 					<figcaption><button class="link" onClick={() => select({ function: target })}>{target}</button></figcaption>
 					<Curve findings={own} gains={gains} />
-					<p class="dim">{groupBy(own, ({ verdict }) => verdict).map(([verdict, some]) => `${verdict} at ${some.map(({ by }) => format.percent(by)).join(', ')}`).join('; ')}</p>
+					<p class="dim">{groupBy(own.filter(({ verdict }) => verdict), ({ verdict = '' }) => verdict).map(([verdict, some]) => `${verdict} at ${some.map(({ by }) => format.percent(by)).join(', ')}`).join('; ')}</p>
 				</figure>
 			))}
 		</div>
@@ -107,7 +108,7 @@ function Findings({ answer }: { answer: Answer }) {
 	return (
 		<div class="page live">
 			<Warnings warnings={answer.warnings} />
-			<Legend entries={[['var(--accent)', 'The replay, with its range'], [COLOURS.confirmed, 'Live: confirmed'], [COLOURS.contradicted, 'contradicted'], [COLOURS.undecided, 'undecided']]} />
+			{!useTrace().source && <Legend entries={[['var(--accent)', 'The replay, with its range'], [COLOURS.confirmed, 'Live: confirmed'], [COLOURS.contradicted, 'contradicted'], [COLOURS.undecided, 'undecided']]} />}
 			{groupBy(findings, heading).map(([title, rows]) => (
 				<section key={title}>
 					<h2>{title}</h2>

@@ -4,6 +4,7 @@
 #include "format/otf2/errors.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <string.h>
 
 static void find_ranks(struct otf2_archive *archive)
@@ -48,6 +49,11 @@ static void finish(struct otf2_archive *archive)
 	if (archive->unopened)
 		import_warn(import, "regions that are left but never entered (%" PRIu64 ") are left out",
 			    archive->unopened);
+	if (archive->defined && archive->undefined)
+		import_warn(import,
+			    "some locations (%" PRIu64 ") lack the .def file that the others have, so their names and "
+			    "times may be wrong",
+			    archive->undefined);
 	if (archive->samples)
 		import_warn(import, "samples (%" PRIu64 ") are left out; of OTF2, taut reads instrumented regions",
 			    archive->samples);
@@ -68,6 +74,9 @@ void otf2_read(struct import *import)
 	}
 	struct otf2_archive archive = { .import = import, .timeline.import = import, .end_ns = INT64_MIN / 2 };
 	otf2_errors_catch();
+	// The library does not notice the end of a file, and reads on in its buffer. Zeros there are an error to it,
+	// where what an earlier file left behind would pass for events. This has malloc() return zeros.
+	mallopt(M_PERTURB, 0xff);
 	OTF2_Reader *reader = OTF2_Reader_Open(path);
 	if (!reader || OTF2_Reader_SetSerialCollectiveCallbacks(reader) != OTF2_SUCCESS ||
 	    otf2_definitions_read(&archive.definitions, reader) != OTF2_SUCCESS)
@@ -81,6 +90,7 @@ void otf2_read(struct import *import)
 	}
 	if (reader)
 		OTF2_Reader_Close(reader);
+	mallopt(M_PERTURB, 0);
 	finish(&archive);
 	otf2_definitions_deinit(&archive.definitions);
 	vec_deinit(&archive.calls);

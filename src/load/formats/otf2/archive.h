@@ -35,6 +35,7 @@ struct otf2_archive {
 	int64_t end_ns;
 	int64_t silent_ns; // In MPI functions without an event.
 	uint64_t unopened, samples;
+	uint64_t defined, undefined; // Locations with and without definitions of their own.
 };
 
 // events.c. Adds what the location has, up to any damage, to the track. Slices that never end have UNFINISHED.

@@ -1,6 +1,7 @@
 // The events of one location. The library turns those of calling contexts into enter and leave by itself.
 #include "base/duration.h"
 #include "format/derived.h"
+#include "format/otf2/errors.h"
 #include "load/formats/otf2/archive.h"
 
 #include <string.h>
@@ -268,6 +269,9 @@ OTF2_ErrorCode otf2_read_events(struct otf2_archive *archive, OTF2_Reader *reade
 	OTF2_ErrorCode status = own ? OTF2_Reader_ReadAllLocalDefinitions(reader, own, &count) : OTF2_SUCCESS;
 	if (own)
 		OTF2_Reader_CloseDefReader(reader, own);
+	else
+		otf2_errors_catch();
+	++*(own ? &archive->defined : &archive->undefined);
 	struct walk walk = { archive, track, (uint32_t)map_get(&archive->process_ranks, location->process, 0) - 1,
 			     .time_ns = INT64_MIN / 2 + 1 };
 	listen_to(reader, events, &walk);

@@ -13,7 +13,7 @@ export function ImportedReport({ report }: { report: Answer }) {
 			{report.figures.cannot_tell && <p>{String(report.figures.cannot_tell)}</p>}
 			{causal_curves && <Table table={causal_curves} label="Experiments" limit={14} />}
 			{source?.unit && <p class="dim">{format.capital(format.weight(Number(report.figures['source.weight']) * source.ns_per_unit, source))} in all.</p>}
-			<Table table={functions} label="All functions" limit={14} onPick={({ name }) => select({ function: String(name) })} isPicked={({ name }) => name === chosen} />
+			{functions && <Table table={functions} label="All functions" limit={14} onPick={({ name }) => select({ function: String(name) })} isPicked={({ name }) => name === chosen} />}
 			{async && <Table table={async} label="Async spans" limit={8} />}
 		</>
 	);
