@@ -1,3 +1,4 @@
+#include "analysis/diff/weights.h"
 #include "analysis/diff/diff.h"
 #include "base/memory.h"
 #include "cli/command.h"
@@ -182,6 +183,9 @@ static struct error *show(const struct model *model, const char *path, const str
 static struct error *show_sides(const struct side_traces *traces)
 {
 	struct sides sides = side_traces_models(traces);
+	if (weights_are_all(&sides))
+		return error_with_remedy(error_create("--against needs dependencies between threads, which a file lacks"),
+					 "taut diff compares the weights of their functions");
 	struct comparison comparison;
 	struct answer answer = { 0 };
 	comparison_init(&comparison, &sides);

@@ -10,8 +10,9 @@ static __attribute__((format(printf, 6, 0))) OTF2_ErrorCode keep(void *context, 
 								 const char *format, va_list arguments)
 {
 	(void)context, (void)file, (void)line, (void)function;
-	char details[400];
-	vsnprintf(details, sizeof details, format ? format : "", arguments);
+	char details[400] = "";
+	if (format)
+		vsnprintf(details, sizeof details, format, arguments);
 	if (!*first)
 		snprintf(first, sizeof first, "%.100s: %s", OTF2_Error_GetDescription(code), details);
 	return code;

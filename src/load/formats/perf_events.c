@@ -97,7 +97,7 @@ static void go_off(struct telling *telling, const struct perf_event *event)
 static void put_sample(struct telling *telling, const struct perf_event *event, int64_t weight_ns)
 {
 	put(telling, event->thread, event->time_ns,
-	    (struct record){ RECORD_SAMPLE, .sample = { event->stack, MAX(weight_ns, 1) } });
+	    (struct record){ RECORD_SAMPLE, .sample = { event->stack, .weight_ns = MAX(weight_ns, 1) } });
 }
 
 static int64_t period_of(const struct telling *telling, const struct perf_event *event)

@@ -23,7 +23,7 @@ export function cssColour(measure: Measure): string {
 	return `var(--${MEASURES[measure].colour})`;
 }
 
-const WEIGHTS = [['running', 'On a core'], ['waiting', 'Waiting'], ['critical', 'Critical path']] as const;
+export const WEIGHTS = [['running', 'On a core'], ['waiting', 'Waiting'], ['critical', 'Critical path']] as const;
 export type Weight = (typeof WEIGHTS)[number][0];
 
 /** Those that the trace has. */
