@@ -6,6 +6,7 @@
 #include "analysis/diff/diff.h"
 #include "analysis/diff/flame.h"
 #include "analysis/diff/moment.h"
+#include "analysis/fold/fold.h"
 #include "analysis/path.h"
 #include "analysis/report.h"
 #include "analysis/scale.h"
@@ -162,6 +163,7 @@ static inline void require_promises(const struct model *model, const struct repl
 	scale_answer(replay, &answer);
 	require_ranges(answer_table(&answer, "points"), "speedup");
 	path_answer(model, &answer);
+	fold_usual_answer(model, &answer);
 	answer_deinit(&answer);
 }
 
@@ -190,6 +192,7 @@ static inline char *random_record(uint64_t random, int64_t tick_ns)
 {
 	// clang-format off
 	static const char *const patterns[] = {
+		"sample ...;gN;gN base=N00", "anchor main;gN;gN base=N00",
 		"start parent=T", "start pid=N tid=N parent=T", "exit", "exec command=ccN", "name nN", "entry worker", "on N",
 		"off", "off preempted", "clock cpu=D blocks=N", "sample main;gN", "sample worker;gN@a.c:N weight=D",
 		"init O count=N", "destroy O", "acquire O site=gN", "acquire mutex:a", "acquire rwlock:a shared", "release O",

@@ -13,7 +13,7 @@
 #define LEAST_SAMPLES 40.0
 #define ENOUGH_SAMPLES 200.0
 
-#define NOTABLE_PREEMPTION 0.3
+#define NOTABLE_PREEMPTION 0.2
 
 static void add_repeats(const struct model *model, const repeat_vec *repeats, struct answer *answer)
 {
@@ -112,8 +112,7 @@ static struct error *check_group(const struct grouping *grouping, const char *la
 	return NULL;
 }
 
-static void warn_of_fold(struct answer *answer, const struct folded *folded, const struct grouping *grouping,
-			 const struct group *group)
+static void warn_of_fold(struct answer *answer, const struct folded *folded, const struct grouping *grouping)
 {
 	const struct model *model = folded->model;
 	if (folded->overlay->weight < ENOUGH_SAMPLES)
@@ -123,7 +122,8 @@ static void warn_of_fold(struct answer *answer, const struct folded *folded, con
 			    instances_for(model, ENOUGH_SAMPLES,
 					  folded->overlay->weight * (double)model->period_ns / folded->instance_count),
 			    how_to_get_more(model));
-	if (group->preempted_ns > NOTABLE_PREEMPTION * group->total_ns)
+	const int64_t *state_ns = grouping->instances.items->thread->state_ns;
+	if (model->sampler == SAMPLER_TIMER && (double)state_ns[STATE_RUNNABLE] > NOTABLE_PREEMPTION * (double)state_ns[STATE_RUNNING])
 		answer_warn(answer, "the threads were often kept from their cores, and the timer sampler cannot tell "
 				    "when, so boundaries may be blurred");
 	if (grouping->omits_waits)
@@ -157,7 +157,7 @@ static struct error *fold_group(const struct grouping *grouping, size_t number, 
 	answer_set(answer, "group", UNIT_ID, cell_integer((int64_t)number + 1));
 	answer_set(answer, "length_ns", UNIT_NS, cell_time(folded.length_ns));
 	answer_set(answer, "samples", UNIT_COUNT, cell_integer((int64_t)overlay.sample_count));
-	warn_of_fold(answer, &folded, grouping, group);
+	warn_of_fold(answer, &folded, grouping);
 	vec_deinit(&phases);
 	overlay_deinit(&overlay);
 	return NULL;

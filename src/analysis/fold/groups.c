@@ -11,7 +11,8 @@
 #define LEAST_GROUP_SHARE 0.05
 // Where waits are left out, the largest group must hold this many times as many instances.
 #define WAITLESS_GAIN 1.6
-#define ALIKE_RATIO 1.3
+#define ALIKE_RATIO 1.5
+#define LEAST_PREEMPTION_NS 400000
 
 enum {
 	STEP_COUNT = 1400, // Past MAX_TIME_NS.
@@ -33,12 +34,15 @@ struct stopwatch stopwatch_start(const struct grouping *grouping, const struct i
 				   .time_ns = instance->from_ns };
 }
 
-// The timer sampler knows for how long a thread was preempted, but only roughly when.
+// The timer sampler knows for how long a thread was preempted between two samples. Where it cannot tell when, the model
+// spreads that thinly, also over instances that were not preempted at all.
 bool stopwatch_is_running(const struct stopwatch *stopwatch)
 {
-	if (waiting_span(stopwatch->thread, stopwatch->span))
+	const struct span *span = stopwatch->span;
+	if (waiting_span(stopwatch->thread, span))
 		return !stopwatch->grouping->omits_waits;
-	return stopwatch->span->state == STATE_RUNNING || stopwatch->grouping->model->sampler == SAMPLER_TIMER;
+	return span->state == STATE_RUNNING || (stopwatch->grouping->model->sampler == SAMPLER_TIMER &&
+						span_end_ns(stopwatch->thread, span) - span->from_ns < LEAST_PREEMPTION_NS);
 }
 
 double stopwatch_read(struct stopwatch *stopwatch, int64_t time_ns)
