@@ -13,6 +13,7 @@
 #define LEAST_SAMPLES 40.0
 #define ENOUGH_SAMPLES 200.0
 
+#define TYPICAL_SHARE 0.3
 #define NOTABLE_PREEMPTION 0.2
 
 static void add_repeats(const struct model *model, const repeat_vec *repeats, struct answer *answer)
@@ -123,9 +124,15 @@ static void warn_of_fold(struct answer *answer, const struct folded *folded, con
 					  folded->overlay->weight * (double)model->period_ns / folded->instance_count),
 			    how_to_get_more(model));
 	const int64_t *state_ns = grouping->instances.items->thread->state_ns;
-	if (model->sampler == SAMPLER_TIMER && (double)state_ns[STATE_RUNNABLE] > NOTABLE_PREEMPTION * (double)state_ns[STATE_RUNNING])
+	if (model->sampler == SAMPLER_TIMER &&
+	    (double)state_ns[STATE_RUNNABLE] > NOTABLE_PREEMPTION * (double)state_ns[STATE_RUNNING])
 		answer_warn(answer, "the threads were often kept from their cores, and the timer sampler cannot tell "
 				    "when, so boundaries may be blurred");
+	double share = table_get(answer_table(answer, "groups"), 0, "share").real;
+	if (share < TYPICAL_SHARE)
+		answer_warn(answer,
+			    "no length is typical: the largest group of instances has only %.0f%% of their time",
+			    100 * share);
 	if (grouping->omits_waits)
 		answer_warn(answer,
 			    "the instances wait for such different times that only their time on a core is folded");

@@ -8,7 +8,7 @@
 // of it, but at most MAX_REACH steps either way: a factor of 1.5.
 #define STEP_RATIO 1.03
 #define EDGE_SHARE 0.04
-#define LEAST_GROUP_SHARE 0.05
+#define LEAST_GROUP_SHARE 0.03
 // Where waits are left out, the largest group must hold this many times as many instances.
 #define WAITLESS_GAIN 1.6
 #define ALIKE_RATIO 1.5
@@ -41,8 +41,9 @@ bool stopwatch_is_running(const struct stopwatch *stopwatch)
 	const struct span *span = stopwatch->span;
 	if (waiting_span(stopwatch->thread, span))
 		return !stopwatch->grouping->omits_waits;
-	return span->state == STATE_RUNNING || (stopwatch->grouping->model->sampler == SAMPLER_TIMER &&
-						span_end_ns(stopwatch->thread, span) - span->from_ns < LEAST_PREEMPTION_NS);
+	return span->state == STATE_RUNNING ||
+	       (stopwatch->grouping->model->sampler == SAMPLER_TIMER &&
+		span_end_ns(stopwatch->thread, span) - span->from_ns < LEAST_PREEMPTION_NS);
 }
 
 double stopwatch_read(struct stopwatch *stopwatch, int64_t time_ns)
@@ -148,8 +149,7 @@ static void keep_notable(struct grouping *grouping)
 	struct group *first = grouping->groups.items;
 	size_t count = 0;
 	vec_each(group, &grouping->groups) {
-		bool is_large = group->total_ns >= LEAST_GROUP_SHARE * first->total_ns ||
-				(double)group->count >= LEAST_GROUP_SHARE * (double)first->count;
+		bool is_large = group->total_ns >= LEAST_GROUP_SHARE * first->total_ns;
 		if (!count || (count < MAX_GROUPS && is_large && group->preempted_ns < group->total_ns / 2))
 			first[count++] = *group;
 	}

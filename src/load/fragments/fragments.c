@@ -4,10 +4,11 @@
 #include <math.h>
 
 // Frames are added while the chance that all of them are right is at least this.
-#define LEAST_CHANCE 0.75
+#define LEAST_CHANCE 0.9
 // Below this share of its function's chance, a caller's line is left unknown.
 #define LEAST_LINE_CHANCE 0.9
 #define NOTABLE_SHARE 0.1
+#define SAME_INTERRUPT_NS 40000
 
 enum {
 	MAX_INFERRED_FRAMES = 2048
@@ -178,6 +179,19 @@ static uint32_t complete(struct completion *completion, size_t index)
 	return has_grown || is_whole ? intern_chain(completion, !is_whole) : sighting->stack;
 }
 
+// The whole stack of an anchor that was taken together with the sample, or 0.
+static uint32_t twin_of(const struct alignment *alignment, size_t index)
+{
+	const struct stack_sighting *sightings = alignment->sightings->items, *own = &sightings[index];
+	const struct traced_stack *stacks = alignment->code->stacks.items;
+	for (size_t i = index ? index - 1 : 0; i < MIN(index + 2, alignment->sightings->count); i++)
+		if (sightings[i].kind == SIGHTING_ANCHOR && sightings[i].thread == own->thread &&
+		    labs(sightings[i].time_ns - own->time_ns) < SAME_INTERRUPT_NS &&
+		    !stacks[sightings[i].stack].is_cut && stacks[sightings[i].stack].frame == stacks[own->stack].frame)
+			return sightings[i].stack;
+	return 0;
+}
+
 // A wait whose stack the runtime recognised has no base, but lies where the one that was copied did.
 static uint32_t complete_wait(struct completion *completion, size_t index)
 {
@@ -199,7 +213,8 @@ static void complete_all(struct completion *completion)
 		if (!code->stacks.items[sighting->stack].is_cut)
 			continue;
 		if (sighting->kind == SIGHTING_SAMPLE)
-			thread->samples.items[sighting->index].stack = complete(completion, i);
+			thread->samples.items[sighting->index].stack =
+				twin_of(&completion->alignment, i) ?: complete(completion, i);
 		else if (sighting->kind == SIGHTING_WAIT)
 			thread->events.items[sighting->index].stack = complete_wait(completion, i);
 		else if (sighting->kind == SIGHTING_OVERFLOW)
@@ -208,7 +223,7 @@ static void complete_all(struct completion *completion)
 	code->model->has_cut_samples = completion->cut_count > 0;
 	if (completion->inferred_count > 0)
 		code->model->inference_doubt = completion->doubt_sum / completion->inferred_count;
-	if (completion->inferred_count > NOTABLE_SHARE * completion->sample_count)
+	if (completion->inferred_count > 0 && completion->cut_count > NOTABLE_SHARE * completion->sample_count)
 		model_warn(
 			code->model,
 			"%.0f%% of the samples have callers that are inferred from other stacks, and %.0f%% lack their "

@@ -11,6 +11,7 @@
 // depth is unknown, that many sightings more.
 #define UNSEEN_SHARE 0.1
 #define UNSEEN_SIGHTINGS 0.1
+#define UNSEEN_SHARE_IN_RECURSION 0.01 // There, a new depth is no surprise.
 
 enum {
 	MAX_REACHES = 1 << 20,
@@ -210,14 +211,17 @@ static struct chances estimate(struct alignment *alignment, const struct overlap
 	estimate_vec estimates = { 0 };
 	struct map places = { 0 };
 	double total = 0;
+	double unseen_share = UNSEEN_SHARE;
 	tallies_each(tally, alignment, first_tally(alignment, overlap, LEVEL_FUNCTION))
 	{
 		double weight = tally->count * reach(alignment, tally->link, overlap->depth, 0);
 		vec_push(&estimates, (struct estimate){ tally->link, link_caller(alignment, tally->link), weight });
 		map_set(&places, tally->link.frame, tally->link.step_bytes, estimates.count);
 		total += weight;
+		if (weight > 0 && alignment->functions[tally->link.frame] == alignment->functions[overlap->frames[0]])
+			unseen_share = UNSEEN_SHARE_IN_RECURSION;
 	}
-	total = overlap->depth == DEPTH_UNKNOWN ? total + UNSEEN_SIGHTINGS : total / (1 - UNSEEN_SHARE);
+	total = overlap->depth == DEPTH_UNKNOWN ? total + UNSEEN_SIGHTINGS : total / (1 - unseen_share);
 	vec_each(each, &estimates)
 		each->chance = total > 0 ? each->chance / total : 0;
 	for (int level = LEVEL_DEPTH; level <= top_level; level++) {
