@@ -157,11 +157,13 @@ static void intern_walked(struct tracker *tracker, struct unwound *unwound, bool
 	     frame++)
 		if (frame->tag)
 			frames[count++] = (struct stack_frame){ frame->tag, frame->cfa };
+	if (!count)
+		return;
 	// A thread's first frame has no CFA, since nothing called it.
 	if (is_whole && count > 1 && frames[count - 2].cfa)
 		frames[count - 1].cfa = frames[count - 2].cfa + sizeof(uint64_t);
 	unwound->stack = stacks_intern(&tracker->stacks, frames, count, is_whole);
-	unwound->base = count ? frames[count - 1].cfa : 0;
+	unwound->base = frames[count - 1].cfa;
 }
 
 struct unwound tracker_unwind(struct tracker *tracker, const struct stack_copy *copy, enum stack_use use)
