@@ -53,7 +53,8 @@ static bool peek(struct reader *reader, const struct tracker *tracker, int64_t u
 	uint64_t ids = word_at(reader->ring, identity);
 	next->pid = (int32_t)ids;
 	next->tid = (int32_t)(ids >> 32);
-	next->time_ns = tracker_time_ns(tracker, (int64_t)word_at(reader->ring, identity + 8) + reader->ring->clock_offset_ns);
+	next->time_ns =
+		tracker_time_ns(tracker, (int64_t)word_at(reader->ring, identity + 8) + reader->ring->clock_offset_ns);
 	next->cpu = reader->ring->cpu;
 	next->counter = reader->ring->counter;
 	return next->time_ns <= until_ns;
