@@ -22,11 +22,12 @@ def seconds_a_message(command):
 
 @benchmark
 def messages(settings):
-    """the time of a small MPI message between two ranks, measured inside the program, against EZTrace"""
+    """the time of a small MPI message measured inside the program, against EZTrace"""
     for library, launcher in LAUNCHERS.items():
         timed([f"mpicc.{library}", "-O2", "-g", ROOT / "bench/messages.c", "-o", "messages"])
-        launch = [*launcher, "-n", 2]
-        for pattern in "ping-pong", "exchange":
+        # A rank alone leaves the recorder a core even on a machine with two.
+        for pattern, size in ("ping-pong", 2), ("exchange", 2), ("exchange, one rank", 1):
+            launch = [*launcher, "-n", size]
             prefixes = {"plain": launch, "taut": [*taut_record(settings), *launch],
                         "EZTrace": [*launch, "eztrace", "-t", library, "-o", "output"]}
             results = interleave({tool: partial(seconds_a_message, [*prefix, "./messages", pattern])

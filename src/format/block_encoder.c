@@ -250,7 +250,10 @@ bool block_encoder_add(struct block_encoder *encoder, const struct record *recor
 	vec_reserve(rows, rows->count + ROW_FIELDS + RECORD_MAX_FIELDS);
 	uint64_t *row = rows->items + rows->count;
 	rows->count += ROW_FIELDS + shape->field_count;
-	memcpy(row + ROW_FIELDS, record->words, sizeof record->words);
+	// One at a time, as they have just been stored: a wider load would wait for those stores to reach the cache.
+#pragma GCC unroll 16
+	for (size_t i = 0; i < RECORD_MAX_FIELDS; i++)
+		row[ROW_FIELDS + i] = ((const volatile uint64_t *)record->words)[i];
 
 	bool changes_thread = shape->scope == SCOPE_THREAD && record->thread != block->thread;
 	block->thread = changes_thread ? record->thread : block->thread;

@@ -139,8 +139,8 @@ enum operation_flag {
 struct event_operation {
 	uint64_t communicator, bytes;
 	uint32_t peer, tag, request;
-	uint8_t kind; // enum record_kind.
-	uint8_t flags, pattern;
+	uint32_t kind : 8; // enum record_kind.
+	uint32_t flags : 8, pattern : 16;
 };
 
 struct event_batch {

@@ -7,7 +7,8 @@ enum {
 	// With the recorder behind or dead, searching for a chunk at every event would slow the program.
 	DROPS_BETWEEN_SEARCHES = 64,
 	MAX_NAME_BYTES = 1024,
-	PREFETCHED_BYTES = 128,
+	PREFETCHED_BYTES = 256,
+	SHORT_PAYLOAD_BYTES = 48,
 };
 
 void events_count_lost(void)
@@ -65,41 +66,64 @@ static __attribute__((noinline)) struct chunk *renew_chunk(struct thread *thread
 	return writer->chunk = chunk;
 }
 
-static inline __attribute__((always_inline)) bool append(struct thread *thread, struct event *event, const void *head,
-							 size_t head_bytes, const void *tail, size_t tail_bytes)
+// Where the next event goes, or NULL.
+static inline struct event *find_room(struct thread *thread, size_t payload_bytes)
 {
-	struct chunk *chunk = thread->writer.chunk;
-	size_t start = thread->writer.used_bytes, size_bytes = event_size_bytes(head_bytes + tail_bytes);
-	event->ticks = event->ticks ?: now_ticks();
-	event->payload_bytes = (uint16_t)(head_bytes + tail_bytes);
-	if (!chunk || start + size_bytes > sizeof chunk->events) {
-		start = 0;
-		chunk = renew_chunk(thread);
-		if (!chunk)
-			return false;
-	}
-	uint8_t *next = chunk->events + start;
-	__builtin_memcpy(next, event, sizeof *event);
-	if (head_bytes)
-		__builtin_memcpy(next + sizeof *event, head, head_bytes);
-	if (tail_bytes)
-		__builtin_memcpy(next + sizeof *event + head_bytes, tail, tail_bytes);
-	thread->writer.used_bytes = (uint32_t)(start + size_bytes);
-	// The recorder had these lines last, and the program's next atomic instruction would wait for them.
-	prefetch_for_writing(next + PREFETCHED_BYTES);
-	// Pairs with the acquire in chunks_collect(): the recorder sees the whole event or none of it.
-	atomic_store_explicit(&chunk->used_bytes, (uint32_t)(start + size_bytes), memory_order_release);
-	return true;
+	struct writer *writer = &thread->writer;
+	bool fits = writer->chunk && writer->used_bytes + event_size_bytes(payload_bytes) <= sizeof writer->chunk->events;
+	return fits || renew_chunk(thread) ? (struct event *)(writer->chunk->events + writer->used_bytes) : NULL;
 }
 
-bool events_add(struct thread *thread, struct event event, const void *payload, size_t payload_bytes)
+static inline void publish(struct thread *thread, const struct event *event, size_t payload_bytes)
 {
-	return append(thread, &event, payload, payload_bytes, NULL, 0);
+	struct writer *writer = &thread->writer;
+	writer->used_bytes += (uint32_t)event_size_bytes(payload_bytes);
+	// The recorder had these lines last, and the program's next atomic instruction would wait for them.
+	prefetch_for_writing((const char *)event + PREFETCHED_BYTES);
+	// Pairs with the acquire in chunks_collect(): the recorder sees the whole event or none of it.
+	atomic_store_explicit(&writer->chunk->used_bytes, writer->used_bytes, memory_order_release);
+}
+
+// A short one has just been filled in, so it is read in pieces no wider than its fields.
+static inline void copy_payload(void *into, const void *payload, size_t size_bytes)
+{
+	typedef uint32_t __attribute__((may_alias, aligned(1))) piece;
+	if (size_bytes > SHORT_PAYLOAD_BYTES || size_bytes % sizeof(piece))
+		__builtin_memcpy(into, payload, size_bytes);
+	else
+		for (size_t i = 0; i < size_bytes / sizeof(piece); i++)
+			((piece *)into)[i] = ((const volatile piece *)payload)[i];
+}
+
+bool events_add_words(struct thread *thread, uint64_t head, uint64_t ticks, uint64_t object, uint64_t site,
+		      const void *payload)
+{
+	size_t payload_bytes = (uint16_t)(head >> 16);
+	ticks = ticks ?: now_ticks();
+	struct event *event = find_room(thread, payload_bytes);
+	if (!event)
+		return false;
+	__builtin_memcpy(event, &head, sizeof head);
+	event->ticks = ticks;
+	event->object = object;
+	event->site = site;
+	copy_payload(event + 1, payload, payload_bytes);
+	publish(thread, event, payload_bytes);
+	return true;
 }
 
 void events_add_named(struct thread *thread, struct event event, const void *head, size_t head_bytes, const char *name)
 {
-	append(thread, &event, head, head_bytes, name, text_length(name, MAX_NAME_BYTES));
+	size_t name_bytes = text_length(name, MAX_NAME_BYTES);
+	event.ticks = event.ticks ?: now_ticks();
+	event.payload_bytes = (uint16_t)(head_bytes + name_bytes);
+	struct event *room = find_room(thread, event.payload_bytes);
+	if (!room)
+		return;
+	*room = event;
+	copy_payload(room + 1, head, head_bytes);
+	copy_payload((char *)(room + 1) + head_bytes, name, name_bytes);
+	publish(thread, room, event.payload_bytes);
 }
 
 void events_note(struct thread *thread, enum event_note note, const char *name)

@@ -14,8 +14,17 @@ struct writer {
 	uint32_t drops_left; // Events to drop before looking for a free chunk again.
 };
 
-// An event without `ticks` is stamped now. Returns whether there was room.
-bool events_add(struct thread *thread, struct event event, const void *payload, size_t payload_bytes);
+// For events_add(). `head` is the first word of a struct event.
+bool events_add_words(struct thread *thread, uint64_t head, uint64_t ticks, uint64_t object, uint64_t site,
+		      const void *payload);
+
+// An event without `ticks` is stamped now. Returns whether there was room. The event travels in registers: a wide load
+// of fields that were just stored one by one would wait until every earlier store had reached the cache.
+static inline bool events_add(struct thread *thread, struct event event, const void *payload, size_t payload_bytes)
+{
+	uint64_t head = event.kind | (uint64_t)event.detail << 8 | (uint64_t)(uint16_t)payload_bytes << 16 | (uint64_t)event.number << 32;
+	return events_add_words(thread, head, event.ticks, event.object, event.site, payload);
+}
 
 // The payload is a structure and then a text, of which too long an end is left out.
 void events_add_named(struct thread *thread, struct event event, const void *head, size_t head_bytes, const char *name);

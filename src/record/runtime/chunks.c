@@ -45,7 +45,7 @@ size_t chunks_collect(struct event_reader *reader)
 		uint64_t claimed = atomic_load_explicit(&reader->shared->claimed[word], memory_order_relaxed);
 		for (; claimed; claimed &= claimed - 1) {
 			uint32_t index = word * 64 + (uint32_t)__builtin_ctzll(claimed);
-			// Pairs with the release in the runtime's append(): the chunk's header is there too.
+			// Pairs with the release in the runtime's publish(): the chunk's header is there too.
 			if (!reader->chunks[index].is_collected &&
 			    atomic_load_explicit(&reader->shared->chunks[index].used_bytes, memory_order_acquire))
 				collect(reader, index);
@@ -84,7 +84,7 @@ bool chunks_peek(struct event_reader *reader, struct writer *writer)
 		// The one before it was claimed while we searched. The next drain has it, if it exists at all.
 		if (state->sequence != writer->next_sequence && state->drain == reader->drain_count)
 			return false;
-		// These pair with the releases in the runtime's events_close_chunk() and append().
+		// These pair with the releases in the runtime's events_close_chunk() and publish().
 		bool is_closed = atomic_load_explicit(&chunk->is_closed, memory_order_acquire);
 		size_t used_bytes = atomic_load_explicit(&chunk->used_bytes, memory_order_acquire);
 		used_bytes = used_bytes < sizeof chunk->events ? used_bytes : sizeof chunk->events;

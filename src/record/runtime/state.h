@@ -154,7 +154,11 @@ static inline bool is_in_mpi(const struct writer *writer)
 	return writer->is_waiting && writer->waits[writer->wait_count - 1].record.call == CALL_MESSAGE;
 }
 
-// copies.c.
+// copies.c. Whether a wait's stack is that of its shape, with nothing to unwind.
+static inline bool copies_knows_stack(const struct event_reader *reader, const struct writer *writer, uint32_t shape_stack)
+{
+	return shape_stack && shape_stack <= reader->highest_stack && !writer->registers.known;
+}
 void copies_add(struct event_reader *reader, struct writer *writer, const struct event *event);
 struct unwound copies_unwind_sample(struct event_reader *reader, struct writer *writer, const struct event *event,
 				    int64_t time_ns);

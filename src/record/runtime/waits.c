@@ -36,14 +36,20 @@ void waits_begin(struct event_reader *reader, struct writer *writer, const struc
 	if (writer->wait_count == MAX_OPEN_WAITS) // The oldest was left by longjmp.
 		memmove(writer->waits, writer->waits + 1, --writer->wait_count * sizeof *writer->waits);
 	struct open_wait *wait = &writer->waits[writer->wait_count++];
-	*wait = (struct open_wait){ .number = event->number, .time_ns = writer->last_ns, .pthread = details->other };
+	wait->number = event->number;
+	wait->time_ns = writer->last_ns;
+	wait->pthread = details->other;
 	struct record_wait *record = &wait->record;
+	*record = (struct record_wait){ 0 };
 	record->call = details->call < CALL_COUNT ? details->call : CALL_UNKNOWN;
 	record->object = record->call == CALL_MESSAGE ? messages_routine(reader, event->object)
 						      : objects_find(reader, writer, event->detail, event->object);
-	struct unwound unwound = copies_unwind_wait(reader, writer, event->site, details->stack);
-	record->stack = unwound.stack;
-	record->base = unwound.base;
+	record->stack = details->stack;
+	if (!copies_knows_stack(reader, writer, details->stack)) {
+		struct unwound unwound = copies_unwind_wait(reader, writer, event->site, details->stack);
+		record->stack = unwound.stack;
+		record->base = unwound.base;
+	}
 	record->deadline_ns = deadline_in_trace(reader, details->deadline_ns);
 	record->timeout_ns = details->timeout_ns > 0 && details->timeout_ns <= MAX_TIME_NS ? details->timeout_ns : 0;
 	if (record->call == CALL_CONDITION)

@@ -4,8 +4,9 @@ function(taut_mpi_library target name)
 	target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
 	set_target_properties(${target} PROPERTIES PREFIX "" SUFFIX "" OUTPUT_NAME ${name} C_VISIBILITY_PRESET hidden
 		LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/taut SKIP_BUILD_RPATH ON)
-	# Always optimised, since the front relies on tail calls.
-	target_compile_options(${target} PRIVATE -O2 -fasynchronous-unwind-tables)
+	# Always optimised, since the front relies on tail calls. Copies by vector registers stall behind the narrow
+	# stores that have just filled a structure.
+	target_compile_options(${target} PRIVATE -O2 -fasynchronous-unwind-tables -mgeneral-regs-only)
 	target_link_options(${target} PRIVATE LINKER:-z,defs LINKER:--as-needed)
 	target_link_libraries(${target} PRIVATE taut_runtime ${CMAKE_DL_LIBS} Threads::Threads)
 	add_dependencies(taut_mpi ${target})

@@ -106,8 +106,7 @@ static void add_world(const struct wait *wait)
 {
 	int level = MPI_THREAD_SINGLE;
 	PMPI_Query_thread(&level);
-	if (level == MPI_THREAD_MULTIPLE)
-		tables_expect_threads();
+	calls_overlap = level == MPI_THREAD_MULTIPLE;
 	world = describe(MPI_COMM_WORLD);
 	world.peers = NULL;
 	taut_mpi_add(wait, &(struct event_operation){ .kind = RECORD_RANK,

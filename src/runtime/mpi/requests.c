@@ -17,12 +17,12 @@ struct request {
 };
 
 static struct table requests;
-static _Atomic uint32_t last_number;
+static uint32_t last_number;
 
 static void start(const struct wait *wait, struct request *request)
 {
-	// Relaxed: the number publishes nothing.
-	request->operation.request = atomic_fetch_add_explicit(&last_number, 2, memory_order_relaxed) + 1;
+	// Relaxed: the number publishes nothing. It is odd, and so never 0.
+	request->operation.request = 1 + (calls_overlap ? __atomic_add_fetch(&last_number, 2, __ATOMIC_RELAXED) : (last_number += 2));
 	taut_mpi_add(wait, &request->operation);
 }
 

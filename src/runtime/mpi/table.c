@@ -3,23 +3,18 @@
 #include <pthread.h>
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static bool has_threads;
-
-void tables_expect_threads(void)
-{
-	has_threads = true;
-}
+bool calls_overlap;
 
 static struct entry **open_bucket(struct table *table, uint64_t key)
 {
-	if (has_threads)
+	if (calls_overlap)
 		pthread_mutex_lock(&mutex);
 	return &table->buckets[key * 0x9e3779b97f4a7c15U >> (64 - TABLE_BITS)];
 }
 
 static void *close_bucket(struct entry *found)
 {
-	if (has_threads)
+	if (calls_overlap)
 		pthread_mutex_unlock(&mutex);
 	return found;
 }

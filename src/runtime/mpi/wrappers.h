@@ -66,7 +66,7 @@ struct table {
 	struct entry *buckets[1 << TABLE_BITS];
 };
 
-void tables_expect_threads(void);
+extern bool calls_overlap; // Several threads may be inside MPI at once.
 void table_put(struct table *table, struct entry *entry);
 void *table_find(struct table *table, uint64_t key);
 void *table_take(struct table *table, uint64_t key);
