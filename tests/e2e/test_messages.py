@@ -94,6 +94,16 @@ class Messages(TautCase):
         self.assertEqual(self.ask(trace, "whatif", "--net-latency", "3ms")["predicted_ns"], 30 * MS)
         self.assert_fails(["whatif", self.write("plain", "0 t1 start\n1s t1 exit\n"), "--net-latency", "1us"], 2, "no MPI call")
 
+    def test_a_launcher_that_polls_hides_no_gain_even_if_the_recording_ends_first(self):
+        launcher = ("0ms t9 start pid=9 tid=9\n0ms t9 exec command=\"/usr/bin/mpirun -n 2 app\"\n"
+                    "0ms t9 wait poll stack=main\n0ms t9 off\n")
+        trace = Run([[work("solve", 10), ALL] * 4 + [work("solve", 10)], [ALL] * 4]).trace().replace(" start ", " start parent=t9 ")
+        whole = launcher + trace + "50ms t9 on\n50ms t9 resume\n50ms t9 exit\n"
+        cut = launcher + "".join(line for line in trace.splitlines(True) if "exit" not in line)
+        cut += "40ms t2 wait message stack=main\n50ms end detached\n"
+        for text in whole, cut:
+            self.assertAlmostEqual(self.ask(text, "whatif", "--faster", "solve=50%")["gain"], 0.5, delta=0.01)
+
     def test_requests_are_matched_by_tag_and_communicator(self):
         trace = (ranks(2, 20) + call(1, "Send", 2, 2, "message_send peer=1 tag=1 communicator=9")
                  + call(1, "Send", 4, 4, "message_send peer=1 tag=2") + call(1, "Send", 9, 9, "message_send peer=1 tag=1")

@@ -4,9 +4,11 @@
 #include "load/draft.h"
 
 #include <fnmatch.h>
+#include <string.h>
 
 // A thread of the library's that ran for more of its life than this is worth seeing.
 #define BUSY_SHARE 0.1
+#define NEVER INT64_MAX
 
 enum fate {
 	FATE_KEPT,
@@ -21,14 +23,22 @@ struct family {
 	struct map launchers; // A launcher's process to the first thread of the outermost.
 };
 
+static bool names_launcher(const char *command)
+{
+	static const char *const patterns[] = { "mpirun*", "mpiexec*", "hydra_*_pr*", "orterun*", "orted", "prterun*", "prted", "prte", "srun", "jsrun", "aprun" };
+	char *program = must_format("%.*s", (int)strcspn(command, " "), command);
+	bool is_named = false;
+	for (size_t i = 0; i < COUNT_OF(patterns); i++)
+		is_named |= fnmatch(patterns[i], path_leaf(program), 0) == 0;
+	free(program);
+	return is_named;
+}
+
+// Under the timer sampler, a thread has a name only if it gave itself one.
 static bool is_launcher(const struct thread *thread)
 {
-	static const char *const patterns[] = { "mpirun*", "mpiexec*", "hydra_*_pr*", "orterun*", "orted",
-						"prterun*", "prted",    "prte",        "srun" };
-	for (size_t i = 0; thread->pid == thread->tid && i < COUNT_OF(patterns); i++)
-		if (fnmatch(patterns[i], thread->name, 0) == 0)
-			return true;
-	return false;
+	return thread->pid == thread->tid &&
+	       (names_launcher(thread->name) || (thread->commands.count && names_launcher(vec_last(&thread->commands)->text)));
 }
 
 static void find_launchers(struct family *family)
@@ -90,8 +100,10 @@ static void add_wait(struct draft *draft, struct thread *launcher, struct event 
 	struct draft_thread *known = draft_of(draft, launcher);
 	wait.kind = EVENT_WAIT;
 	vec_push(&launcher->events, wait);
-	vec_push(&launcher->events, (struct event){ .time_ns = to_ns, .kind = EVENT_RESUME });
 	vec_push(&known->switches, (struct core_switch){ .time_ns = wait.time_ns });
+	if (to_ns == NEVER)
+		return;
+	vec_push(&launcher->events, (struct event){ .time_ns = to_ns, .kind = EVENT_RESUME });
 	vec_push(&known->switches, (struct core_switch){ .time_ns = to_ns, .cpu = CPU_UNKNOWN, .is_on = true });
 }
 
@@ -113,7 +125,8 @@ static void rewrite_launcher(struct draft *draft, struct thread *launcher, const
 		if (draft->threads.items[*child].has_exit)
 			vec_push(&milestones, (struct milestone){ thread->to_ns, *child });
 	}
-	vec_push(&milestones, (struct milestone){ to_ns, 0 });
+	if (known->has_exit)
+		vec_push(&milestones, (struct milestone){ to_ns, 0 });
 	sort_by_time(&milestones);
 	sort_by_time(&launcher->commands);
 	sort_by_time(&launcher->events);
@@ -137,6 +150,8 @@ static void rewrite_launcher(struct draft *draft, struct thread *launcher, const
 			add_wait(draft, launcher, wait, until_ns = MAX(until_ns, time_ns + 1));
 		time_ns = MAX(time_ns, until_ns + !milestone->ended);
 	}
+	if (!known->has_exit)
+		add_wait(draft, launcher, (struct event){ .time_ns = time_ns + 1, .stack = stack, .call = CALL_CHILD }, NEVER);
 	vec_deinit(&milestones);
 }
 
