@@ -78,7 +78,7 @@ static double *sums_create(const struct model *model, const struct profile *time
 	profile_init(&counts, model);
 	threads_each(thread, model) {
 		imported_add_sample_counts(&counts, thread);
-		bool is_marker = thread->is_cut_off && thread->events.items[1].call == CALL_FLOW;
+		bool is_marker = thread->is_cut_off && !thread->state_ns[STATE_RUNNING];
 		for (size_t i = 0; has_slices(model) && i < thread->slices.count; i++) {
 			uint32_t function = stack_frame(&model->code, thread->slices.items[i].stack)->function;
 			sums[SUM_SLICES * count + function]++;

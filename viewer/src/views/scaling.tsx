@@ -13,7 +13,7 @@ import type { Levers } from './whatif/question';
 const MARGIN = { left: 44, right: 22, top: 26, bottom: 38 };
 const times = (speedup: number) => `${format.number(speedup)}×`;
 
-function Chart({ points, recorded, isLogarithmic }: { points: Point[]; recorded: number; isLogarithmic: boolean }) {
+function Chart({ points, recorded, isLogarithmic }: { points: Point[]; recorded?: number; isLogarithmic: boolean }) {
 	const room = useRef<HTMLDivElement>(null);
 	const { width, height } = useSize(room);
 	const most = points[points.length - 1].cores;
@@ -46,7 +46,7 @@ function Chart({ points, recorded, isLogarithmic }: { points: Point[]; recorded:
 					))}
 					{points.map(({ cores }) => <text x={x(cores)} y={bottom + 12} text-anchor="middle" font-weight={cores === recorded ? 700 : undefined}>{cores}</text>)}
 					<text x={right} y={bottom + 28} text-anchor="end">cores</text>
-					<text x={x(Math.max(recorded, 1))} y={bottom + 28} text-anchor="middle" font-weight={700}>recorded</text>
+					{recorded !== undefined && <text x={x(Math.max(recorded, 1))} y={bottom + 28} text-anchor="middle" font-weight={700}>recorded</text>}
 					<polyline points={ideal.map((cores) => `${x(cores)},${y(cores)}`).join(' ')} stroke="var(--dim)" stroke-dasharray="4 4" />
 					<polygon points={`${line(points, (point) => Math.min(point.high, highest))} ${line([...points].reverse(), (point) => point.low)}`} fill="var(--running)" opacity={0.18} />
 					{points[0].speedup_with_workers && <polyline points={line(points, (point) => point.speedup_with_workers ?? 0)} stroke="var(--lock)" stroke-width={2} stroke-dasharray="7 3" />}
@@ -93,7 +93,7 @@ function Scaled({ answer }: { answer: Answer }) {
 						<Legend entries={[['var(--running)', 'Speed-up, with its range'], ...(grown ? [['var(--lock)', 'A worker a core'] as const] : []), ['var(--dim)', 'Ideal']]} />
 						<Choice label="Axis" value={axis} options={[['linear', 'Linear'], ['log', 'Logarithmic']]} onChange={setAxis} />
 					</div>
-					<Chart points={points} recorded={answer.figures.recorded_cores as number} isLogarithmic={axis === 'log'} />
+					<Chart points={points} recorded={answer.figures.recorded_cores as number | undefined} isLogarithmic={axis === 'log'} />
 				</div>
 				<Table
 					table={{ ...table, columns: table.columns.filter(({ key }) => !['low', 'high', 'limit_with_workers'].includes(key)) }}
