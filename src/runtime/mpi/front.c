@@ -94,7 +94,10 @@ static __attribute__((noinline)) void *find_target(enum routine routine, bool is
 	if (real_functions[routine] && module_of(target) == module_of(real_functions[routine]))
 		target = wrappers[routine];
 	errno = program_errno;
-	return target ? (targets[is_profiling][routine] = target) : (void *)fail;
+	if (!target)
+		return (void *)fail;
+	targets[is_profiling][routine] = target;
+	return target;
 }
 
 // Every argument is a pointer or an integer, so each travels in one word. The call is the function's last deed, and so
