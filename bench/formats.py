@@ -42,7 +42,7 @@ def write_chrome_trace(path, size_bytes):
 
 @benchmark
 def chrome(settings):
-    """report on a 1 GB Chrome trace, against jq length, which needs 9 GB of memory; at most 3 rounds"""
+    """report on a 1 GB Chrome trace, against jq length, which needs 12 GB of memory; at most 3 rounds"""
     write_chrome_trace("trace.json", GIGABYTE)
     commands = {"taut": [settings.taut, "report", "trace.json"], "jq": ["jq", "length", "trace.json"]}
     usages = interleave({name: partial(timed, command) for name, command in commands.items()}, min(settings.rounds, 3),
