@@ -8,7 +8,7 @@ after(closeAll);
 const TITLES = ['Overview', 'Timeline', 'What-if', 'Flame graph', 'Source', 'Parallelism', 'Locks', 'Waits', 'Scaling', 'Playback', 'Landscape', 'SQL'];
 
 async function expectShown(page, title, mayLack) {
-	assert.ok(await page.locator('main :is(canvas, svg, table, textarea, p)').count(), `${title} is empty`);
+	assert.ok(await page.locator('main :is(canvas, svg, table, textarea, p, dd)').count(), `${title} is empty`);
 	const alerts = await page.getByRole('alert').allTextContents();
 	assert.deepEqual(alerts.filter((text) => !mayLack?.test(text)), [], title);
 }
