@@ -41,12 +41,13 @@ static const char *signed_text(struct printing *printing, struct cell time)
 				 number_text(UNIT_NS, time).text);
 }
 
-static void print_side(FILE *out, const struct answer *answer, struct printing *printing, const char *side)
+static void print_side(FILE *out, const struct answer *answer, struct printing *printing, const char *side,
+		       const char *path)
 {
 	struct string_set *texts = &printing->texts;
 	int64_t runs = answer_get(answer, string_set_format(texts, "%s_runs", side)).integer;
 	const char *command = answer_get(answer, string_set_format(texts, "%s_command", side)).text;
-	char *shown = text_fitted(command ? command : "", COMMAND_WIDTH);
+	char *shown = text_fitted(command && *command ? command : path, COMMAND_WIDTH);
 	fprintf(out, "%-5s %8s%s  %s\n", side, figure_text(answer, string_set_format(texts, "%s_ns", side)).text,
 		runs > 1 ? string_set_format(texts, ", the mean of %d runs", (int)runs) : "", shown);
 	free(shown);
@@ -124,8 +125,8 @@ static void print_text(FILE *out, const struct answer *answer, void *context)
 	const struct table *chains = answer_table(answer, "chains");
 	const struct table *harmless = answer_table(answer, "harmless");
 	const struct table *variables = answer_table(answer, "variables");
-	print_side(out, answer, printing, "good");
-	print_side(out, answer, printing, "bad");
+	print_side(out, answer, printing, "good", printing->typical[SIDE_GOOD]);
+	print_side(out, answer, printing, "bad", printing->typical[SIDE_BAD]);
 	print_parts(out, answer, printing);
 	fputc('\n', out);
 	terminal_write_wrapped(out, answer_get(answer, "verdict").text, 0);

@@ -1,5 +1,5 @@
-#include "analysis/diff/weights.h"
 #include "analysis/diff/diff.h"
+#include "analysis/diff/weights.h"
 #include "base/memory.h"
 #include "cli/command.h"
 #include "cli/input.h"
@@ -184,8 +184,13 @@ static struct error *show_sides(const struct side_traces *traces)
 {
 	struct sides sides = side_traces_models(traces);
 	if (weights_are_all(&sides))
-		return error_with_remedy(error_create("--against needs dependencies between threads, which a file lacks"),
-					 "taut diff compares the weights of their functions");
+		return error_with_remedy(
+			error_create("--against needs dependencies between threads, which a file lacks"),
+			"taut diff compares the weights of their functions");
+	if (weights_are_all(&sides))
+		return error_with_remedy(
+			error_create("the viewer compares only traces with dependencies between threads"),
+			"use taut diff, or view one at a time");
 	struct comparison comparison;
 	struct answer answer = { 0 };
 	comparison_init(&comparison, &sides);

@@ -1,5 +1,6 @@
 """taut diff and taut path --at: on small text traces with exact answers, and on recordings."""
 
+import json
 import subprocess
 
 from sketches import MS, blocked, sampled, threads
@@ -50,6 +51,8 @@ class Diff(DiffCase):
         self.taut("diff", good, bad, "--fail-over", "5%", "--json", status=3)
         self.taut("diff", good, bad, "--fail-over", "15%")
         self.taut("diff", good, bad)
+        hidden = self.write("hidden", run(parse_ms=100, solve_ms=130))
+        self.assertIn("no slower, but only because", self.taut("diff", good, hidden, "--fail-over", "5%").stdout)
         self.assertIn("30.0% longer", self.taut("diff", good, drifted, "--fail-over", "5%").stderr)
 
     def test_several_runs_a_side_tell_small_changes_from_noise(self):
@@ -65,6 +68,17 @@ class Diff(DiffCase):
                               (run(program="tool", names=("lex", "emit")).replace("plan", "link"), "different programs, app and tool")]:
             said = self.taut("diff", *self.files(run(), other), stderr=subprocess.STDOUT).stdout
             self.assertIn(phrase, said.splitlines()[0])
+
+    def test_exact_slices_with_flows_are_compared_in_full(self):
+        def chrome(parse_us):
+            return json.dumps([dict(ph="X", name="parse", pid=1, tid=1, ts=0, dur=parse_us),
+                               dict(ph="s", name="job", id=1, pid=1, tid=1, ts=parse_us - 1),
+                               dict(ph="f", name="job", id=1, pid=1, tid=2, ts=parse_us, bp="e"),
+                               dict(ph="X", name="solve", pid=1, tid=2, ts=parse_us, dur=2000)])
+        answer = self.diff(chrome(400), chrome(1600))
+        self.assertEqual((self.suspects(answer), answer["parts"]["work_ns"]), (["parse"], 1200000))
+        self.assertIn("hold different things", str(self.diff(chrome(400), run())["warnings"]))
+        self.assert_fails(["view", "0.txt", self.write("counts", "main;parse 4\n")], 1, "use taut diff")
 
     def test_bad_usage_names_the_cause(self):
         good, bad = self.files(run(), run())

@@ -70,13 +70,19 @@ static void warn_of_run(struct answer *answer, const struct digest *run, const s
 {
 	const struct model *model = run->model;
 	const char *which = side == SIDE_GOOD ? "good" : "bad";
-	if (model->cores != first->cores)
+	if (model->origin.lacks != first->origin.lacks)
+		answer_warn(answer,
+			    "the traces are in formats that hold different things, %s and %s, so their times may not "
+			    "compare",
+			    first->origin.format ? first->origin.format : "taut",
+			    model->origin.format ? model->origin.format : "taut");
+	if (!model->origin.format && !first->origin.format && model->cores != first->cores)
 		answer_warn(
 			answer,
 			"the runs had different numbers of cores, %g and %g, which changes their times whatever the "
 			"program does; record both with the same, as under taskset",
 			first->cores, model->cores);
-	if (model->sampler != first->sampler)
+	if (!model->origin.format && !first->origin.format && model->sampler != first->sampler)
 		answer_warn(
 			answer,
 			"the runs were recorded with different samplers, %s and %s, which charge time in the kernel "

@@ -8,7 +8,8 @@
 #define LEAST_SHARE 0.03
 
 enum {
-	MAX_HELPERS = 8
+	MAX_HELPERS = 8,
+	EXACT_GRAINS = 2000
 };
 
 const char *command_arguments(const struct model *model)
@@ -37,6 +38,13 @@ static bool has_run_before(const struct sides *sides, enum side side)
 	return false;
 }
 
+// The least time that the trace can tell.
+static double grain_ns(const struct model *model)
+{
+	return model->origin.is_exact ? (double)(model->to_ns - model->from_ns) / EXACT_GRAINS
+				      : (double)model->period_ns;
+}
+
 static void take_means(struct comparison *comparison, enum side side)
 {
 	const struct call_tree *tree = &comparison->tree;
@@ -55,7 +63,7 @@ static void take_means(struct comparison *comparison, enum side side)
 		}
 		comparison->wall_ns[side] += share * (double)(run->model->to_ns - run->model->from_ns);
 		comparison->disturbed_ns[side] += share * run->disturbed_ns;
-		comparison->period_ns = fmax(comparison->period_ns, (double)run->model->period_ns);
+		comparison->period_ns = fmax(comparison->period_ns, grain_ns(run->model));
 	}
 }
 

@@ -122,6 +122,11 @@ static const char *verdict_of(struct inquiry *inquiry)
 	const struct comparison *comparison = inquiry->comparison;
 	double delta_ns = comparison->wall_ns[SIDE_BAD] - comparison->wall_ns[SIDE_GOOD];
 	double least_ns = comparison_least_ns(comparison);
+	if (inquiry->suspects.count && delta_ns < least_ns)
+		return string_set_format(
+			&inquiry->texts,
+			"The bad side is no slower, but only because the other work ran faster: %s costs more.",
+			inquiry_name(inquiry, inquiry->suspects.items->routine));
 	if (inquiry->suspects.count)
 		return string_set_format(&inquiry->texts, "The likeliest cause is %s.",
 					 inquiry_name(inquiry, inquiry->suspects.items->routine));
@@ -150,7 +155,10 @@ static double regression_of(const struct inquiry *inquiry)
 		return 0;
 	// A changed value can tell what the times alone had to leave to the machine.
 	double net_ns = inquiry->is_told_by_values ? inquiry->suspects.items->delta_ns : inquiry_net_ns(inquiry);
-	return net_ns / fmax(inquiry->comparison->wall_ns[SIDE_BAD] - net_ns, 1);
+	const double *wall_ns = inquiry->comparison->wall_ns;
+	// The other work may be faster because of the change, as when it has a core's caches to itself.
+	net_ns = fmax(fmin(net_ns, wall_ns[SIDE_BAD] - wall_ns[SIDE_GOOD]), 0);
+	return net_ns / fmax(wall_ns[SIDE_BAD] - net_ns, 1);
 }
 
 void diff_answer(struct comparison *comparison, struct answer *answer)

@@ -220,6 +220,7 @@ static void add_stints(struct reading *reading, const stint_vec *stints, bool is
 			struct cost *cost = cost_of(reading->digest, node);
 			tree_offer_stack(reading->tree, node, reading->model, *stack, profile.stack_ns[*stack]);
 			*(is_path ? &cost->path_ns : &cost->time_ns) += profile.stack_ns[*stack];
+			cost->sampled_ns += !is_path && reading->model->origin.is_exact ? profile.stack_ns[*stack] : 0;
 		}
 		profile_clear(&profile);
 	}

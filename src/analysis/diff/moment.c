@@ -18,11 +18,23 @@ enum {
 // What one thread is in at the moment.
 struct sighting {
 	struct stall stall;
-	stall_vec others;  // Of its kind, the shortest first.
-	size_t instances;  // Those, and the calls at its site that did not have to wait.
+	// Those of its kind, the shortest first. Waits share their kind's list, which may hold the stall itself.
+	stall_vec kin;
+	size_t own;        // Its index there, or else the list's length.
+	size_t instances;  // The others, and the calls at its site that did not have to wait.
 	int64_t usual_ns;  // Their median.
 	int64_t excess_ns; // 0 unless it is unusual.
 };
+
+static size_t count_others(const struct sighting *sighting)
+{
+	return sighting->kin.count - (sighting->own < sighting->kin.count);
+}
+
+static const struct stall *other_at(const struct sighting *sighting, size_t index)
+{
+	return &sighting->kin.items[index + (index >= sighting->own)];
+}
 
 typedef VEC(struct sighting) sighting_vec;
 
@@ -46,10 +58,10 @@ static size_t count_free_passes(const struct model *model, const struct block *b
 
 static void judge(struct sighting *sighting, size_t free_passes)
 {
-	sighting->instances = sighting->others.count + free_passes;
+	sighting->instances = count_others(sighting) + free_passes;
 	size_t middle = sighting->instances / 2;
-	if (sighting->others.count && middle >= free_passes)
-		sighting->usual_ns = stall_ns(&sighting->others.items[middle - free_passes]);
+	if (count_others(sighting) && middle >= free_passes)
+		sighting->usual_ns = stall_ns(other_at(sighting, middle - free_passes));
 	if (sighting->instances >= ENOUGH_INSTANCES && stall_ns(&sighting->stall) > UNUSUAL_RATIO * sighting->usual_ns)
 		sighting->excess_ns = stall_ns(&sighting->stall) - sighting->usual_ns;
 }
@@ -58,9 +70,12 @@ static struct sighting see_wait(const struct model *model, const struct stall_ki
 				struct map *passes)
 {
 	struct sighting sighting = { .stall = stall };
-	for (size_t i = 0; kind && i < kind->stalls.count; i++)
-		if (kind->stalls.items[i].block != stall.block)
-			vec_push(&sighting.others, kind->stalls.items[i]);
+	if (kind) {
+		const struct stall *own =
+			bsearch(&stall, kind->stalls.items, kind->stalls.count, sizeof stall, compare_stalls);
+		sighting.kin = kind->stalls;
+		sighting.own = own ? (size_t)(own - kind->stalls.items) : kind->stalls.count;
+	}
 	if (!map_get(passes, stall.block->stack, 0))
 		map_set(passes, stall.block->stack, 0, 1 + count_free_passes(model, stall.block));
 	judge(&sighting, map_get(passes, stall.block->stack, 0) - 1);
@@ -83,17 +98,17 @@ static struct sighting see_work(const struct model *model, const struct thread *
 		if (i != own && is_same_place(model, &events[i - 1], &events[own - 1]) &&
 		    is_same_place(model, &events[i], &events[own]) && events[i].time_ns > events[i - 1].time_ns &&
 		    (events[i].kind == EVENT_RESUME) == (events[own].kind == EVENT_RESUME))
-			vec_push(&sighting.others,
+			vec_push(&sighting.kin,
 				 (struct stall){ events[i - 1].time_ns, events[i].time_ns, number, NULL });
-	vec_sort(&sighting.others, compare_stalls);
+	vec_sort(&sighting.kin, compare_stalls);
+	sighting.own = sighting.kin.count;
 	judge(&sighting, 0);
 	return sighting;
 }
 
-static sighting_vec look_around(struct match *match, const struct model *model, int64_t time_ns, int64_t tid)
+static sighting_vec look_around(struct match *match, const struct model *model, const struct stall_kinds *kinds,
+				int64_t time_ns, int64_t tid)
 {
-	struct stall_kinds kinds;
-	stall_kinds_init(&kinds, match, model);
 	struct map passes = { 0 };
 	sighting_vec sightings = { 0 };
 	threads_each(thread, model) {
@@ -103,7 +118,7 @@ static sighting_vec look_around(struct match *match, const struct model *model, 
 		if (block)
 			vec_push(&sightings,
 				 see_wait(model,
-					  stall_kinds_find(&kinds, activity_of_block(match, model, thread, block)),
+					  stall_kinds_find(kinds, activity_of_block(match, model, thread, block)),
 					  (struct stall){ block->from_ns, block->to_ns, thread_number(model, thread),
 							  block },
 					  &passes));
@@ -111,7 +126,6 @@ static sighting_vec look_around(struct match *match, const struct model *model, 
 			vec_push(&sightings, see_work(model, thread, time_ns));
 	}
 	map_deinit(&passes);
-	stall_kinds_deinit(&kinds);
 	return sightings;
 }
 
@@ -181,10 +195,10 @@ static void tell(struct answer *answer, struct match *match, const struct model 
 					   .speed = 1,
 					   .whose = "ordinary instances" };
 	// From the middle half of the others.
-	size_t all = sighting->others.count;
+	size_t all = count_others(sighting);
 	size_t count = MIN((all + 1) / 2, USUAL_STALLS);
 	for (size_t i = 0; i < count; i++)
-		vec_push(&question.usual, sighting->others.items[all / 4 + i * (all / 2) / count]);
+		vec_push(&question.usual, *other_at(sighting, all / 4 + i * (all / 2) / count));
 	struct chain_story story = chain_tell(&question, &answer->texts);
 	answer_set(answer, "cause", UNIT_TEXT, cell_text(story.cause));
 	answer_set(answer, "likelihood", UNIT_FRACTION, cell_real(story.likelihood));
@@ -246,7 +260,9 @@ static struct error *nothing_there(const struct model *model, int64_t time_ns, i
 struct error *moment_answer(const struct model *model, int64_t time_ns, int64_t tid, struct answer *answer)
 {
 	struct match match = { 0 };
-	sighting_vec sightings = look_around(&match, model, time_ns, tid);
+	struct stall_kinds kinds;
+	stall_kinds_init(&kinds, &match, model);
+	sighting_vec sightings = look_around(&match, model, &kinds, time_ns, tid);
 	vec_sort(&sightings, compare_sightings);
 	const struct sighting *chosen = choose(&sightings);
 	struct error *error = chosen ? NULL : nothing_there(model, time_ns, tid);
@@ -257,8 +273,10 @@ struct error *moment_answer(const struct model *model, int64_t time_ns, int64_t 
 		add_others(answer, model, &sightings, chosen);
 	}
 	vec_each(sighting, &sightings)
-		vec_deinit(&sighting->others);
+		if (!sighting->stall.block)
+			vec_deinit(&sighting->kin);
 	vec_deinit(&sightings);
+	stall_kinds_deinit(&kinds);
 	match_deinit(&match);
 	return error;
 }
