@@ -187,10 +187,6 @@ static struct error *show_sides(const struct side_traces *traces)
 		return error_with_remedy(
 			error_create("--against needs dependencies between threads, which a file lacks"),
 			"taut diff compares the weights of their functions");
-	if (weights_are_all(&sides))
-		return error_with_remedy(
-			error_create("the viewer compares only traces with dependencies between threads"),
-			"use taut diff, or view one at a time");
 	struct comparison comparison;
 	struct answer answer = { 0 };
 	comparison_init(&comparison, &sides);

@@ -78,7 +78,7 @@ class Diff(DiffCase):
         answer = self.diff(chrome(400), chrome(1600))
         self.assertEqual((self.suspects(answer), answer["parts"]["work_ns"]), (["parse"], 1200000))
         self.assertIn("hold different things", str(self.diff(chrome(400), run())["warnings"]))
-        self.assert_fails(["view", "0.txt", self.write("counts", "main;parse 4\n")], 1, "use taut diff")
+        self.assert_fails(["view", "0.txt", self.write("counts", "main;parse 4\n")], 1, "taut diff compares")
 
     def test_bad_usage_names_the_cause(self):
         good, bad = self.files(run(), run())

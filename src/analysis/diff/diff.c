@@ -125,7 +125,7 @@ static const char *verdict_of(struct inquiry *inquiry)
 	if (inquiry->suspects.count && delta_ns < least_ns)
 		return string_set_format(
 			&inquiry->texts,
-			"The bad side is no slower, but only because the other work ran faster: %s costs more.",
+			"The bad side is no slower, but only because the machine ran faster: %s costs more.",
 			inquiry_name(inquiry, inquiry->suspects.items->routine));
 	if (inquiry->suspects.count)
 		return string_set_format(&inquiry->texts, "The likeliest cause is %s.",
