@@ -30,7 +30,7 @@ static enum use use_of(const struct block *block)
 
 static void add_thread_time(const struct model *model, struct answer *answer)
 {
-	static const char *const names[USE_COUNT] = { "running", "runnable", "on locks",   "waiting for other threads",
+	static const char *const names[USE_COUNT] = { "running", "runnable", "on locks",    "waiting for other threads",
 						      "on I/O",  "asleep",   "unexplained", "waiting in MPI" };
 	static const struct column columns[] = { { "state", "State", UNIT_TEXT },
 						 { "time_ns", "Time", UNIT_NS },

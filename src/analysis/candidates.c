@@ -216,7 +216,8 @@ static void add_entry(struct selection *selection, const struct suspect *suspect
 // Nobody who runs a program can make these faster.
 static bool is_mpi_set_up(const struct function *function)
 {
-	return function->is_routine && (strstr(function->name, "MPI_Init") || strstr(function->name, "MPI_Finalize") || *function->name == '[');
+	return function->is_routine &&
+	       (strstr(function->name, "MPI_Init") || strstr(function->name, "MPI_Finalize") || *function->name == '[');
 }
 
 static void add_functions(struct selection *selection)

@@ -50,7 +50,8 @@ static struct error *parse_spread(const struct model *model, const char *text, s
 	long number = equals ? strtol(equals + 1, &end, 10) : 0;
 	if (!equals || *end || number < 1 || number > MAX_WORKERS)
 		return error_as_usage(error_with_remedy(error_create("'%s' does not say how many ways", text),
-							"write TARGET=N, with N up to %d, as in --parallelize parse=8", MAX_WORKERS));
+							"write TARGET=N, with N up to %d, as in --parallelize parse=8",
+							MAX_WORKERS));
 	*ways = (uint32_t)number;
 	char *name = must_format("%.*s", (int)(equals - text), text);
 	struct error *error = target_init(target, model, name);
@@ -61,12 +62,12 @@ static struct error *parse_spread(const struct model *model, const char *text, s
 struct error *supposition_init(struct supposition *supposition, const struct replay *replay,
 			       const struct question *question)
 {
-	*supposition =
-		(struct supposition){ .change = { .cores = question->cores, .workers = question->workers },
-				      .targets = must_calloc(question->faster_count + question->spread_count, sizeof *supposition->targets),
-.spreads = must_calloc(question->spread_count, sizeof *supposition->spreads),
-				      .speed_ups =
-					      must_calloc(question->faster_count, sizeof *supposition->speed_ups) };
+	*supposition = (struct supposition){
+		.change = { .cores = question->cores, .workers = question->workers },
+		.targets = must_calloc(question->faster_count + question->spread_count, sizeof *supposition->targets),
+		.spreads = must_calloc(question->spread_count, sizeof *supposition->spreads),
+		.speed_ups = must_calloc(question->faster_count, sizeof *supposition->speed_ups)
+	};
 	struct change *change = &supposition->change;
 	change->speed_ups = supposition->speed_ups;
 	change->spreads = supposition->spreads;
@@ -78,8 +79,9 @@ struct error *supposition_init(struct supposition *supposition, const struct rep
 	change->sets_latency = question->sets_latency;
 	change->latency_ns = (double)question->latency_ns;
 	if (question->sets_latency && replay->plan.model->messages.calls.count == 1)
-		error = error_as_usage(error_with_remedy(error_create("--net-latency is for MPI programs, and this trace has no MPI call"),
-							 "record one with: taut record -- mpirun -n 2 PROGRAM"));
+		error = error_as_usage(error_with_remedy(
+			error_create("--net-latency is for MPI programs, and this trace has no MPI call"),
+			"record one with: taut record -- mpirun -n 2 PROGRAM"));
 	else if (question->workers > MAX_WORKERS)
 		error = error_as_usage(error_create("a pool can be given at most %d workers", MAX_WORKERS));
 	else if (change->workers)

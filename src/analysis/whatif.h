@@ -13,7 +13,7 @@ struct question {
 	uint32_t workers; // Or 0.
 	const char *pool; // Its name or its number; NULL if there is only one to choose.
 	bool sets_latency;
-	int64_t latency_ns; // Of a small message between two MPI ranks.
+	int64_t latency_ns;        // Of a small message between two MPI ranks.
 	const char *const *spread; // Each "TARGET=N".
 	size_t spread_count;
 };

@@ -74,8 +74,9 @@ const char *unexplained_words(const struct model *model)
 
 const char *limit_kind_name(enum limit_kind kind)
 {
-	static const char *const names[LIMIT_COUNT] = { "cores", "lock",      "outside",  "unexplained", "serial",
-							"stage", "imbalance", "wake-ups", "threads", "latency", "tasks" };
+	static const char *const names[LIMIT_COUNT] = { "cores",   "lock",    "outside",   "unexplained",
+							"serial",  "stage",   "imbalance", "wake-ups",
+							"threads", "latency", "tasks" };
 	return names[kind];
 }
 
@@ -129,14 +130,16 @@ static const char *computing_verdict(struct string_set *texts, const struct mode
 {
 	double percent = 100 * limit->share;
 	if (limit->kind == LIMIT_TASKS)
-		return string_set_format(texts,
-					 "Held back by too few tasks: for %.0f%% of the run about %.1f are ready and other "
-					 "workers have none, mostly%s.",
-					 percent, limit->busy, where);
+		return string_set_format(
+			texts,
+			"Held back by too few tasks: for %.0f%% of the run about %.1f are ready and other "
+			"workers have none, mostly%s.",
+			percent, limit->busy, where);
 	if (limit->kind == LIMIT_CORES && has_tasks(&model->tasks) && limit->busy < model->cores + 0.05)
-		return string_set_format(texts,
-					 "Held back by computing, mostly%s: for %.0f%% of the run its tasks keep every core busy.",
-					 where, percent);
+		return string_set_format(
+			texts,
+			"Held back by computing, mostly%s: for %.0f%% of the run its tasks keep every core busy.",
+			where, percent);
 	if (limit->kind == LIMIT_CORES)
 		return string_set_format(texts,
 					 "Held back by too few cores: for %.0f%% of the run, about %.1f threads could "
@@ -158,7 +161,9 @@ static const char *computing_verdict(struct string_set *texts, const struct mode
 			"Held back by a serial phase: for %.0f%% of the run one thread computes alone, mostly%s.",
 			percent, where);
 	if (has_ranks(&model->messages) && limit->kind == LIMIT_THREADS)
-		return string_set_format(texts, "Held back by computing, mostly%s: for %.0f%% of the run the ranks work side by side.", where, percent);
+		return string_set_format(
+			texts, "Held back by computing, mostly%s: for %.0f%% of the run the ranks work side by side.",
+			where, percent);
 	if (!origin_has(&model->origin, CONTENT_CORES))
 		return string_set_format(texts,
 					 "Held back by its longest chain of work, mostly%s: for %.0f%% of the run, "
@@ -204,7 +209,8 @@ const char *limit_verdict(struct string_set *texts, const struct model *model, c
 					 "another, each for very little work.",
 					 percent);
 	case LIMIT_LATENCY:
-		return string_set_format(texts, "Held back by latency: for %.0f%% of the run, a message is on its way.", percent);
+		return string_set_format(texts, "Held back by latency: for %.0f%% of the run, a message is on its way.",
+					 percent);
 	default:
 		return computing_verdict(texts, model, limit,
 					 *where || limit->kind == LIMIT_IMBALANCE ? where : " in unknown code");

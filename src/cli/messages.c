@@ -17,7 +17,8 @@ enum {
 	MAX_GRID_RANKS = 8,
 };
 
-static const char *percent_of(struct string_set *texts, const struct answer *answer, const char *prefix, const char *key)
+static const char *percent_of(struct string_set *texts, const struct answer *answer, const char *prefix,
+			      const char *key)
 {
 	double fraction = cell_number(answer_get(answer, string_set_format(texts, "%s%s", prefix, key)));
 	return isnan(fraction) ? "unknown" : string_set_intern(texts, percent_text(fraction).text);
@@ -27,12 +28,18 @@ void messages_print_efficiency(FILE *out, const struct answer *answer, const cha
 {
 	struct string_set texts = { 0 };
 	double count = cell_number(answer_get(answer, string_set_format(&texts, "%srank_count", prefix)));
-	terminal_write_wrapped(out,
-		string_set_format(&texts, "%.0f rank%s for %s, and %s before and after. Parallel efficiency %s: load balance %s, communication efficiency %s.",
-				  count, count == 1 ? "" : "s", figure_text(answer, string_set_format(&texts, "%slength_ns", prefix)).text,
+	terminal_write_wrapped(
+		out,
+		string_set_format(&texts,
+				  "%.0f rank%s for %s, and %s before and after. Parallel efficiency %s: load balance "
+				  "%s, communication efficiency %s.",
+				  count, count == 1 ? "" : "s",
+				  figure_text(answer, string_set_format(&texts, "%slength_ns", prefix)).text,
 				  figure_text(answer, string_set_format(&texts, "%sset_up_ns", prefix)).text,
-				  percent_of(&texts, answer, prefix, "parallel_efficiency"), percent_of(&texts, answer, prefix, "load_balance"),
-				  percent_of(&texts, answer, prefix, "communication_efficiency")), 0);
+				  percent_of(&texts, answer, prefix, "parallel_efficiency"),
+				  percent_of(&texts, answer, prefix, "load_balance"),
+				  percent_of(&texts, answer, prefix, "communication_efficiency")),
+		0);
 	string_set_deinit(&texts);
 }
 
@@ -48,7 +55,8 @@ static struct table *grid_of(struct string_set *texts, const struct table *matri
 		size = MAX(size, MAX(from, to) + 1);
 		if (size > MAX_GRID_RANKS || row_number(row, "job") > 1)
 			return NULL;
-		cells[from][to + 1] = cell_text(string_set_format(texts, "%s (%s)", row_figure(row, "bytes").text, row_figure(row, "messages").text));
+		cells[from][to + 1] = cell_text(string_set_format(texts, "%s (%s)", row_figure(row, "bytes").text,
+								  row_figure(row, "messages").text));
 	}
 	for (size_t rank = 0; rank < size; rank++) {
 		const char *heading = string_set_format(texts, "to %zu", rank);
@@ -76,11 +84,13 @@ static void print_traffic(FILE *out, struct string_set *texts, const struct answ
 		{ "remote_latency_ns", " Between hosts it takes ", "." },
 		{ "clock_skew_ns", " The ranks' clocks were up to ", " apart, and are aligned." },
 	};
-	const char *text = string_set_format(texts, "%s messages of %s bytes in all, and %s collectives.", figure_text(answer, "messages").text,
-					     figure_text(answer, "bytes").text, figure_text(answer, "collectives").text);
+	const char *text = string_set_format(texts, "%s messages of %s bytes in all, and %s collectives.",
+					     figure_text(answer, "messages").text, figure_text(answer, "bytes").text,
+					     figure_text(answer, "collectives").text);
 	for (size_t i = 0; i < 3; i++)
 		if (cell_number(answer_get(answer, remarks[i][0])) > 0)
-			text = string_set_format(texts, "%s%s%s%s", text, remarks[i][1], figure_text(answer, remarks[i][0]).text, remarks[i][2]);
+			text = string_set_format(texts, "%s%s%s%s", text, remarks[i][1],
+						 figure_text(answer, remarks[i][0]).text, remarks[i][2]);
 	struct table *grid = grid_of(texts, answer_table(answer, "matrix"));
 	print_table(out, grid ?: answer_table(answer, "matrix"), USUAL_RANKS);
 	if (grid)
@@ -107,7 +117,8 @@ static void print_text(FILE *out, const struct answer *answer, void *path)
 	const char *file = next_file(&texts, path);
 	fputs("\nNext:", out);
 	if (cause.table->row_count && *row_text(cause, "function") != '[')
-		fprintf(out, " taut whatif%s --faster%s    ", file, next_word(&texts, string_set_format(&texts, "%s=50%%", row_text(cause, "function"))));
+		fprintf(out, " taut whatif%s --faster%s    ", file,
+			next_word(&texts, string_set_format(&texts, "%s=50%%", row_text(cause, "function"))));
 	fprintf(out, " taut whatif%s --net-latency 50us\n", file);
 	string_set_deinit(&texts);
 }
@@ -128,8 +139,9 @@ const struct command messages_command = {
 	.name = "messages",
 	.usage = "[options] [FILE]",
 	.summary = "Show which MPI ranks wait for which, and because of what code",
-	.description = "FILE may be a folder with a trace for each rank. A wait is charged to the code in which the late\n"
-		       "rank spent longer than the waiting one. Tables: causes, waits, ranks, matrix and routines.",
+	.description =
+		"FILE may be a folder with a trace for each rank. A wait is charged to the code in which the late\n"
+		"rank spent longer than the waiting one. Tables: causes, waits, ranks, matrix and routines.",
 	.groups = { ANALYSIS_OPTIONS },
 	.max_operands = 1,
 	.run = run,

@@ -29,10 +29,12 @@ static const struct option_group options = OPTION_GROUP(
 	"Changes, in any mix",
 	{ "faster", 'f', "TARGET=P%", "remove P% of the target's time, or add it if negative; may be repeated",
 	  option_texts, &faster },
-	{ "parallelize", 0, "TARGET=N", "spread the target's time evenly over N threads; may be repeated", option_texts, &spread },
+	{ "parallelize", 0, "TARGET=N", "spread the target's time evenly over N threads; may be repeated", option_texts,
+	  &spread },
 	{ "cores", 0, "N", "run on N cores", option_cores, &cores },
 	{ "workers", 0, "N", "give the pool, or each team of OpenMP or oneTBB, N workers", option_count, &workers },
-	{ "net-latency", 0, "TIME", "let a small message between MPI ranks take this long", option_duration, &latency_ns },
+	{ "net-latency", 0, "TIME", "let a small message between MPI ranks take this long", option_duration,
+	  &latency_ns },
 	{ "pool", 0, "NAME", "which pool, where there are several", option_text, &pool });
 
 static void print_run_time(FILE *out, const struct answer *answer)
@@ -47,8 +49,8 @@ static void print_run_time(FILE *out, const struct answer *answer)
 	terminal_write_wrapped(out, text, 0);
 	free(text);
 	if (answer_get(answer, "parallelism").type != CELL_ABSENT && (faster.count || spread.count))
-		fprintf(out, "The parallelism of its tasks goes from %s to %s.\n", figure_text(answer, "baseline_parallelism").text,
-			figure_text(answer, "parallelism").text);
+		fprintf(out, "The parallelism of its tasks goes from %s to %s.\n",
+			figure_text(answer, "baseline_parallelism").text, figure_text(answer, "parallelism").text);
 	if (answer_table(answer, "latency.predictions"))
 		fputc('\n', out);
 }
@@ -67,7 +69,15 @@ static void print_text(FILE *out, const struct answer *answer, void *context)
 
 static struct error *ask(struct answers *trace, struct answer *answer)
 {
-	struct question question = { .faster = faster.items, .faster_count = faster.count, .cores = cores, .workers = (uint32_t)MIN(workers, UINT32_MAX), .pool = pool, .spread = spread.items, .spread_count = spread.count, .sets_latency = latency_ns >= 0, .latency_ns = latency_ns };
+	struct question question = { .faster = faster.items,
+				     .faster_count = faster.count,
+				     .cores = cores,
+				     .workers = (uint32_t)MIN(workers, UINT32_MAX),
+				     .pool = pool,
+				     .spread = spread.items,
+				     .spread_count = spread.count,
+				     .sets_latency = latency_ns >= 0,
+				     .latency_ns = latency_ns };
 	return whatif_answer(answers_replay(trace), &question, answer);
 }
 

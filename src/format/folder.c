@@ -49,8 +49,10 @@ static uint64_t text_key(struct merger *merger, const char *text)
 static uint64_t shared_key(struct merger *merger, const struct record *record)
 {
 	if (record->kind == RECORD_MODULE)
-		return map_pair((uint32_t)text_key(merger, record->module.path), (uint32_t)text_key(merger, record->module.build_id));
-	bool is_name = record->kind == RECORD_OBJECT && (record->object.kind == OBJECT_LABEL || record->object.kind == OBJECT_ROUTINE);
+		return map_pair((uint32_t)text_key(merger, record->module.path),
+				(uint32_t)text_key(merger, record->module.build_id));
+	bool is_name = record->kind == RECORD_OBJECT &&
+		       (record->object.kind == OBJECT_LABEL || record->object.kind == OBJECT_ROUTINE);
 	return is_name ? map_pair((uint32_t)record->object.kind, (uint32_t)text_key(merger, record->object.name)) : 0;
 }
 
@@ -127,10 +129,10 @@ static bool adapt(struct merger *merger, struct record *record)
 		return is_first_time(merger, RECORD_NAMING, record->naming.module);
 	case RECORD_MACHINE: { // The first rank's CPUs speak for all. To it, the other ranks were other programs.
 		double factor = (double)files->cpu_count / (double)MAX(merger->file->cpu_count, 1);
-		record->machine = (struct record_machine){
-			.stolen_ns = scaled_ns(record->machine.stolen_ns, factor),
-			.throttled_ns = record->machine.throttled_ns,
-			.recorder_ns = scaled_ns(record->machine.recorder_ns, (double)files->list.count) };
+		record->machine = (struct record_machine){ .stolen_ns = scaled_ns(record->machine.stolen_ns, factor),
+							   .throttled_ns = record->machine.throttled_ns,
+							   .recorder_ns = scaled_ns(record->machine.recorder_ns,
+										    (double)files->list.count) };
 		return merger->index == 0;
 	}
 	case RECORD_END:
@@ -161,8 +163,9 @@ static struct error *merge_record(void *context, const struct record *original)
 	struct record record = *original;
 	renumber(merger, &record, shape);
 	if (merger->threads.count > TRACE_MAX_THREADS)
-		return error_with_remedy(error_create("%s holds more than %d threads", merger->reading->name, TRACE_MAX_THREADS),
-					 "open a folder with fewer of its files");
+		return error_with_remedy(
+			error_create("%s holds more than %d threads", merger->reading->name, TRACE_MAX_THREADS),
+			"open a folder with fewer of its files");
 	if (shape->scope != SCOPE_TRACE)
 		record.time_ns = shifted_ns(merger, record.time_ns);
 	return adapt(merger, &record) ? merger->reading->handler(merger->reading->context, &record) : NULL;
@@ -173,7 +176,8 @@ static void merger_deinit(struct merger *merger)
 	for (size_t type = 0; type < FIELD_TYPE_COUNT; type++)
 		vec_deinit(&merger->numbers[type]);
 	string_set_deinit(&merger->texts);
-	struct map *maps[] = { &merger->shared, &merger->threads, &merger->id_owners, &merger->spare_ids, &merger->said };
+	struct map *maps[] = { &merger->shared, &merger->threads, &merger->id_owners, &merger->spare_ids,
+			       &merger->said };
 	for (size_t i = 0; i < COUNT_OF(maps); i++)
 		map_deinit(maps[i]);
 }

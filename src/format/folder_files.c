@@ -80,12 +80,13 @@ static struct error *check_one_run(const struct rank_files *files, const char *f
 		if (!is_twice && file->job == first->job && file->size == first->size)
 			continue;
 		const struct rank_file *other = is_twice ? file - 1 : first;
-		return error_with_remedy(
-			error_create("%s mixes runs: %s and %s are %s", folder, basename(other->path), basename(file->path),
-				     is_twice ? "traces of the same rank"
-				     : file->size != first->size ? "from runs with different numbers of ranks"
-								 : "from different runs of the launcher"),
-			"keep the files of one run in it, or record again into a new folder");
+		return error_with_remedy(error_create("%s mixes runs: %s and %s are %s", folder, basename(other->path),
+						      basename(file->path),
+						      is_twice ? "traces of the same rank"
+						      : file->size != first->size
+							      ? "from runs with different numbers of ranks"
+							      : "from different runs of the launcher"),
+					 "keep the files of one run in it, or record again into a new folder");
 	}
 	return NULL;
 }
@@ -102,7 +103,8 @@ static void count_cores(struct rank_files *files)
 		for (char *next = (char *)file->cpus; *next; next += *next != '\0') {
 			uint64_t first = strtoul(next, &next, 10);
 			uint64_t last = *next == '-' ? strtoul(next + 1, &next, 10) : first;
-			for (uint64_t cpu = first; cpu <= last && cpu < MAX_CPUS && cpus.count - before < MAX_CPUS; cpu++)
+			for (uint64_t cpu = first; cpu <= last && cpu < MAX_CPUS && cpus.count - before < MAX_CPUS;
+			     cpu++)
 				map_set(&cpus, host, cpu, 1);
 		}
 		map_add(&counts, host, 0, cpus.count - before);

@@ -46,10 +46,10 @@ enum event_kind {
 	EVENT_ACQUIRE, // number: whether shared.
 	EVENT_RELEASE,
 	EVENT_OPERATION, // Of the MPI call that is open; struct event_operation.
-	EVENT_BATCH,  // number: acquisitions; struct event_batch.
-	EVENT_BUSY,   // number: tries.
-	EVENT_WAKE,   // number: whether all.
-	EVENT_WAIT,   // number: tells it from the writer's other waits; struct event_wait.
+	EVENT_BATCH,     // number: acquisitions; struct event_batch.
+	EVENT_BUSY,      // number: tries.
+	EVENT_WAKE,      // number: whether all.
+	EVENT_WAIT,      // number: tells it from the writer's other waits; struct event_wait.
 	EVENT_RESUME, // number: as in the wait; detail: enum status; site: value; object: a new descriptor or a child.
 	EVENT_DESCRIPTOR, // number: the descriptor; struct event_descriptor, then the name.
 	EVENT_PAIR,       // object and site: the keys of two connected sockets.

@@ -35,8 +35,8 @@ const struct need *first_need(const struct messages *messages, uint32_t call)
 
 const char *wait_state_name(enum wait_state state)
 {
-	static const char *const names[WAIT_STATE_COUNT] = { "none",       "late sender",     "late receiver",
-							     "collective", "unrecorded", "unfinished" };
+	static const char *const names[WAIT_STATE_COUNT] = { "none",       "late sender", "late receiver",
+							     "collective", "unrecorded",  "unfinished" };
 	return names[state];
 }
 

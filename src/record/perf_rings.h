@@ -18,9 +18,9 @@ struct perf_ring {
 	uint32_t counter;                  // From 1 in the request's; or 0 for the ring that has everything else.
 	struct perf_event_mmap_page *page; // The data follows it.
 	const uint8_t *data;
-	size_t data_bytes;   // A power of two.
+	size_t data_bytes;       // A power of two.
 	int64_t clock_offset_ns; // The kernel stamps records with no regard for our time namespace.
-	bool has_overflowed; // It was found full, and the kernel has not yet said how many records it dropped.
+	bool has_overflowed;     // It was found full, and the kernel has not yet said how many records it dropped.
 };
 
 struct perf_request {

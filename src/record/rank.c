@@ -60,5 +60,7 @@ void rank_put_own(struct tracker *tracker)
 	struct timespec wall;
 	clock_gettime(CLOCK_REALTIME, &wall);
 	int64_t unix_ns = wall.tv_sec * SECOND_NS + wall.tv_nsec - tracker_time_ns(tracker, clock_monotonic_ns());
-	rank_put(tracker, (struct record_rank){ .number = own.number, .size = own.size, .job = job_id(), .unix_ns = (uint64_t)unix_ns });
+	rank_put(tracker,
+		 (struct record_rank){
+			 .number = own.number, .size = own.size, .job = job_id(), .unix_ns = (uint64_t)unix_ns });
 }

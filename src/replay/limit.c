@@ -91,7 +91,8 @@ static void walk_path(struct reading *reading)
 			continue;
 		}
 		if (!family)
-			piece.kind = step->is_transit ? LIMIT_LATENCY : step->kind == STEP_WAKE                        ? LIMIT_HAND_OVERS
+			piece.kind = step->is_transit                               ? LIMIT_LATENCY
+				     : step->kind == STEP_WAKE                      ? LIMIT_HAND_OVERS
 				     : plan->parts.items[step->part].is_unexplained ? LIMIT_UNEXPLAINED
 										    : LIMIT_OUTSIDE;
 		vec_push(&reading->pieces, piece);

@@ -26,7 +26,7 @@ enum freedom {
 struct post {
 	struct planner *planner;
 	const struct messages *messages;
-	uint8_t *freedoms; // By message.
+	uint8_t *freedoms;     // By message.
 	dealing_vec *dealings; // By rank.
 };
 
@@ -65,10 +65,11 @@ static uint32_t add_mailbox(struct post *post, const u32_vec *numbers)
 	const struct messages *messages = post->messages;
 	const struct message *first = &messages->sent.items[numbers->items[0]];
 	bool is_remote = messages->ranks.items[first->from].host != messages->ranks.items[first->to].host;
-	uint32_t counter = add_transit(
-		post, COUNTER_QUEUE,
-		(struct transit){ .latency_ns = (float)messages->latency_ns[is_remote], .hops = 1, .is_remote = is_remote },
-		(uint32_t)numbers->count);
+	uint32_t counter = add_transit(post, COUNTER_QUEUE,
+				       (struct transit){ .latency_ns = (float)messages->latency_ns[is_remote],
+							 .hops = 1,
+							 .is_remote = is_remote },
+				       (uint32_t)numbers->count);
 	vec_each(number, numbers) {
 		post->freedoms[*number] |= FREE_ARRIVAL;
 		give(post, messages->sent.items[*number].send, counter);
@@ -105,7 +106,8 @@ static void free_gatherings(struct post *post, const dealing_vec *dealings)
 	map_deinit(&batches);
 }
 
-// Whether the rank takes many messages from anyone, and mostly answers each before it takes the next. Marks the senders.
+// Whether the rank takes many messages from anyone, and mostly answers each before it takes the next. Marks the
+// senders.
 static bool is_dispatcher(const struct post *post, const dealing_vec *dealings, struct map *workers)
 {
 	size_t requests = 0;
@@ -122,7 +124,8 @@ static bool is_dispatcher(const struct post *post, const dealing_vec *dealings, 
 			asker = 0;
 		}
 	}
-	return requests > 2 * workers->count && (double)answers > ANSWERED_SHARE * (double)requests && answers >= 9 * others;
+	return requests > 2 * workers->count && (double)answers > ANSWERED_SHARE * (double)requests &&
+	       answers >= 9 * others;
 }
 
 static void hand_out(struct post *post, const u32_vec *tasks)
@@ -182,7 +185,8 @@ static void plan_wildcards(struct post *post)
 	for (uint32_t i = 1; i < messages->sent.count; i++) {
 		const struct message *message = &messages->sent.items[i];
 		const struct message_call *arrival = &calls[message_arrival(message)];
-		if (!calls[message->send].event || !arrival->event || arrival->is_unfinished || message->from == message->to)
+		if (!calls[message->send].event || !arrival->event || arrival->is_unfinished ||
+		    message->from == message->to)
 			continue;
 		vec_push(&post->dealings[message->to], (struct dealing){ arrival->from_ns, i, false });
 		vec_push(&post->dealings[message->from], (struct dealing){ calls[message->send].from_ns, i, true });
@@ -230,7 +234,8 @@ static float spin_load(const struct model *model, const struct rank *rank)
 	const int64_t *state_ns = model->threads.items[rank->thread].state_ns;
 	if (model->sampler == SAMPLER_NONE || !rank->waited_ns || !state_ns[STATE_RUNNING])
 		return 0;
-	double crowding = (double)(state_ns[STATE_RUNNING] + state_ns[STATE_RUNNABLE]) / (double)state_ns[STATE_RUNNING];
+	double crowding =
+		(double)(state_ns[STATE_RUNNING] + state_ns[STATE_RUNNABLE]) / (double)state_ns[STATE_RUNNING];
 	return (float)fmin((double)rank->spun_ns / (double)rank->waited_ns * crowding, 1);
 }
 
@@ -248,14 +253,18 @@ void plan_messages(struct planner *planner)
 	struct meeting *meetings = must_calloc(messages->collectives.count, sizeof *meetings);
 	plan_wildcards(&post);
 	vec_each(need, &messages->needs) {
-		struct transit transit = { .latency_ns = (float)need->latency_ns, .hops = need->hops, .is_remote = need->is_remote };
+		struct transit transit = { .latency_ns = (float)need->latency_ns,
+					   .hops = need->hops,
+					   .is_remote = need->is_remote };
 		if (!need->source) {
 			await_all(&post, need, &meetings[need->collective], transit);
 		} else if (!is_replaced(&post, need)) {
 			uint32_t counter = add_transit(&post, COUNTER_QUEUE, transit, 1);
 			give(&post, need->source, counter);
 			await(&post, need->call,
-			      (struct order){ .action = ACTION_AWAIT, .subject = counter, .amount = 1,
+			      (struct order){ .action = ACTION_AWAIT,
+					      .subject = counter,
+					      .amount = 1,
 					      .skipped = need->is_guess ? NOT_IN_LIKELY | NOT_IN_LOOSE : 0 });
 		}
 	}

@@ -123,7 +123,8 @@ static bool receive(struct simulation *simulation, struct runner *runner, const 
 	const struct delivery *delivery = &simulation->deliveries[transit->first_delivery + need - 1];
 	delivery -= transit->skips_own && delivery->runner == runner->number && need > 1;
 	double added_ns = change->latency_ns - (double)simulation->plan->model->messages.latency_ns[transit->is_remote];
-	double due_ns = delivery->time_ns + fmax(transit->latency_ns + (change->sets_latency ? transit->hops * added_ns : 0), 0);
+	double due_ns = delivery->time_ns +
+			fmax(transit->latency_ns + (change->sets_latency ? transit->hops * added_ns : 0), 0);
 	if (due_ns <= simulation->now_ns && !runner->counter)
 		return true;
 	runner->last_step = delivery->step;
@@ -151,7 +152,8 @@ static void wake(struct simulation *simulation, struct runner *runner, const str
 	if (runner->counter)
 		simulation->blocked_on[plan->counters.items[runner->counter].kind]--;
 	if (waker && plan->counters.items[runner->counter].transit) {
-		receive(simulation, runner, &plan->transits.items[plan->counters.items[runner->counter].transit], runner->need);
+		receive(simulation, runner, &plan->transits.items[plan->counters.items[runner->counter].transit],
+			runner->need);
 		runner->counter = 0;
 		return;
 	}
@@ -363,7 +365,8 @@ static void dispatch(struct simulation *simulation, const struct runner *giver, 
 	struct scheduler *scheduler = &simulation->scheduler;
 	while (scheduler->freed_counters.count)
 		add(simulation, giver, scheduler->freed_counters.items[--scheduler->freed_counters.count]);
-	for (uint32_t team; can_add_runner(simulation) && (team = scheduler_call_worker(scheduler)); lends_itself = false)
+	for (uint32_t team; can_add_runner(simulation) && (team = scheduler_call_worker(scheduler));
+	     lends_itself = false)
 		start_worker(simulation, giver, team, lends_itself);
 }
 
@@ -456,7 +459,8 @@ static bool spend_spread(struct simulation *simulation, struct runner *runner)
 	}
 	// For the low end of the range, the helpers must be woken, and must wake it in turn.
 	double width = width_of(simulation, ways);
-	double length_ns = fmin(time_ns / width + (simulation->options.rules == RULES_TIGHT ? simulation->wake_ns : 0), time_ns);
+	double length_ns =
+		fmin(time_ns / width + (simulation->options.rules == RULES_TIGHT ? simulation->wake_ns : 0), time_ns);
 	simulation->spread_load += runner->spread_load = time_ns / length_ns - 1;
 	begin_step(simulation, runner, STEP_WORK, op->part, runner->held_lock);
 	alarms_add(&simulation->working, runner->number, simulation->progress_ns + length_ns);
@@ -512,8 +516,7 @@ static void start_shift(struct simulation *simulation, struct runner *runner)
 	runner->end = runner->op;
 	runner->is_spare = is_resized && state->arrived >= change->workers;
 	if (!state->arrived++ && is_resized)
-		for (; round->members + state->extras < change->workers && can_add_runner(simulation);
-		     state->extras++)
+		for (; round->members + state->extras < change->workers && can_add_runner(simulation); state->extras++)
 			add_extra(simulation, runner);
 }
 
@@ -614,7 +617,8 @@ static void end_stall(struct simulation *simulation)
 {
 	uint32_t team = can_add_runner(simulation) ? scheduler_force_worker(&simulation->scheduler) : 0;
 	if (team) {
-		const struct runner *root = &simulation->runners.items[simulation->plan->model->tasks.teams.items[team].root];
+		const struct runner *root =
+			&simulation->runners.items[simulation->plan->model->tasks.teams.items[team].root];
 		return start_worker(simulation, root, team, true);
 	}
 	struct runner *best = NULL;
@@ -646,21 +650,27 @@ static void end_stall(struct simulation *simulation)
 static void note_situation(struct simulation *simulation)
 {
 	struct course *course = simulation->options.course;
-	struct situation now = { simulation->now_ns, (uint32_t)((double)simulation->working.count + simulation->spin_load + simulation->spread_load + 0.25),
-				 simulation->blocked_on[COUNTER_QUEUE] > 0, simulation->blocked_on[COUNTER_BARRIER] > 0,
-				 simulation->blocked_on[COUNTER_THREAD_END] > 0, TEAM_STATE_COUNT - 1 };
+	struct situation now = { simulation->now_ns,
+				 (uint32_t)((double)simulation->working.count + simulation->spin_load +
+					    simulation->spread_load + 0.25),
+				 simulation->blocked_on[COUNTER_QUEUE] > 0,
+				 simulation->blocked_on[COUNTER_BARRIER] > 0,
+				 simulation->blocked_on[COUNTER_THREAD_END] > 0,
+				 TEAM_STATE_COUNT - 1 };
 	while (now.team_state && !simulation->scheduler.teams_in[now.team_state])
 		now.team_state--;
 	const struct situation *last = course->situations.count ? vec_last(&course->situations) : NULL;
 	if (!last || last->runnable != now.runnable || last->waits_for_queue != now.waits_for_queue ||
-	    last->waits_at_barrier != now.waits_at_barrier || last->waits_for_thread != now.waits_for_thread || last->team_state != now.team_state)
+	    last->waits_at_barrier != now.waits_at_barrier || last->waits_for_thread != now.waits_for_thread ||
+	    last->team_state != now.team_state)
 		vec_push(&course->situations, now);
 }
 
 // Moves the clock to the next end of some work or sleep, and returns whose it is.
 static uint32_t pass_time(struct simulation *simulation)
 {
-	double demand = (double)simulation->working.count + simulation->load + simulation->spin_load + simulation->spread_load;
+	double demand =
+		(double)simulation->working.count + simulation->load + simulation->spin_load + simulation->spread_load;
 	bool is_crowded = demand > simulation->cores;
 	double work_ns = alarms_earliest(&simulation->working) - simulation->progress_ns;
 	double sleep_ns = alarms_earliest(&simulation->sleeping) - simulation->now_ns;
@@ -702,7 +712,8 @@ static void simulation_init(struct simulation *simulation, const struct plan *pl
 		options.stamps_ns ? options.stamps_ns : must_calloc(plan->stamp_count + 1, sizeof(double));
 	for (size_t i = 0; i <= plan->stamp_count; i++)
 		simulation->stamps_ns[i] = NAN;
-	vec_reserve(&simulation->runners, model->threads.count + 2 * (size_t)options.change->workers + scheduler_most_workers(model, change));
+	vec_reserve(&simulation->runners,
+		    model->threads.count + 2 * (size_t)options.change->workers + scheduler_most_workers(model, change));
 	alarms_init(&simulation->working, simulation->runners.capacity);
 	alarms_init(&simulation->sleeping, simulation->runners.capacity);
 	vec_extend(&simulation->runners, model->threads.count);

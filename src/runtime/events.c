@@ -70,7 +70,8 @@ static __attribute__((noinline)) struct chunk *renew_chunk(struct thread *thread
 static inline struct event *find_room(struct thread *thread, size_t payload_bytes)
 {
 	struct writer *writer = &thread->writer;
-	bool fits = writer->chunk && writer->used_bytes + event_size_bytes(payload_bytes) <= sizeof writer->chunk->events;
+	bool fits =
+		writer->chunk && writer->used_bytes + event_size_bytes(payload_bytes) <= sizeof writer->chunk->events;
 	return fits || renew_chunk(thread) ? (struct event *)(writer->chunk->events + writer->used_bytes) : NULL;
 }
 

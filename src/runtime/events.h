@@ -22,7 +22,8 @@ bool events_add_words(struct thread *thread, uint64_t head, uint64_t ticks, uint
 // of fields that were just stored one by one would wait until every earlier store had reached the cache.
 static inline bool events_add(struct thread *thread, struct event event, const void *payload, size_t payload_bytes)
 {
-	uint64_t head = event.kind | (uint64_t)event.detail << 8 | (uint64_t)(uint16_t)payload_bytes << 16 | (uint64_t)event.number << 32;
+	uint64_t head = event.kind | (uint64_t)event.detail << 8 | (uint64_t)(uint16_t)payload_bytes << 16 |
+			(uint64_t)event.number << 32;
 	return events_add_words(thread, head, event.ticks, event.object, event.site, payload);
 }
 

@@ -44,7 +44,8 @@ struct thread {
 	uint32_t generation;
 	uint32_t last_wait_number;
 	volatile uintptr_t busy_at; // While the runtime is at work: its stack pointer on entering.
-	uintptr_t muted_at;         // Inside a call of MPI or OpenMP, whose own locks and waits are not recorded: its place in the stack.
+	uintptr_t muted_at; // Inside a call of MPI or OpenMP, whose own locks and waits are not recorded: its place in
+			    // the stack.
 	struct writer writer;
 	struct open_section sections[MAX_OPEN_SECTIONS]; // Outermost first.
 	uint32_t section_count;

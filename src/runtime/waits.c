@@ -153,7 +153,8 @@ void wait_begin(struct wait *wait)
 	thread_leave(thread);
 }
 
-static inline __attribute__((always_inline)) void record_resume(struct thread *thread, const struct wait *wait, struct event event)
+static inline __attribute__((always_inline)) void record_resume(struct thread *thread, const struct wait *wait,
+								struct event event)
 {
 	if (thread->repeat.wait_number == wait->number)
 		thread->repeat.count = 0;

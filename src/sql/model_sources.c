@@ -114,30 +114,18 @@ static struct cell event_value(const struct thread *thread, const struct event *
 static bool fill_event(const struct row *row, struct cell *cells)
 {
 	static const char *const kinds[] = {
-		[EVENT_START] = "start",
-		[EVENT_END] = "end",
-		[EVENT_SPAWN] = "spawn",
-		[EVENT_STRAND] = "strand",
-		[EVENT_EXEC] = "exec",
-		[EVENT_INIT] = "init",
-		[EVENT_DESTROY] = "destroy",
-		[EVENT_ACQUIRE] = "acquire",
-		[EVENT_RELEASE] = "release",
-		[EVENT_BATCH] = "batch",
-		[EVENT_BUSY] = "busy",
-		[EVENT_WAKE] = "wake",
-		[EVENT_WAIT] = "wait",
-		[EVENT_RESUME] = "resume",
-		[EVENT_CLOSE] = "close",
-		[EVENT_KILL] = "kill",
-		[EVENT_ENTER] = "enter",
-		[EVENT_LEAVE] = "leave",
-		[EVENT_PROGRESS] = "progress",
-		[EVENT_SPAN_BEGIN] = "span_begin",
-		[EVENT_SPAN_END] = "span_end",
-		[EVENT_VALUE] = "value",
-		[EVENT_SEND] = "send",
-		[EVENT_RECEIVE] = "receive",
+		[EVENT_START] = "start",       [EVENT_END] = "end",
+		[EVENT_SPAWN] = "spawn",       [EVENT_STRAND] = "strand",
+		[EVENT_EXEC] = "exec",         [EVENT_INIT] = "init",
+		[EVENT_DESTROY] = "destroy",   [EVENT_ACQUIRE] = "acquire",
+		[EVENT_RELEASE] = "release",   [EVENT_BATCH] = "batch",
+		[EVENT_BUSY] = "busy",         [EVENT_WAKE] = "wake",
+		[EVENT_WAIT] = "wait",         [EVENT_RESUME] = "resume",
+		[EVENT_CLOSE] = "close",       [EVENT_KILL] = "kill",
+		[EVENT_ENTER] = "enter",       [EVENT_LEAVE] = "leave",
+		[EVENT_PROGRESS] = "progress", [EVENT_SPAN_BEGIN] = "span_begin",
+		[EVENT_SPAN_END] = "span_end", [EVENT_VALUE] = "value",
+		[EVENT_SEND] = "send",         [EVENT_RECEIVE] = "receive",
 	};
 	const struct event *event = &row->thread->events.items[row->index];
 	bool is_call = event->kind == EVENT_WAIT || event->kind == EVENT_RESUME;
@@ -285,8 +273,9 @@ static bool fill_transfer(const struct row *row, struct cell *cells)
 	const struct message *message = &messages->sent.items[row->index];
 	const struct message_call *send = &messages->calls.items[message->send];
 	const struct message_call *receive = &messages->calls.items[message->receive];
-	FILL(own_number(row), cell_integer(messages->ranks.items[message->from].number), cell_integer(message->to_number),
-	     reference(send->thread), reference(receive->thread), send->event ? cell_integer(send->from_ns) : cell_absent(),
+	FILL(own_number(row), cell_integer(messages->ranks.items[message->from].number),
+	     cell_integer(message->to_number), reference(send->thread), reference(receive->thread),
+	     send->event ? cell_integer(send->from_ns) : cell_absent(),
 	     receive->event ? cell_integer(receive->to_ns) : cell_absent(), cell_integer((int64_t)message->bytes),
 	     cell_integer((int64_t)message->tag), cell_integer((int64_t)message->communicator));
 	return send->event || receive->event;

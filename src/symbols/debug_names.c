@@ -122,7 +122,8 @@ static const char *name_of(struct debug_info *info, Dwarf_Die *die, int depth)
 		return info->texts.texts.items[known - 1];
 	int tag = dwarf_tag(&declaration);
 	const char *symbol = tag == DW_TAG_subprogram ? debug_info_linkage_name(die) : NULL;
-	char *name = symbol && !debug_info_is_fortran_symbol(die, symbol) ? symbols_readable_name(symbol) : own_name(die);
+	char *name =
+		symbol && !debug_info_is_fortran_symbol(die, symbol) ? symbols_readable_name(symbol) : own_name(die);
 	Dwarf_Die owner;
 	if (!symbol && *name && depth < DEBUG_INFO_MAX_DEPTH && find_owner(info, &declaration, &owner)) {
 		char *inner = name;

@@ -14,7 +14,9 @@ static void fold(wait_cause_vec *causes, const struct code *code, bool keeps_ran
 	struct map numbers = { 0 };
 	size_t kept = 0;
 	vec_each(cause, causes) {
-		size_t index = map_number(&numbers, stack_frame(code, cause->stack)->function, keeps_ranks ? cause->rank : 0) - 1;
+		size_t index =
+			map_number(&numbers, stack_frame(code, cause->stack)->function, keeps_ranks ? cause->rank : 0) -
+			1;
 		struct wait_cause *into = &causes->items[index];
 		if (index == kept) {
 			causes->items[kept++] = *cause;
@@ -33,7 +35,8 @@ wait_cause_vec wait_causes(const struct rank_waits *waits, const struct code *co
 {
 	wait_cause_vec causes = { 0 };
 	vec_each(delay, &waits->delays)
-		vec_push(&causes, (struct wait_cause){ delay->stack, delay->direct_ns, delay->total_ns, delay->rank, delay->total_ns, 1 });
+		vec_push(&causes, (struct wait_cause){ delay->stack, delay->direct_ns, delay->total_ns, delay->rank,
+						       delay->total_ns, 1 });
 	fold(&causes, code, true);
 	fold(&causes, code, false);
 	vec_sort(&causes, compare_causes);
@@ -46,5 +49,6 @@ const char *wait_cause_ranks(struct string_set *texts, const struct model *model
 	double share = cause->rank_ns / cause->total_ns;
 	if (share > 0.9)
 		return label;
-	return share > 2.0 / 3 ? string_set_format(texts, "%s, mostly", label) : string_set_format(texts, "%u ranks", cause->rank_count);
+	return share > 2.0 / 3 ? string_set_format(texts, "%s, mostly", label)
+			       : string_set_format(texts, "%u ranks", cause->rank_count);
 }

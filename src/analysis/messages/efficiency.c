@@ -35,11 +35,14 @@ static void measure_ranks(struct rank_time *ranks, const struct model *model)
 		rank->useful_ns = (double)MAX(rank->to_ns - rank->from_ns, 0);
 		vec_each(span, &thread->spans)
 			if (span->state == STATE_RUNNABLE)
-				rank->runnable_ns += (double)MAX(MIN(span_end_ns(thread, span), rank->to_ns) - MAX(span->from_ns, rank->from_ns), 0);
+				rank->runnable_ns += (double)MAX(MIN(span_end_ns(thread, span), rank->to_ns) -
+									 MAX(span->from_ns, rank->from_ns),
+								 0);
 	}
 	vec_each(call, &messages->calls) {
 		struct rank_time *rank = &ranks[call->rank];
-		if (!call->event || !call->rank || call->is_init || (call->thread != rank->thread && !call->is_finalize))
+		if (!call->event || !call->rank || call->is_init ||
+		    (call->thread != rank->thread && !call->is_finalize))
 			continue;
 		double wait_ns = is_rank_wait(call) ? (double)(call->ready_ns - call->from_ns) : 0;
 		double inside_ns = call->is_finalize ? 0 : (double)(call->to_ns - call->from_ns);

@@ -17,8 +17,8 @@ struct efficiency {
 	struct rank_time *ranks;
 	struct rank_time sums;
 	size_t rank_count; // Those that lived in the kept part.
-	// Over the jobs: the time from the first end of MPI_Init to the last beginning of MPI_Finalize, and the mean and
-	// the greatest useful time of a rank. `whole_ns` is the first for each rank.
+	// Over the jobs: the time from the first end of MPI_Init to the last beginning of MPI_Finalize, and the mean
+	// and the greatest useful time of a rank. `whole_ns` is the first for each rank.
 	double length_ns, mean_useful_ns, most_useful_ns, whole_ns;
 };
 

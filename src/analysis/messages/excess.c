@@ -16,7 +16,8 @@ void excesses_add(struct excesses *excesses, uint32_t site, const struct message
 	for (uint32_t is_waiter = 0; is_waiter < 2; is_waiter++) {
 		const struct message_call *end = is_waiter ? call : cause;
 		vec_push(&excesses->steps, (struct weight_step){ since_ns, 2 * index + is_waiter, end->thread, share });
-		vec_push(&excesses->steps, (struct weight_step){ end->from_ns, 2 * index + is_waiter, end->thread, -share });
+		vec_push(&excesses->steps,
+			 (struct weight_step){ end->from_ns, 2 * index + is_waiter, end->thread, -share });
 	}
 }
 
@@ -37,14 +38,17 @@ struct scales {
 };
 
 // Everything but waiting for other ranks. Stack 0 stands for waiting for a core.
-static void add_stretch(struct scales *scales, const struct thread *thread, int64_t from_ns, int64_t to_ns, double weight)
+static void add_stretch(struct scales *scales, const struct thread *thread, int64_t from_ns, int64_t to_ns,
+			double weight)
 {
 	struct profile *piece = &scales->piece;
 	profile_add_running(piece, thread, from_ns, to_ns);
-	for (const struct span *span = thread_span_at(thread, from_ns); span <= vec_last(&thread->spans) && span->from_ns < to_ns; span++) {
+	for (const struct span *span = thread_span_at(thread, from_ns);
+	     span <= vec_last(&thread->spans) && span->from_ns < to_ns; span++) {
 		double time_ns = (double)(MIN(span_end_ns(thread, span), to_ns) - MAX(span->from_ns, from_ns));
 		const struct block *block = span->state == STATE_WAITING ? &thread->blocks.items[span->block] : NULL;
-		if (span->state != STATE_RUNNING && !(block && block->call == CALL_MESSAGE && block->cause == CAUSE_THREAD))
+		if (span->state != STATE_RUNNING &&
+		    !(block && block->call == CALL_MESSAGE && block->cause == CAUSE_THREAD))
 			profile_add_stack(piece, block ? block->stack : 0, time_ns);
 	}
 	vec_each(class, &piece->classes)
@@ -63,7 +67,8 @@ static void weigh_side(struct scales *scales, uint32_t side)
 		bool goes_on = step + 1 < scales->end && step[1].side == side && step[1].thread == step->thread;
 		weight = goes_on ? weight + step->weight : 0;
 		if (weight > NO_WEIGHT && step[1].time_ns > step->time_ns)
-			add_stretch(scales, &model->threads.items[step->thread], step->time_ns, step[1].time_ns, weight);
+			add_stretch(scales, &model->threads.items[step->thread], step->time_ns, step[1].time_ns,
+				    weight);
 	}
 	profile_finish(&scales->side);
 	owner_vec *owners = &scales->owners[side % 2];
@@ -106,8 +111,10 @@ void excesses_charge(struct excesses *excesses, const struct model *model, struc
 			if (owner->time_ns <= 0)
 				continue;
 			double share = owner->time_ns / sum_ns;
-			vec_push(&waits->delays, (struct delay){ excess->rank, owner->stack, share * excess->direct_ns, share * excess->total_ns });
-			owners_add(&waits->sites.items[excess->site].causes, &model->code, owner->stack, share * excess->direct_ns);
+			vec_push(&waits->delays, (struct delay){ excess->rank, owner->stack, share * excess->direct_ns,
+								 share * excess->total_ns });
+			owners_add(&waits->sites.items[excess->site].causes, &model->code, owner->stack,
+				   share * excess->direct_ns);
 		}
 	}
 	vec_each(site, &waits->sites)

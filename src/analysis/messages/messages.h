@@ -10,4 +10,5 @@ void messages_answer(const struct model *model, struct answer *answer);
 
 // For a trace with ranks: sets the efficiencies under "mpi.", and returns a verdict if messages are what holds the run
 // back, perhaps with another `*kind` of limit. Otherwise NULL.
-const char *messages_add_to_report(const struct model *model, const struct limit *limit, struct answer *answer, const char **kind);
+const char *messages_add_to_report(const struct model *model, const struct limit *limit, struct answer *answer,
+				   const char **kind);

@@ -102,8 +102,9 @@ static void add_routines(const struct model *model, struct answer *answer)
 	struct table *table = answer_add_table(answer, "routines", columns, COUNT_OF(columns));
 	for (const struct routine_row *row = rows; row < rows + count; row++)
 		if (row->function)
-			TABLE_ROW(table, cell_text(model->code.functions.items[row->function].name), cell_integer(row->count),
-				  cell_time(row->time_ns), cell_time(row->wait_ns), cell_bytes(row->bytes));
+			TABLE_ROW(table, cell_text(model->code.functions.items[row->function].name),
+				  cell_integer(row->count), cell_time(row->time_ns), cell_time(row->wait_ns),
+				  cell_bytes(row->bytes));
 	free(rows);
 }
 
@@ -113,7 +114,9 @@ void traffic_answer(const struct model *model, struct answer *answer)
 	int64_t count = 0;
 	vec_each(collective, &messages->collectives) {
 		const struct message_call *call =
-			&messages->calls.items[collective->party_count ? messages->parties.items[collective->first_party].begin : 0];
+			&messages->calls
+				 .items[collective->party_count ? messages->parties.items[collective->first_party].begin
+								: 0];
 		count += call->event && !call_is_set_up(call);
 	}
 	answer_set(answer, "collectives", UNIT_COUNT, cell_integer(count));

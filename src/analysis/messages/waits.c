@@ -47,7 +47,8 @@ static uint32_t add_to_site(struct tracer *tracer, const struct message_call *ca
 {
 	const struct code *code = &tracer->model->code;
 	uint32_t stack = call_stack(tracer->model, call);
-	uint64_t place = map_pair(code->stacks.items[stack].frame, code->stacks.items[routine_caller(code, stack)].frame);
+	uint64_t place =
+		map_pair(code->stacks.items[stack].frame, code->stacks.items[routine_caller(code, stack)].frame);
 	uint32_t site = map_number(&tracer->site_numbers, place, call->state) - 1;
 	if (site == tracer->waits->sites.count)
 		vec_push(&tracer->waits->sites, (struct wait_site){ .state = call->state, .stack = stack });
@@ -67,9 +68,11 @@ static void gather_thread(struct tracer *tracer, const struct thread *thread, co
 		const struct message_call *call = &tracer->calls[event->value];
 		size_t count = history->entries.count;
 		if (is_rank_wait(call)) {
-			int64_t oldest_ns = count >= MAX_WAITS_BACK ? history->entries.items[count - MAX_WAITS_BACK].ready_ns : 0;
-			vec_push(&history->entries, (struct entry){ call->from_ns, call->ready_ns, before_ns, MAX(met_ns, oldest_ns),
-								    event->value, add_to_site(tracer, call), 0, 0 });
+			int64_t oldest_ns =
+				count >= MAX_WAITS_BACK ? history->entries.items[count - MAX_WAITS_BACK].ready_ns : 0;
+			vec_push(&history->entries,
+				 (struct entry){ call->from_ns, call->ready_ns, before_ns, MAX(met_ns, oldest_ns),
+						 event->value, add_to_site(tracer, call), 0, 0 });
 			before_ns += call->ready_ns - call->from_ns;
 		}
 		met_ns = is_meeting[event->value] ? call->to_ns : met_ns;

@@ -206,8 +206,9 @@ static void add_locks(const struct stage *stage)
 // Those that are on their way at some time in the stretch, between two of the cast.
 static void add_messages(const struct stage *stage)
 {
-	static const struct column columns[] = { { "from", "From", UNIT_ID }, { "to", "To", UNIT_ID }, { "from_ns", "Sent", UNIT_NS },
-						 { "to_ns", "Received", UNIT_NS }, { "bytes", "Bytes", UNIT_COUNT }, { "tag", "Tag", UNIT_ID } };
+	static const struct column columns[] = { { "from", "From", UNIT_ID },      { "to", "To", UNIT_ID },
+						 { "from_ns", "Sent", UNIT_NS },   { "to_ns", "Received", UNIT_NS },
+						 { "bytes", "Bytes", UNIT_COUNT }, { "tag", "Tag", UNIT_ID } };
 	const struct messages *messages = &stage->model->messages;
 	struct table *table = answer_add_table(stage->answer, "messages", columns, COUNT_OF(columns));
 	bool *is_cast = must_calloc(stage->model->threads.count, sizeof *is_cast);
@@ -218,8 +219,9 @@ static void add_messages(const struct stage *stage)
 		const struct message_call *receive = &messages->calls.items[message->receive];
 		if (is_cast[send->thread] && is_cast[receive->thread] && send->from_ns < stage->scope.to_ns &&
 		    receive->to_ns >= stage->scope.from_ns && table->row_count < MAX_MESSAGES)
-			TABLE_ROW(table, cell_integer(send->thread), cell_integer(receive->thread), cell_integer(send->from_ns),
-				  cell_integer(receive->to_ns), cell_integer((int64_t)message->bytes), cell_integer((int64_t)message->tag));
+			TABLE_ROW(table, cell_integer(send->thread), cell_integer(receive->thread),
+				  cell_integer(send->from_ns), cell_integer(receive->to_ns),
+				  cell_integer((int64_t)message->bytes), cell_integer((int64_t)message->tag));
 	}
 	free(is_cast);
 }

@@ -11,8 +11,8 @@ uint32_t routine_stack(struct code *code, uint32_t caller, const char *name)
 		module++;
 	if (module == code->modules.count)
 		code_add_module(code, "MPI", false);
-	uint32_t function =
-		code_function(code, (struct function){ .name = name, .module = module, .is_named = true, .is_routine = true });
+	uint32_t function = code_function(
+		code, (struct function){ .name = name, .module = module, .is_named = true, .is_routine = true });
 	uint32_t stack = code_stack(code, caller, code_frame(code, (struct frame){ .function = function }), !caller);
 	code->stacks.items[stack].owner = stack;
 	return stack;
@@ -50,10 +50,12 @@ void name_message_calls(struct draft *draft)
 				continue;
 			const char *name = event->object ? event_object(model, event)->name : "MPI";
 			// A call in another tool's trace has the stack of its slice.
-			uint32_t stack = model->origin.is_exact ? event->stack
-								: (uint32_t)map_get(&stacks, event->stack, (uintptr_t)name);
+			uint32_t stack = model->origin.is_exact
+						 ? event->stack
+						 : (uint32_t)map_get(&stacks, event->stack, (uintptr_t)name);
 			if (!stack) {
-				stack = routine_stack(&model->code, without_bindings(&model->code, event->stack, name), name);
+				stack = routine_stack(&model->code, without_bindings(&model->code, event->stack, name),
+						      name);
 				map_set(&stacks, event->stack, (uintptr_t)name, stack);
 			}
 			event[0].stack = event[1].stack = stack;

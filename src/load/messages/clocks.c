@@ -97,7 +97,8 @@ static int64_t *guess_offsets(const struct messages *messages)
 		int64_t *guesses_ns = must_calloc(messages->ranks.count, sizeof *guesses_ns);
 		for (uint32_t i = 0; i < collective->party_count; i++)
 			guesses_ns[messages->calls.items[parties[i].begin].rank] =
-				messages->calls.items[parties[0].end].to_ns - messages->calls.items[parties[i].end].to_ns;
+				messages->calls.items[parties[0].end].to_ns -
+				messages->calls.items[parties[i].end].to_ns;
 		return guesses_ns;
 	}
 	return NULL;
@@ -139,7 +140,8 @@ static void walk_rank(struct walk *walk, uint32_t rank)
 			continue;
 		gate->opened_ns = CLAMP(time_ns, gate->opened_ns, 4 * MAX_TIME_NS);
 		gate->givers_left -= gate->givers_left > 0;
-		for (; !gate->givers_left && gate->first_waiter; gate->first_waiter = walk->next_waiters[gate->first_waiter])
+		for (; !gate->givers_left && gate->first_waiter;
+		     gate->first_waiter = walk->next_waiters[gate->first_waiter])
 			vec_push(&walk->ready, gate->first_waiter);
 	}
 }
@@ -167,7 +169,8 @@ static void follow_drift(const struct ordering *ordering, correction_vec *correc
 			walk_rank(&walk, rank);
 		} else if (walk.is_waiting[stuck]) { // Ranks wait for each other in a ring, which no run can have done.
 			struct gate_state *gate = &walk.gates[ordering->points.items[walk.places[stuck]].gate];
-			for (gate->givers_left = 0; gate->first_waiter; gate->first_waiter = walk.next_waiters[gate->first_waiter])
+			for (gate->givers_left = 0; gate->first_waiter;
+			     gate->first_waiter = walk.next_waiters[gate->first_waiter])
 				vec_push(&walk.ready, gate->first_waiter);
 		} else {
 			stuck++;
@@ -245,7 +248,8 @@ static void keep_start(const struct draft *draft, const uint32_t *clocks, int64_
 				  : thread->events.count             ? thread->events.items[0].time_ns
 								     : -1;
 		before_ns = from_ns < 0 ? before_ns : MIN(before_ns, from_ns);
-		after_ns = from_ns < 0 ? after_ns : MIN(after_ns, from_ns + offsets_ns[clocks[thread_number(model, thread)]]);
+		after_ns = from_ns < 0 ? after_ns
+				       : MIN(after_ns, from_ns + offsets_ns[clocks[thread_number(model, thread)]]);
 	}
 	for (size_t rank = 0; rank < model->messages.ranks.count; rank++)
 		offsets_ns[rank] += before_ns - after_ns;
@@ -278,7 +282,8 @@ static void correct(struct draft *draft, const struct ordering *ordering, bool n
 	vec_each(operation, &draft->messages.operations)
 		operation->time_ns = messages->calls.items[operation->call].from_ns;
 	for (size_t rank = 1; rank < ordering->rank_count; rank++)
-		messages->skew_ns = MAX(messages->skew_ns, llabs(vec_last(&corrections[rank])->offset_ns - offsets_ns[1]));
+		messages->skew_ns =
+			MAX(messages->skew_ns, llabs(vec_last(&corrections[rank])->offset_ns - offsets_ns[1]));
 	for (size_t rank = 0; rank < ordering->rank_count; rank++)
 		vec_deinit(&corrections[rank]);
 	free(corrections);

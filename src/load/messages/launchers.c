@@ -25,7 +25,8 @@ struct family {
 
 static bool names_launcher(const char *command)
 {
-	static const char *const patterns[] = { "mpirun*", "mpiexec*", "hydra_*_pr*", "orterun*", "orted", "prterun*", "prted", "prte", "srun", "jsrun", "aprun" };
+	static const char *const patterns[] = { "mpirun*", "mpiexec*", "hydra_*_pr*", "orterun*", "orted", "prterun*",
+						"prted",   "prte",     "srun",        "jsrun",    "aprun" };
 	char *program = must_format("%.*s", (int)strcspn(command, " "), command);
 	bool is_named = false;
 	for (size_t i = 0; i < COUNT_OF(patterns); i++)
@@ -38,7 +39,8 @@ static bool names_launcher(const char *command)
 static bool is_launcher(const struct thread *thread)
 {
 	return thread->pid == thread->tid &&
-	       (names_launcher(thread->name) || (thread->commands.count && names_launcher(vec_last(&thread->commands)->text)));
+	       (names_launcher(thread->name) ||
+		(thread->commands.count && names_launcher(vec_last(&thread->commands)->text)));
 }
 
 static void find_launchers(struct family *family)
@@ -151,7 +153,8 @@ static void rewrite_launcher(struct draft *draft, struct thread *launcher, const
 		time_ns = MAX(time_ns, until_ns + !milestone->ended);
 	}
 	if (!known->has_exit)
-		add_wait(draft, launcher, (struct event){ .time_ns = time_ns + 1, .stack = stack, .call = CALL_CHILD }, NEVER);
+		add_wait(draft, launcher, (struct event){ .time_ns = time_ns + 1, .stack = stack, .call = CALL_CHILD },
+			 NEVER);
 	vec_deinit(&milestones);
 }
 

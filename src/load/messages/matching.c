@@ -95,8 +95,8 @@ static uint32_t add_party(struct matcher *matcher, const struct operation *opera
 		collective->pattern = PATTERN_LOOSE;
 	if (peer_of(matcher, operation) == rank)
 		collective->root = operation->call;
-	vec_push(&messages->parties, (struct attendance){ number, operation->call, operation->request ? 0 : operation->call,
-						     operation->bytes });
+	vec_push(&messages->parties, (struct attendance){ number, operation->call,
+							  operation->request ? 0 : operation->call, operation->bytes });
 	return (uint32_t)messages->parties.count - 1;
 }
 
@@ -138,7 +138,8 @@ static void receive(struct matcher *matcher, const struct receipt *receipt)
 	const struct operation *end = receipt->end;
 	// Messages that were under way when the recording began have no send.
 	bool is_early = matcher->draft->messages.has_window && channel->surplus > 0;
-	if (!channel->next || is_early || (matcher->has_true_times && calls[message->send].from_ns > calls[end->call].to_ns)) {
+	if (!channel->next || is_early ||
+	    (matcher->has_true_times && calls[message->send].from_ns > calls[end->call].to_ns)) {
 		channel->surplus -= !end->is_probe;
 		calls[end->call].state = WAIT_UNRECORDED;
 		return;
@@ -169,14 +170,16 @@ static void gather_parties(struct messages *messages)
 	qsort_r(messages->parties.items, messages->parties.count, sizeof(struct attendance), compare_parties, messages);
 	struct map sizes = { 0 };
 	vec_each(membership, &messages->memberships)
-		map_set(&sizes, messages->ranks.items[membership->rank].job, membership->communicator, membership->size);
+		map_set(&sizes, messages->ranks.items[membership->rank].job, membership->communicator,
+			membership->size);
 	uint32_t first = 0;
-	for (struct collective *each = messages->collectives.items + 1; each <= vec_last(&messages->collectives); each++) {
+	for (struct collective *each = messages->collectives.items + 1; each <= vec_last(&messages->collectives);
+	     each++) {
 		const struct rank *rank =
 			&messages->ranks.items[messages->calls.items[messages->parties.items[first].begin].rank];
 		each->first_party = first;
-		each->lacks_ranks =
-			each->party_count < (each->communicator ? map_get(&sizes, rank->job, each->communicator) : rank->size);
+		each->lacks_ranks = each->party_count <
+				    (each->communicator ? map_get(&sizes, rank->job, each->communicator) : rank->size);
 		first += each->party_count;
 	}
 	map_deinit(&sizes);
@@ -205,8 +208,8 @@ void match_messages(struct draft *draft, bool has_true_times)
 		receive(&matcher, receipt);
 	gather_parties(messages);
 
-	struct map *maps[] = { &matcher.channel_numbers, &matcher.routes,            &matcher.communicators,
-			       &matcher.instances,       &matcher.collective_counts, &matcher.pending };
+	struct map *maps[] = { &matcher.channel_numbers,   &matcher.routes, &matcher.communicators, &matcher.instances,
+			       &matcher.collective_counts, &matcher.pending };
 	for (size_t i = 0; i < COUNT_OF(maps); i++)
 		map_deinit(maps[i]);
 	free(matcher.begun);

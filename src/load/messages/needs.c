@@ -122,8 +122,8 @@ static void measure_protocol(struct finder *finder)
 	vec_each(message, &finder->messages->sent) {
 		finder->call_bytes[message->send_end] += (double)message->bytes;
 		finder->call_bytes[message->receive] += (double)message->bytes;
-		if (!has_ended(finder, message->send_end) || !has_ended(finder, message->receive) || message->is_buffered ||
-		    message->is_synchronous)
+		if (!has_ended(finder, message->send_end) || !has_ended(finder, message->receive) ||
+		    message->is_buffered || message->is_synchronous)
 			continue;
 		const struct message_call *sending = &calls[message->send_end];
 		int64_t posted_ns = calls[message->post].from_ns;
@@ -179,8 +179,11 @@ static void add_message_needs(struct finder *finder, const struct message *messa
 {
 	const struct message_call *calls = finder->calls;
 	bool is_large = !message->is_buffered && is_held(finder, message->bytes);
-	struct need receiver = { .call = message_arrival(message), .source = message->send, .message = number,
-				 .hops = is_large && !message->probe ? 3 : 1, .state = WAIT_LATE_SENDER };
+	struct need receiver = { .call = message_arrival(message),
+				 .source = message->send,
+				 .message = number,
+				 .hops = is_large && !message->probe ? 3 : 1,
+				 .state = WAIT_LATE_SENDER };
 	add_need(finder, receiver, message->send);
 	bool may_be_large =
 		!message->is_buffered && message->bytes > finder->eager_bytes && message->bytes >= LEAST_LIMIT_BYTES;
@@ -189,8 +192,12 @@ static void add_message_needs(struct finder *finder, const struct message *messa
 		finder->calls[message->send_end].state = WAIT_UNRECORDED;
 	if (!message->receive || (!is_certain && !may_be_large))
 		return;
-	struct need sender = { .call = message->send_end, .source = message->post, .message = number, .hops = 1,
-			       .state = WAIT_LATE_RECEIVER, .is_remote = are_remote(finder, message->send, message->post),
+	struct need sender = { .call = message->send_end,
+			       .source = message->post,
+			       .message = number,
+			       .hops = 1,
+			       .state = WAIT_LATE_RECEIVER,
+			       .is_remote = are_remote(finder, message->send, message->post),
 			       .is_guess = !is_certain };
 	add_need(finder, sender, message->post);
 	if (!is_certain)
@@ -221,8 +228,11 @@ static void add_collective_needs(struct finder *finder, const struct collective 
 	struct arrivals arrivals = arrivals_at(finder, collective);
 	uint32_t latest_below = 0;
 	for (const struct attendance *party = parties; party < parties + collective->party_count; party++) {
-		struct need need = { .call = party->end, .collective = number, .hops = arrivals.hops,
-				     .state = WAIT_COLLECTIVE, .is_remote = arrivals.is_remote };
+		struct need need = { .call = party->end,
+				     .collective = number,
+				     .hops = arrivals.hops,
+				     .state = WAIT_COLLECTIVE,
+				     .is_remote = arrivals.is_remote };
 		bool is_root = party->begin == collective->root;
 		bool is_rooted = collective->pattern == PATTERN_FROM_ROOT || collective->pattern == PATTERN_TO_ROOT;
 		bool gets_data = !is_rooted || is_root == (collective->pattern == PATTERN_TO_ROOT);
@@ -250,7 +260,8 @@ static bool stalled_for(const struct finder *finder, uint32_t number, uint32_t o
 	const struct message_call *call = &finder->calls[number];
 	int64_t until_ns = finder->calls[other].from_ns;
 	double explained_ns = (double)STALL_NS + finder->ns_per_byte * finder->call_bytes[number];
-	if (!other || (double)(until_ns - call->ready_ns) < explained_ns || call->to_ns - until_ns > until_ns - call->ready_ns)
+	if (!other || (double)(until_ns - call->ready_ns) < explained_ns ||
+	    call->to_ns - until_ns > until_ns - call->ready_ns)
 		return false;
 	int64_t preempted_ns = time_off_core_ns(finder->draft, call->thread, call->ready_ns, until_ns, false);
 	return (double)(until_ns - call->ready_ns - preempted_ns) >= explained_ns;
@@ -283,14 +294,18 @@ static void explain_collective_stalls(struct finder *finder, const struct collec
 		}
 		size_t count = count_until(&entries, finder->calls[party->end].to_ns);
 		if (count)
-			explain_stall(finder, (struct need){ .call = party->end, .source = entries.items[count - 1].call,
-							     .collective = number, .hops = 1, .state = WAIT_COLLECTIVE });
+			explain_stall(finder, (struct need){ .call = party->end,
+							     .source = entries.items[count - 1].call,
+							     .collective = number,
+							     .hops = 1,
+							     .state = WAIT_COLLECTIVE });
 	}
 	vec_deinit(&entries);
 }
 
-// A library moves messages only while its rank is inside it, has room for only so many, and forwards collectives through
-// other ranks. None of that is recorded, but it shows as a call that ends just after a partner's next one begins.
+// A library moves messages only while its rank is inside it, has room for only so many, and forwards collectives
+// through other ranks. None of that is recorded, but it shows as a call that ends just after a partner's next one
+// begins.
 static void explain_stalls(struct finder *finder)
 {
 	struct messages *messages = finder->messages;
@@ -298,12 +313,18 @@ static void explain_stalls(struct finder *finder)
 		const struct message *message = &messages->sent.items[i];
 		if (may_have_stalled(finder, message->receive))
 			explain_stall(finder, (struct need){ .call = message->receive,
-							     .source = call_at(finder, message->from, finder->calls[message->receive].to_ns),
-							     .message = i, .hops = 1, .state = WAIT_LATE_SENDER });
+							     .source = call_at(finder, message->from,
+									       finder->calls[message->receive].to_ns),
+							     .message = i,
+							     .hops = 1,
+							     .state = WAIT_LATE_SENDER });
 		if (may_have_stalled(finder, message->send_end))
 			explain_stall(finder, (struct need){ .call = message->send_end,
-							     .source = call_at(finder, message->to, finder->calls[message->send_end].to_ns),
-							     .message = i, .hops = 1, .state = WAIT_LATE_RECEIVER });
+							     .source = call_at(finder, message->to,
+									       finder->calls[message->send_end].to_ns),
+							     .message = i,
+							     .hops = 1,
+							     .state = WAIT_LATE_RECEIVER });
 	}
 	for (uint32_t i = 1; i < messages->collectives.count; i++)
 		explain_collective_stalls(finder, &messages->collectives.items[i], i);

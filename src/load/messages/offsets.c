@@ -75,7 +75,8 @@ static size_t raise_neighbours(struct graph *graph, size_t node, bool is_backwar
 		if (is_beyond || (point->is_taker == is_rank) != is_backwards)
 			continue;
 		size_t other = is_rank ? ordering->rank_count + point->gate : point->rank;
-		int64_t bound_ns = MIN(bounds_ns[node] + (point->is_taker ? -point->time_ns : point->time_ns), 4 * MAX_TIME_NS);
+		int64_t bound_ns =
+			MIN(bounds_ns[node] + (point->is_taker ? -point->time_ns : point->time_ns), 4 * MAX_TIME_NS);
 		if (bound_ns > bounds_ns[other] && bound_ns > -4 * MAX_TIME_NS) {
 			bounds_ns[other] = bound_ns;
 			enqueue(graph, other);

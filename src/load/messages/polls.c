@@ -32,8 +32,9 @@ static struct event *end_of_idling(const struct draft *draft, uint32_t thread, s
 	int64_t allowed_ns = IDLE_TURN_NS;
 	for (; has_failed(wait) || is_nap(wait); wait += 2) {
 		int64_t from_ns = wait[1].time_ns;
-		allowed_ns += IDLE_TURN_NS + (wait[1].time_ns - wait->time_ns) / 8 -
-			      (wait[2].time_ns - from_ns - time_off_core_ns(draft, thread, from_ns, wait[2].time_ns, true));
+		allowed_ns +=
+			IDLE_TURN_NS + (wait[1].time_ns - wait->time_ns) / 8 -
+			(wait[2].time_ns - from_ns - time_off_core_ns(draft, thread, from_ns, wait[2].time_ns, true));
 		if (allowed_ns < 0 || !(is_test(draft->model, wait + 2) || is_nap(wait + 2)))
 			break;
 		allowed_ns = MIN(allowed_ns, 20 * IDLE_TURN_NS);
@@ -97,9 +98,10 @@ static void find_filled_loops(const struct model *model, struct thread *thread)
 		struct verdict verdict = verdicts.items[map_get(&sites, loop->first->stack, 0)];
 		int64_t length_ns = loop->last[1].time_ns - loop->first->time_ns;
 		if (verdict.stopped > verdict.went_on && length_ns > 0)
-			vec_push(&thread->poll_loops, (struct poll_loop){ .from_ns = loop->first->time_ns,
-									  .to_ns = loop->last[1].time_ns,
-									  .is_certain = verdict.stopped > 4 * verdict.went_on });
+			vec_push(&thread->poll_loops,
+				 (struct poll_loop){ .from_ns = loop->first->time_ns,
+						     .to_ns = loop->last[1].time_ns,
+						     .is_certain = verdict.stopped > 4 * verdict.went_on });
 	}
 	vec_deinit(&loops);
 	vec_deinit(&verdicts);

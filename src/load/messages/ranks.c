@@ -24,7 +24,8 @@ static void number_jobs(struct draft *draft)
 	draft->messages.has_one_clock = true;
 	vec_each(traced, &draft->messages.ranks) {
 		map_add(&appearances, traced->job, traced->rank.number, 1);
-		traced->rank.job = map_number(&jobs, traced->job, map_get(&appearances, traced->job, traced->rank.number));
+		traced->rank.job =
+			map_number(&jobs, traced->job, map_get(&appearances, traced->job, traced->rank.number));
 		vec_push(&messages->ranks, traced->rank);
 		draft->messages.has_one_clock &=
 			traced->unix_ns && traced->unix_ns == draft->messages.ranks.items[0].unix_ns;
@@ -91,12 +92,13 @@ static void warn_of_missing_ranks(struct model *model)
 		add_absent(&absence, ranks[i].number + 1, ranks[i].size);
 		bool is_one = absence.count == 1;
 		if (absence.count)
-			model_warn(model,
-				   "%s %s of %u %s missing, so waits for %s keep their length in every prediction; record "
-				   "each rank with `mpirun taut record -o FOLDER -- PROGRAM`, and gather all their files "
-				   "in that folder",
-				   is_one ? "rank" : "ranks", absence.names, ranks[i].size, is_one ? "is" : "are",
-				   is_one ? "it" : "them");
+			model_warn(
+				model,
+				"%s %s of %u %s missing, so waits for %s keep their length in every prediction; record "
+				"each rank with `mpirun taut record -o FOLDER -- PROGRAM`, and gather all their files "
+				"in that folder",
+				is_one ? "rank" : "ranks", absence.names, ranks[i].size, is_one ? "is" : "are",
+				is_one ? "it" : "them");
 		free(absence.names);
 		absence = (struct absence){ 0 };
 	}

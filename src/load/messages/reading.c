@@ -17,8 +17,9 @@ static uint32_t narrowed(uint64_t value)
 static uint32_t add_call(struct draft *draft, uint32_t thread, int64_t time_ns)
 {
 	struct messages *messages = &draft->model->messages;
-	vec_push(&messages->calls,
-		 (struct message_call){ .from_ns = time_ns, .to_ns = time_ns, .thread = thread, .is_unfinished = true });
+	vec_push(
+		&messages->calls,
+		(struct message_call){ .from_ns = time_ns, .to_ns = time_ns, .thread = thread, .is_unfinished = true });
 	return (uint32_t)messages->calls.count - 1;
 }
 

@@ -25,7 +25,8 @@ static void overlay_call(struct draft *draft, struct overlay *overlay, const str
 	struct rank *rank = &messages->ranks.items[call->rank];
 	int64_t waited_ns = call->ready_ns - call->from_ns;
 	rank->waited_ns = MIN(rank->waited_ns + waited_ns, INT64_MAX / 2);
-	rank->spun_ns = MIN(rank->spun_ns + waited_ns - time_off_core_ns(draft, call->thread, call->from_ns, call->ready_ns, true),
+	rank->spun_ns = MIN(rank->spun_ns + waited_ns -
+				    time_off_core_ns(draft, call->thread, call->from_ns, call->ready_ns, true),
 			    INT64_MAX / 2);
 }
 

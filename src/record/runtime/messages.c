@@ -39,16 +39,30 @@ void messages_add(struct event_reader *reader, struct writer *writer)
 		tracker_put(reader->tracker, &record);
 		return;
 	case RECORD_MESSAGE_SEND:
-		record.message_send = (struct record_message_send){ did->peer, did->tag, did->communicator, did->bytes, did->request,
-			(did->flags & OPERATION_SYNCHRONOUS) != 0, (did->flags & OPERATION_BUFFERED) != 0 };
+		record.message_send = (struct record_message_send){ did->peer,
+								    did->tag,
+								    did->communicator,
+								    did->bytes,
+								    did->request,
+								    (did->flags & OPERATION_SYNCHRONOUS) != 0,
+								    (did->flags & OPERATION_BUFFERED) != 0 };
 		break;
 	case RECORD_MESSAGE_RECEIVE:
-		record.message_receive = (struct record_message_receive){ did->peer, did->tag, did->communicator, did->bytes, did->request,
-			(did->flags & OPERATION_ANY_SOURCE) != 0, (did->flags & OPERATION_PROBE) != 0 };
+		record.message_receive = (struct record_message_receive){ did->peer,
+									  did->tag,
+									  did->communicator,
+									  did->bytes,
+									  did->request,
+									  (did->flags & OPERATION_ANY_SOURCE) != 0,
+									  (did->flags & OPERATION_PROBE) != 0 };
 		break;
 	case RECORD_COLLECTIVE:
-		record.collective = (struct record_collective){ MIN(did->pattern, PATTERN_LOOSE), did->communicator, did->peer, did->bytes,
-			did->request, did->tag };
+		record.collective = (struct record_collective){ MIN(did->pattern, PATTERN_LOOSE),
+								did->communicator,
+								did->peer,
+								did->bytes,
+								did->request,
+								did->tag };
 		break;
 	case RECORD_MESSAGE_POST:
 		record.message_post.request = did->request;

@@ -50,9 +50,10 @@ void event_reader_note(struct event_reader *reader, struct tracker *tracker, enu
 		[NOTE_SANDBOXED] =
 			" restricted its system calls, so its locks, pipes and other waits are not recorded from "
 			"then on; turn its sandbox off to see them",
-		[NOTE_OTHER_MPI] = " is an MPI library that this build of taut cannot wrap, so messages are not recorded "
-				   "and ranks that wait look busy; build taut again with that library's compiler: "
-				   "cmake -B build -DTAUT_MPI_COMPILERS=/path/to/mpicc && cmake --build build",
+		[NOTE_OTHER_MPI] =
+			" is an MPI library that this build of taut cannot wrap, so messages are not recorded "
+			"and ranks that wait look busy; build taut again with that library's compiler: "
+			"cmake -B build -DTAUT_MPI_COMPILERS=/path/to/mpicc && cmake --build build",
 		[NOTE_NO_STDIO] =
 			"reads and writes through stdio are not recorded, because this glibc is not laid out as "
 			"taut expects",
@@ -61,8 +62,9 @@ void event_reader_note(struct event_reader *reader, struct tracker *tracker, enu
 		[NOTE_OTHER_TOOL] =
 			"OpenMP is not recorded, so its idle threads look busy: the program has another OMPT "
 			"tool, or OMP_TOOL or OMP_TOOL_LIBRARIES is set; record it without",
-		[NOTE_DOACROSS] = "a loop has dependences between its iterations (ordered with depend or doacross), which "
-				  "are not recorded: its parallelism is overstated, and its waits look like work",
+		[NOTE_DOACROSS] =
+			"a loop has dependences between its iterations (ordered with depend or doacross), which "
+			"are not recorded: its parallelism is overstated, and its waits look like work",
 	};
 	size_t count = reader->notes.texts.count;
 	if ((unsigned)note >= NOTE_COUNT || count >= MAX_NOTES)

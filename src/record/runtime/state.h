@@ -155,7 +155,8 @@ static inline bool is_in_mpi(const struct writer *writer)
 }
 
 // copies.c. Whether a wait's stack is that of its shape, with nothing to unwind.
-static inline bool copies_knows_stack(const struct event_reader *reader, const struct writer *writer, uint32_t shape_stack)
+static inline bool copies_knows_stack(const struct event_reader *reader, const struct writer *writer,
+				      uint32_t shape_stack)
 {
 	return shape_stack && shape_stack <= reader->highest_stack && !writer->registers.known;
 }

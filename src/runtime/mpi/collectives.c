@@ -1,8 +1,8 @@
 // Collective operations, blocking and not.
 #include "runtime/mpi/wrappers.h"
 
-void add_collective(const struct wait *wait, struct communicator *communicator, enum collective_pattern pattern, int root,
-		    uint64_t bytes, const MPI_Request *request)
+void add_collective(const struct wait *wait, struct communicator *communicator, enum collective_pattern pattern,
+		    int root, uint64_t bytes, const MPI_Request *request)
 {
 	struct event_operation operation = { .kind = RECORD_COLLECTIVE,
 					     .pattern = communicator->is_inter ? PATTERN_LOOSE : pattern,
@@ -43,9 +43,10 @@ static uint64_t sum_of_bytes(int size, const int *counts, const MPI_Datatype *ty
 		add_collective(&wait, group, pattern, root, bytes, request);                                           \
 	})
 #define COLLECTIVE(name, other_name, parameters, arguments, pattern, root, own_bytes)                                  \
-	WRAP(name, (UNWRAPPED parameters, MPI_Comm comm), (UNWRAPPED arguments, comm), ADD(pattern, root, own_bytes, NULL)) \
-	WRAP(other_name, (UNWRAPPED parameters, MPI_Comm comm, MPI_Request * request), (UNWRAPPED arguments, comm, request), \
-	     ADD(pattern, root, own_bytes, request))
+	WRAP(name, (UNWRAPPED parameters, MPI_Comm comm), (UNWRAPPED arguments, comm),                                 \
+	     ADD(pattern, root, own_bytes, NULL))                                                                      \
+	WRAP(other_name, (UNWRAPPED parameters, MPI_Comm comm, MPI_Request * request),                                 \
+	     (UNWRAPPED arguments, comm, request), ADD(pattern, root, own_bytes, request))
 
 // clang-format off
 #define OUT           const void *out, int out_count, MPI_Datatype out_type

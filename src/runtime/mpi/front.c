@@ -1,6 +1,6 @@
-// libtaut-mpi.so, which is preloaded into whatever an MPI launcher starts. It knows no MPI's types. At a function's first
-// call it finds the library that the program meant, and from then on passes the call to the wrappers that were built for
-// that library or, if there are none, straight to it.
+// libtaut-mpi.so, which is preloaded into whatever an MPI launcher starts. It knows no MPI's types. At a function's
+// first call it finds the library that the program meant, and from then on passes the call to the wrappers that were
+// built for that library or, if there are none, straight to it.
 //
 // Fortran's bindings call the C functions by their PMPI_ names, so those are caught too.
 #include "runtime/mpi/binding.h"
@@ -67,8 +67,8 @@ static void load_wrappers(void)
 		return;
 	const char *own_path = module_of(targets)->l_name;
 	char path[PATH_MAX];
-	snprintf(path, sizeof path, "%.*s/" MPI_WRAPPERS_PREFIX "%s", (int)(strrchr(own_path, '/') - own_path), own_path,
-		 soname_of(library));
+	snprintf(path, sizeof path, "%.*s/" MPI_WRAPPERS_PREFIX "%s", (int)(strrchr(own_path, '/') - own_path),
+		 own_path, soname_of(library));
 	void *handle = dlopen(path, RTLD_NOW);
 	__typeof__(taut_mpi_bind) *bind = handle ? (__typeof__(bind))dlsym(handle, "taut_mpi_bind") : NULL;
 	for (int routine = 1; bind && routine < ROUTINE_COUNT; routine++)

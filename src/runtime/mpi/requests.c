@@ -22,12 +22,13 @@ static uint32_t last_number;
 static void start(const struct wait *wait, struct request *request)
 {
 	// Relaxed: the number publishes nothing. It is odd, and so never 0.
-	request->operation.request = 1 + (calls_overlap ? __atomic_add_fetch(&last_number, 2, __ATOMIC_RELAXED) : (last_number += 2));
+	request->operation.request =
+		1 + (calls_overlap ? __atomic_add_fetch(&last_number, 2, __ATOMIC_RELAXED) : (last_number += 2));
 	taut_mpi_add(wait, &request->operation);
 }
 
-void add_request(const struct wait *wait, MPI_Request handle, struct event_operation operation, const struct group *peers,
-		 bool is_persistent)
+void add_request(const struct wait *wait, MPI_Request handle, struct event_operation operation,
+		 const struct group *peers, bool is_persistent)
 {
 	struct request *request = malloc(sizeof *request);
 	if (!request)
@@ -104,7 +105,8 @@ static void completion_init(struct completion *completion, struct wait *wait, in
 			ignores_statuses && completion->memory ? (MPI_Status *)(completion->taken + count) : statuses;
 	}
 	for (int i = 0; i < completion->count; i++)
-		completion->taken[i] = handles[i] == MPI_REQUEST_NULL ? NULL : table_take(&requests, (uintptr_t)handles[i]);
+		completion->taken[i] =
+			handles[i] == MPI_REQUEST_NULL ? NULL : table_take(&requests, (uintptr_t)handles[i]);
 }
 
 // `was_chosen`: the call would have been content with another.

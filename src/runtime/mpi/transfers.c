@@ -35,7 +35,8 @@ static struct event_operation receive_from(int peer, MPI_Comm comm, uint8_t flag
 static void add_post(const struct wait *wait, int peer, MPI_Comm comm, enum manner manner, MPI_Request request)
 {
 	if (peer != MPI_PROC_NULL)
-		add_request(wait, request, receive_from(peer, comm, 0), communicator_of(comm)->peers, manner == PERSISTENT);
+		add_request(wait, request, receive_from(peer, comm, 0), communicator_of(comm)->peers,
+			    manner == PERSISTENT);
 }
 
 static void add_found(const struct wait *wait, int peer, MPI_Comm comm, uint8_t flags, const MPI_Status *status)

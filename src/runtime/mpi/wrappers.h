@@ -98,12 +98,12 @@ static inline uint32_t world_rank(const struct group *peers, int rank)
 }
 
 // collectives.c. `request` is NULL for a blocking call.
-void add_collective(const struct wait *wait, struct communicator *communicator, enum collective_pattern pattern, int root,
-		    uint64_t bytes, const MPI_Request *request);
+void add_collective(const struct wait *wait, struct communicator *communicator, enum collective_pattern pattern,
+		    int root, uint64_t bytes, const MPI_Request *request);
 
 // requests.c. Remembers what the request stands for and, unless it is persistent, records that it begins.
-void add_request(const struct wait *wait, MPI_Request handle, struct event_operation operation, const struct group *peers,
-		 bool is_persistent);
+void add_request(const struct wait *wait, MPI_Request handle, struct event_operation operation,
+		 const struct group *peers, bool is_persistent);
 // Records a receive that has ended so. `operation` has its communicator, request and flags.
 void add_receipt(const struct wait *wait, struct event_operation operation, const struct group *peers,
 		 const MPI_Status *status);

@@ -20,9 +20,11 @@ static struct error *answer(struct request *request)
 	double(*cells)[2] = must_calloc(side * side, sizeof *cells);
 	vec_each(message, &messages->sent) {
 		const struct message_call *send = &messages->calls.items[message->send];
-		if (!send->event || send->from_ns < scope.from_ns || send->from_ns >= scope.to_ns || message->to_number >= size)
+		if (!send->event || send->from_ns < scope.from_ns || send->from_ns >= scope.to_ns ||
+		    message->to_number >= size)
 			continue;
-		double *cell = cells[messages->ranks.items[message->from].number / step * side + message->to_number / step];
+		double *cell =
+			cells[messages->ranks.items[message->from].number / step * side + message->to_number / step];
 		cell[0] += (double)message->bytes;
 		cell[1]++;
 	}
