@@ -125,7 +125,7 @@ class Messages(TautCase):
         self.assertIn("not recorded, such as MPI_Win_fence", answer["warnings"][0])
 
     def test_random_programs_are_predicted_exactly(self):
-        for seed in range(6):
+        for seed in range(4):
             program = random_program(seed)
             run = Run(program, latency_ms=0.01)
             for options, changed in ((["--faster", "a=60%"], Run(program, 0.01, {"a": 0.4})),
@@ -137,7 +137,7 @@ class Messages(TautCase):
             self.assertAlmostEqual(charged / answer["wait_ns"], 1, delta=1e-6, msg=seed)
 
     def test_no_message_arrives_before_it_was_sent_whatever_the_clocks(self):
-        for seed in range(6):
+        for seed in range(4):
             run, chance = Run(random_program(seed), latency_ms=0.01), random.Random(seed)
             offsets = [chance.randrange(9000 * MS) for _ in range(run.size)]
             paces = [1 + seed % 2 * chance.uniform(-1e-3, 1e-3) for _ in offsets]

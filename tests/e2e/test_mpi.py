@@ -59,11 +59,14 @@ class Mpi(TautCase):
         expected = [[rank, (rank + 1) % 3, tag, size, 1] for rank in range(3) for tag, size in sizes]
         for name, launcher in LAUNCHERS.items():
             self.build(f"mpicc.{name}", SOURCES / "calls.c", "program", "-pthread")
-            for trace, command in {f"{name}.taut": [TAUT, "record", "-o", f"{name}.taut", "--", *launcher, "-n", 3],
-                                   name: [*launcher, "-n", 3, TAUT, "record", "--sampler", "timer", "-o", name, "--"]}.items():
+            commands = {name: [*launcher, "-n", 3, TAUT, "record", "-o", name, "--"]}
+            if name == "mpich":
+                commands["run.taut"] = [TAUT, "record", "--sampler", "timer", "--", *launcher, "-n", 3]
+            for trace, command in commands.items():
                 with self.subTest(trace):
                     self.assertEqual(self.run_command(*command, "./program").stdout.count("done"), 3)
                     self.assertEqual(self.rows(TRAFFIC, trace), expected)
+                    self.assertNotIn("hydra", str(self.rows("select command from threads", trace)))
                     answer = self.taut_json("messages", trace)
                     self.assertEqual((answer["rank_count"], answer["collectives"]), (3, 6))
                     self.assertLessEqual({wait["state"] for wait in answer["waits"]},

@@ -12,8 +12,10 @@ int main(void)
 	for (int step = 0; step < 200 / size; step++) {
 		MPI_Request requests[4];
 		for (int side = 0; side < 2; side++) {
-			MPI_Irecv(in[side], 4096, MPI_DOUBLE, (rank + size - 1 + 2 * side) % size, side, WORLD, &requests[side]);
-			MPI_Isend(out[side], 4096, MPI_DOUBLE, (rank + size + 1 - 2 * side) % size, side, WORLD, &requests[2 + side]);
+			MPI_Irecv(in[side], 4096, MPI_DOUBLE, (rank + size - 1 + 2 * side) % size, side, WORLD,
+				  &requests[side]);
+			MPI_Isend(out[side], 4096, MPI_DOUBLE, (rank + size + 1 - 2 * side) % size, side, WORLD,
+				  &requests[2 + side]);
 		}
 		inside(3000 * size_of(step * size + rank));
 		MPI_Waitall(4, requests, MPI_STATUSES_IGNORE);

@@ -123,7 +123,8 @@ static __attribute__((noinline)) void *find_target(enum routine routine, bool is
 	__attribute__((visibility("default"))) int symbol(LIST(PARAMETER, void));                                      \
 	int symbol(LIST(PARAMETER, void))                                                                              \
 	{                                                                                                              \
-		void *target = targets[is_profiling][routine] ?: find_target(routine, is_profiling);                   \
+		void *target = targets[is_profiling][routine];                                                         \
+		target = target ?: find_target(routine, is_profiling);                                                 \
 		return ((__typeof__(&(symbol)))target)(LIST(ARGUMENT, ));                                              \
 	}
 #define AS_ENTRIES(name, argument_count)                                                                               \
