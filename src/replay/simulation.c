@@ -142,7 +142,7 @@ static void wake(struct simulation *simulation, struct runner *runner, const str
 	const struct plan *plan = simulation->plan;
 	// Where no core is free, the wait for one is in the sharing of the cores.
 	bool is_instant = (double)simulation->working.count + 1 > simulation->cores ||
-			  (waker && waker->is_root && runner->op->action == ACTION_JOIN) ||
+			  (waker && waker->is_root && runner->is_acting && runner->op->action == ACTION_JOIN) ||
 			  plan->model->objects.items[runner->lock].kind == OBJECT_SPINLOCK;
 	double at_ns = simulation->now_ns + (is_instant ? 0 : simulation->wake_ns);
 	if (runner->is_acting && runner->op->action == ACTION_POLL && runner->op->amount) {
