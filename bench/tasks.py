@@ -78,11 +78,12 @@ def task_parallelize(settings):
 
 @benchmark
 def task_cost(settings):
-    """The run time of 100,000 tasks of 10 microseconds when recorded, over the plain run's."""
+    """The run time of a quarter of a million tasks of 10 microseconds when recorded, over the plain run's."""
     build()
     for runtime in BUILDS:
-        command = [f"./{runtime}", "many"]
-        recorded = [settings.taut, "record", *settings.record_options, "--", *command]
-        results = interleave({"plain": lambda: timed(command).seconds, "taut": lambda: timed(recorded).seconds},
-                             settings.rounds)
-        yield Row(f"{runtime}, tasks of 10 µs", "{:.3f}x", ratios(results, "plain"), 1.05)
+        for shape, name in (("many", "a row"), ("many-nested", "a tree")):
+            command = [f"./{runtime}", shape]
+            recorded = [settings.taut, "record", *settings.record_options, "--", *command]
+            results = interleave({"plain": lambda: timed(command).seconds, "taut": lambda: timed(recorded).seconds},
+                                 settings.rounds)
+            yield Row(f"{runtime}, {name} of tasks", "{:.3f}x", ratios(results, "plain"), 1.05)

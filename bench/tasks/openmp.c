@@ -142,11 +142,29 @@ static void many(void)
 {
 #pragma omp parallel
 #pragma omp single
-	for (int i = 0; i < 100000; i++) {
+	for (int i = 0; i < 250000; i++) {
 #pragma omp task
 		piece(unit_us / 100);
 	}
-	add(1000, 0.01);
+	add(2500, 0.01);
+}
+
+static void split(int depth)
+{
+	piece(unit_us / 100);
+	for (int i = 0; depth && i < 2; i++) {
+#pragma omp task
+		split(depth - 1);
+	}
+#pragma omp taskwait
+}
+
+static void many_nested(void)
+{
+#pragma omp parallel
+#pragma omp single
+	split(17);
+	add(2621.43, 0.18);
 }
 
 int main(int count, char **words)
@@ -155,7 +173,7 @@ int main(int count, char **words)
 		const char *name;
 		void (*run)(void);
 	} shapes[] = { { "tree", tree },     { "loops", loops },       { "phases", phases }, { "wavefront", wavefront },
-		       { "groups", groups }, { "critical", critical }, { "many", many } };
+		       { "groups", groups }, { "critical", critical }, { "many", many }, { "many-nested", many_nested } };
 	unit_us = 1000 * (count > 2 ? strtod(words[2], NULL) : 1);
 	for (size_t i = 0; count > 1 && i < sizeof shapes / sizeof *shapes; i++)
 		if (strcmp(words[1], shapes[i].name) == 0)

@@ -94,16 +94,34 @@ static void throwing()
 static void many()
 {
 	tbb::task_group group;
-	for (int i = 0; i < 100000; i++)
+	for (int i = 0; i < 250000; i++)
 		group.run([] { piece(unit_us / 100); });
 	group.wait();
-	add(1000, 0.01);
+	add(2500, 0.01);
+}
+
+static void split(int depth)
+{
+	piece(unit_us / 100);
+	if (!depth)
+		return;
+	tbb::task_group group;
+	for (int i = 0; i < 2; i++)
+		group.run([=] { split(depth - 1); });
+	group.wait();
+}
+
+static void many_nested()
+{
+	split(17);
+	add(2621.43, 0.18);
 }
 
 int main(int count, char **words)
 {
 	const std::map<std::string, void (*)()> shapes = {
-		{ "tree", tree }, { "loops", loops }, { "nested", nested }, { "throwing", throwing }, { "many", many }
+		{ "tree", tree }, { "loops", loops }, { "nested", nested }, { "throwing", throwing }, { "many", many },
+		{ "many-nested", many_nested }
 	};
 	unit_us = 1000 * (count > 2 ? std::stod(words[2]) : 1);
 	int threads = setting("THREADS", tbb::info::default_concurrency());

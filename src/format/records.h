@@ -243,7 +243,7 @@
 // The task just forked reads or `writes` this, after its earlier siblings.
 #define FIELDS_depend(F) F(ADDRESS, address) F(FLAG, writes)
 // The thread sets its current task aside until the next `done`. It is member `index` of a region of `size`; a share's
-// loop, or a task of a taskloop, has `size` iterations.
+// loop, or a task of a taskloop, has `size` iterations. Of counted tasks, `size` ran inside others.
 #define FIELDS_task(F) F(TASK_KIND, kind) F(NUMBER, id) F(FRAME, site) F(NUMBER, index) F(NUMBER, size)
 // It stood for 1 + `more` tasks or chunks, and could have been cut in `pieces`. A `suspended` task is begun again.
 #define FIELDS_done(F) F(NUMBER, more) F(NUMBER, pieces) F(FLAG, suspended)

@@ -188,6 +188,7 @@ static void read_thread_record(struct reading *reading, const struct record *rec
 	case RECORD_ENTRY:
 		thread->has_runtime = true;
 		thread->entry = (uint32_t)record->entry.function;
+		draft->loaded_ns = MAX(draft->loaded_ns, time_ns);
 		break;
 	case RECORD_ON:
 		vec_push(&draft->switches,

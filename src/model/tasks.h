@@ -40,6 +40,7 @@ struct task {
 	bool is_root;
 	bool is_fixed;   // The program chose that number of threads itself.
 	bool has_waited; // For other tasks.
+	bool hides_tasks; // Some that it forked were too many to record, and count as its pieces.
 };
 
 // A task's work from one fork or wait to the next. It needs only strands with lower numbers.

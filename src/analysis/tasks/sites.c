@@ -47,7 +47,7 @@ static void sum_own(struct summing *summing)
 		sums->own_ns += work_ns;
 		sums->assumed_ns += !task->pieces || (task->loop && task->pieces > 1) ? work_ns : 0;
 		sums->unbounded_ns += task->pieces ? 0 : work_ns;
-		sums->counted_ns += task->kind == TASK_COUNTED ? work_ns : 0;
+		sums->counted_ns += task->hides_tasks ? work_ns : 0;
 		kinds_ns[task->site][kind_of(task)] += work_ns + 1e-3;
 		if (kinds_ns[task->site][kind_of(task)] > kinds_ns[task->site][sums->kind])
 			sums->kind = kind_of(task);

@@ -14,7 +14,7 @@ struct site_sums {
 	double assumed_ns;  // Own work that is only assumed to divide evenly.
 	double unbounded_ns; // The part of that whose iterations are not even counted.
 	double rank; // For the caller.
-	double counted_ns;  // Own work in tasks that were only counted.
+	double counted_ns;  // Own work in tasks that hide others.
 };
 
 // By site; entry 0 is for the roots. `chain` is the program's longest. The caller frees them.

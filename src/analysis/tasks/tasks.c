@@ -57,13 +57,12 @@ static const char *site_phrase(const struct survey *survey, const struct site_su
 
 static double overhead_share(const struct site_sums *sums)
 {
-	return sums->overhead_ns / (sums->overhead_ns + sums->own_ns);
+	return sums->overhead_ns / (sums->overhead_ns + sums->work_ns);
 }
 
-// A site that only gives work to others has nothing to weigh its overhead against.
 static bool is_too_fine(const struct survey *survey, const struct site_sums *sums)
 {
-	return sums->overhead_ns >= COSTLY * (sums->overhead_ns + sums->work_ns) && sums->median_ns < CUTTABLE_NS &&
+	return overhead_share(sums) >= COSTLY && sums->median_ns < CUTTABLE_NS &&
 	       sums->overhead_ns >= NOTABLE / 5 * (survey->work_ns + survey->overhead_ns);
 }
 

@@ -14,11 +14,12 @@ struct rewriting {
 	uint32_t *joiners; // By thread, as are the next two.
 	int64_t *join_times;
 	bool *is_unfinished; // For a leader: a root of its process ends while it waits.
+	bool *is_runtimes; // By object.
 	bool *is_placed; // By strand.
 	size_t next, next_sample;
 	uint32_t task;
 	struct event wait; // While `is_idle`.
-	bool is_idle;
+	bool is_idle, drops_resume;
 	size_t unseen_samples;
 	VEC(struct event) events;
 };
@@ -131,9 +132,23 @@ static void place_stretch(struct rewriting *rewriting)
 	vec_push(&rewriting->events, rewriting->wait);
 }
 
+// The runtime yields, and takes locks of its own, as it hands tasks out. The replay does that afresh.
+static bool is_runtimes(struct rewriting *rewriting, const struct event *event)
+{
+	const struct code *code = &rewriting->weaver->draft->model->code;
+	if (event->kind == EVENT_RESUME)
+		return rewriting->drops_resume;
+	bool is_own = rewriting->is_runtimes[event->object] ||
+		      (event->call == CALL_YIELD && stack_module(code, event->stack)->is_task_runtime);
+	rewriting->drops_resume = event->kind == EVENT_WAIT ? is_own : rewriting->drops_resume;
+	return is_own;
+}
+
 static void place_event(struct rewriting *rewriting, struct event event)
 {
 	struct weaver *weaver = rewriting->weaver;
+	if (is_runtimes(rewriting, &event))
+		return;
 	if (event.kind == EVENT_WAIT)
 		event.stack = lineage_graft(&weaver->lineage, task_at(weaver, rewriting->task)->stack,
 					    scope_of(weaver, rewriting->task)->body, event.stack);
@@ -151,7 +166,7 @@ static void rewrite(struct rewriting *rewriting, struct thread *thread)
 {
 	rewriting->thread = thread;
 	rewriting->next = rewriting->next_sample = 0;
-	rewriting->is_idle = false;
+	rewriting->is_idle = rewriting->drops_resume = false;
 	const struct lane *lane = rewriting->lane;
 	place_stretch(rewriting);
 	vec_each(event, &thread->events) {
@@ -170,11 +185,16 @@ static void rewrite(struct rewriting *rewriting, struct thread *thread)
 	rewriting->events = (__typeof__(rewriting->events)){ 0 };
 }
 
-// A runtime that shuts down wakes its workers, and joins them.
-static void find_joiners(struct rewriting *rewriting, const struct model *model)
+// A runtime that shuts down wakes its workers, and joins them. An unlock may be a task's tail call, so only those who
+// take a lock show whose it is.
+static void survey_events(struct rewriting *rewriting, const struct model *model)
 {
 	threads_each(thread, model) {
 		vec_each(event, &thread->events) {
+			enum object_kind kind = event_object(model, event)->kind;
+			if ((kind == OBJECT_MUTEX || kind == OBJECT_CONDITION) &&
+			    (event->kind == EVENT_ACQUIRE || event->kind == EVENT_WAIT))
+				rewriting->is_runtimes[event->object] |= stack_module(&model->code, event->stack)->is_task_runtime;
 			if (event->kind != EVENT_WAIT || event->call != CALL_JOIN)
 				continue;
 			rewriting->joiners[event->value] = thread_number(model, thread);
@@ -193,8 +213,9 @@ void place_stretches(struct weaver *weaver)
 				       .joiners = must_calloc(model->threads.count, sizeof *rewriting.joiners),
 				       .join_times = must_calloc(model->threads.count, sizeof *rewriting.join_times),
 				       .is_unfinished = must_calloc(model->threads.count, sizeof(bool)),
+				       .is_runtimes = must_calloc(model->objects.count, sizeof(bool)),
 				       .is_placed = must_calloc(tasks->strands.count, sizeof(bool)) };
-	find_joiners(&rewriting, model);
+	survey_events(&rewriting, model);
 	size_t samples = 0;
 	threads_each(thread, model) {
 		rewriting.lane = &weaver->lanes[thread_number(model, thread)];
@@ -216,4 +237,5 @@ void place_stretches(struct weaver *weaver)
 	free(rewriting.join_times);
 	free(rewriting.is_unfinished);
 	free(rewriting.is_placed);
+	free(rewriting.is_runtimes);
 }

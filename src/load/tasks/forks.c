@@ -131,12 +131,20 @@ static struct birth *guess_birth(struct weaver *weaver, const struct task_step *
 	return vec_last(&weaver->births);
 }
 
-struct birth *birth_of(struct weaver *weaver, const struct task_step *step)
+// Counted tasks are taken to be those of a task that has announced some and not yet seen them end: this thread's, or
+// else the last to do so.
+static uint32_t announcement(const struct weaver *weaver)
 {
 	const struct level *level = top_level(own_lane(weaver));
-	uint32_t number = step->kind != TASK_COUNTED ? (uint32_t)map_get(&weaver->birth_numbers, own_process(weaver), step->id)
-			  : level                    ? scope_of(weaver, level->task)->counted_birth
-						     : 0;
+	uint32_t own = level ? scope_of(weaver, level->task)->counted_birth : 0;
+	const struct birth *last = &weaver->births.items[map_get(&weaver->last_births, own_process(weaver), true)];
+	return own ?: scope_of(weaver, last->parent)->counted_birth;
+}
+
+struct birth *birth_of(struct weaver *weaver, const struct task_step *step)
+{
+	uint32_t number = step->kind == TASK_COUNTED ? announcement(weaver)
+						     : (uint32_t)map_get(&weaver->birth_numbers, own_process(weaver), step->id);
 	struct birth *birth = &weaver->births.items[number];
 	bool is_repeated = birth->like.kind == TASK_TASKLOOP || birth->like.kind == TASK_COUNTED;
 	bool is_spent = birth->task && !is_repeated && !scope_of(weaver, birth->task)->is_suspended;

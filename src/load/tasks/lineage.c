@@ -102,14 +102,26 @@ uint32_t lineage_call(struct lineage *lineage, uint32_t origin, uint32_t body, u
 	return lineage_graft(lineage, origin, body, whole_stack(lineage, stack, 0));
 }
 
+// Keeps the first call of each function, so that a target still has all that lies beneath it, and the fork itself.
 static uint32_t fold(struct code *code, uint32_t stack)
 {
-	uint32_t owner = stack_owner(code, stack), earliest = owner;
-	for (uint32_t at = owner; at; at = stack_caller(code, at))
-		earliest = stack_frame(code, at)->function == stack_frame(code, owner)->function ? at : earliest;
-	return earliest == owner ? owner
-				 : code_stack(code, stack_caller(code, earliest), code->stacks.items[owner].frame,
-					      code->stacks.items[owner].is_cut);
+	u32_vec frames = { 0 };
+	struct map seen = { 0 };
+	bool is_cut = code->stacks.items[stack].is_cut;
+	for (uint32_t at = stack_owner(code, stack); at; at = stack_caller(code, at))
+		vec_push(&frames, code->stacks.items[at].frame);
+	uint32_t folded = 0;
+	for (size_t i = frames.count; i--;) {
+		uint32_t function = code->frames.items[frames.items[i]].function;
+		size_t count = seen.count;
+		if (!i && folded && stack_frame(code, folded)->function == function)
+			folded = stack_caller(code, folded);
+		if (map_number(&seen, function, 0) > count || !i)
+			folded = code_stack(code, folded, frames.items[i], is_cut);
+	}
+	vec_deinit(&frames);
+	map_deinit(&seen);
+	return folded;
 }
 
 uint32_t lineage_origin(struct lineage *lineage, uint32_t origin, uint32_t body, uint32_t stack, uint32_t function)

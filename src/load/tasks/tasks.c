@@ -18,6 +18,7 @@ static void collect_moves(struct weaver *weaver, struct thread *thread)
 		} else if (event->kind == EVENT_STRAND) {
 			weaver->moves.items[event->value] = (struct move){ event->time_ns, number, event->value, regions };
 			begins_with_task |= !has_steps && weaver->draft->tasks.steps.items[event->value].record == RECORD_TASK;
+			weaver->lanes[number].first_step_ns = has_steps ? weaver->lanes[number].first_step_ns : event->time_ns;
 			has_steps = true;
 		}
 	}
@@ -64,6 +65,10 @@ static void begin_lane(struct weaver *weaver, uint32_t thread)
 		uint32_t root = add_task(weaver, (struct task){ .is_root = true }, (struct scope){ 0 });
 		vec_push(&lane->levels, (struct level){ .task = root });
 		begin_strand(weaver, root, 0);
+		// Loading the program is no part of its work. Ranks may have had their clocks moved since.
+		int64_t loaded_ns = weaver->draft->threads.items[thread].loaded_ns;
+		if (loaded_ns <= lane->first_step_ns && !has_ranks(&weaver->draft->model->messages))
+			lane->stretches.items[0].from_ns = loaded_ns;
 	}
 	weaver->move = NULL;
 }

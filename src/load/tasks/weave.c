@@ -18,6 +18,7 @@ static void begin_task(struct weaver *weaver, const struct task_step *step)
 							      .next_child = scope_of(weaver, birth->parent)->first_child });
 		scope_of(weaver, birth->parent)->first_child = birth->parent ? task : 0;
 		add_to_group(weaver, birth->group, task);
+		task_at(weaver, task)->hides_tasks = step->kind == TASK_COUNTED && step->size;
 		need(weaver, birth->strand);
 		need_dependences(weaver, birth);
 	}
@@ -131,6 +132,8 @@ static void weave_synced(struct weaver *weaver)
 	if (!level || !level->is_waiting)
 		return;
 	level->is_waiting = false;
+	if (level->sync.kind != SYNC_DEPENDENCES)
+		scope_of(weaver, level->task)->counted_birth = 0;
 	if (level->sync.kind == SYNC_BARRIER && level->gathering) {
 		pass_barrier(weaver, level);
 		return;

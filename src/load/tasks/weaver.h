@@ -78,6 +78,7 @@ struct stretch {
 struct lane {
 	VEC(struct level) levels;
 	VEC(struct stretch) stretches;
+	int64_t first_step_ns;
 	uint32_t last_task, last_gathering;
 	uint32_t team; // The one that it is working for, unless it is a root.
 	bool takes_part, is_worker;

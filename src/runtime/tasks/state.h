@@ -26,14 +26,19 @@ enum task_flag {
 struct task_run {
 	uint64_t first_ticks, last_ticks;
 	uint32_t count;
+	uint32_t nested; // Of those, how many ran inside others.
 };
 
 struct task_thread {
 	uint16_t state;
+	bool is_worker; // It has begun a task from outside any other, and any wait.
 	bool has_fixed_team;  // The next region names its number of threads.
 	uint32_t last_number; // For ids.
 	uint64_t region;
 	uint64_t budget_ticks;
+	uint64_t begun_ticks; // Of the outermost counted task, inside which `nested` others have begun.
+	uint64_t sibling_key; // Of the last fork, which came after `siblings` like it.
+	uint32_t nested, siblings;
 	struct task_run counted, chunks;
 	uint64_t pieces, last_pieces; // Of the chunks, and of the last of them.
 	uint64_t loop_site, loop_stride;

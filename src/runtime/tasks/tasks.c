@@ -9,9 +9,14 @@
 enum {
 	FORK_COST_US = 2,
 	FORK_BURST_US = 100000,
+	FORK_DEBT_US = 10000,
 	BRIEF_US = 2, // A shorter chunk, or a shorter gap between counted tasks, does not end a run.
 	CHUNK_RUN_US = 20,
-	COUNTED_RUN_US = 200,
+	COUNTED_RUN_US = 400,
+	LONG_TASK_US = 50, // A counted task that takes longer gets a record of its own.
+	// After this many forks in a row at one site, only one in so many is recorded.
+	RECORDED_SIBLINGS = 256,
+	ANNOUNCED_SIBLINGS = 64,
 	SEEN_SLOTS = 1024,
 	SEEN_PROBES = 8,
 	NUMBER_BITS = 28,
@@ -35,10 +40,10 @@ static struct thread *enter(void)
 {
 	struct thread *thread = thread_enter_settled();
 	struct task_run *run = &this_thread.tasks.counted;
-	if (!thread || !run->count || tasks_are(TASK_IS_COUNTED))
-		return thread;
-	put_task(thread, (struct event){ .detail = TASK_COUNTED, .ticks = run->first_ticks }, 0);
-	put_done(thread, run->last_ticks, run->count, run->count);
+	if (thread && run->count) {
+		put_task(thread, (struct event){ .detail = TASK_COUNTED, .ticks = run->first_ticks }, run->nested);
+		put_done(thread, run->last_ticks, run->count, run->count);
+	}
 	run->count = 0;
 	return thread;
 }
@@ -59,33 +64,60 @@ static void leave_with_clock(struct thread *thread)
 	thread_leave(thread);
 }
 
-static void begin_counted_run(void)
+static void end_run(void)
 {
-	struct task_run *run = &this_thread.tasks.counted;
+	struct thread *thread = this_thread.tasks.counted.count ? enter() : NULL;
+	if (thread)
+		thread_leave(thread);
+}
+
+static void begin_counted(struct task_thread *tasks)
+{
+	tasks->begun_ticks = now_ticks();
+	tasks->nested = 0;
+	if (tasks->begun_ticks - tasks->counted.last_ticks > ticks_of_us(BRIEF_US))
+		end_run();
+}
+
+static void end_counted(struct task_thread *tasks)
+{
+	struct task_run *run = &tasks->counted;
 	uint64_t now = now_ticks();
-	if (run->count && (now - run->last_ticks > ticks_of_us(BRIEF_US) ||
-			   now - run->first_ticks > ticks_of_us(COUNTED_RUN_US))) {
-		struct thread *thread = enter();
-		if (thread)
-			thread_leave(thread);
-		run->count = 0;
-	}
+	bool is_long = now - tasks->begun_ticks > ticks_of_us(LONG_TASK_US);
+	if (is_long)
+		end_run();
 	if (!run->count)
-		*run = (struct task_run){ .first_ticks = now };
+		*run = (struct task_run){ .first_ticks = tasks->begun_ticks };
+	run->last_ticks = now;
+	run->count += 1 + tasks->nested;
+	run->nested += tasks->nested;
+	if (is_long || now - run->first_ticks > ticks_of_us(COUNTED_RUN_US))
+		end_run();
 }
 
 static unsigned change_state(unsigned state)
 {
 	struct task_thread *tasks = &this_thread.tasks;
 	unsigned outer = tasks->state;
-	if (state & ~outer & TASK_IS_COUNTED) {
-		begin_counted_run();
-	} else if (outer & ~state & TASK_IS_COUNTED) {
-		tasks->counted.last_ticks = now_ticks();
-		tasks->counted.count += !tasks->counted.count;
-	}
+	if (state & ~outer & TASK_IS_COUNTED)
+		begin_counted(tasks);
+	else if (outer & ~state & TASK_IS_COUNTED)
+		end_counted(tasks);
 	tasks->state = (uint16_t)state;
 	return outer;
+}
+
+// A counted task that turns out to have tasks of its own is recorded after all, if they can be.
+static void record_late(struct task_thread *tasks)
+{
+	struct thread *thread = enter();
+	if (!thread)
+		return;
+	put_task(thread, (struct event){ .detail = TASK_COUNTED, .ticks = tasks->begun_ticks }, 0);
+	tasks->state = (tasks->state & ~TASK_IS_COUNTED) | TASK_IS_RECORDED;
+	thread_leave(thread);
+	if (process.is_live)
+		live_begin_task(0);
 }
 
 // For live experiments, a thread that has no task is waiting for the others.
@@ -117,7 +149,7 @@ static bool is_first_sight(uint64_t key)
 
 // Recursion would make every stack a new one. So inside a forked task only the first at each site is copied, and the
 // loader takes it for the others.
-static uint32_t record_stack(struct thread *thread, uint64_t site, uint64_t function)
+static uint32_t record_stack(struct thread *thread, uint64_t site, uint64_t function, uint64_t *now)
 {
 	if (!site)
 		return 0;
@@ -125,17 +157,46 @@ static uint32_t record_stack(struct thread *thread, uint64_t site, uint64_t func
 		thread->stack_budget_ticks = 0;
 	else if (tasks_are(TASK_IS_FORKED))
 		return 0;
-	return stack_record_here(thread, site, now_ticks(), &(bool){ false });
+	bool has_copied = false;
+	uint32_t stack = stack_record_here(thread, site, *now, &has_copied);
+	*now = has_copied ? now_ticks() : *now;
+	return stack;
+}
+
+// Tasks that are only counted run up a debt too, so that none is recorded for as long as they come too fast.
+static bool may_record(struct task_thread *tasks, uint64_t now)
+{
+	if (tasks->budget_ticks > now + ticks_of_us(FORK_DEBT_US))
+		tasks->budget_ticks = now + ticks_of_us(FORK_DEBT_US);
+	if (budget_spend(&tasks->budget_ticks, now, ticks_of_us(FORK_COST_US), ticks_of_us(FORK_BURST_US)))
+		return true;
+	tasks->budget_ticks += ticks_of_us(FORK_COST_US);
+	return false;
+}
+
+// Returns whether the fork is one of a long row of like ones.
+static bool is_in_row(struct task_thread *tasks, const struct fork *fork)
+{
+	uint64_t key = fork->kind == TASK_PLAIN && !fork->is_needed ? (fork->site ^ fork->function << 16) + fork->group : 0;
+	tasks->siblings = key && key == tasks->sibling_key ? tasks->siblings + 1 : 0;
+	tasks->sibling_key = key;
+	if (tasks->siblings >= RECORDED_SIBLINGS && tasks->siblings % ANNOUNCED_SIBLINGS == 0)
+		tasks->state &= ~TASK_HAS_COUNTED;
+	return tasks->siblings >= RECORDED_SIBLINGS;
 }
 
 uint64_t tasks_fork(struct fork fork)
 {
 	struct task_thread *tasks = &this_thread.tasks;
-	if (tasks_are(TASK_IS_COUNTED))
+	if (tasks_are(TASK_IS_COUNTED) && !tasks->nested && tasks->budget_ticks < tasks->begun_ticks)
+		record_late(tasks);
+	if (tasks_are(TASK_IS_COUNTED)) {
+		tasks->budget_ticks += ticks_of_us(FORK_COST_US);
 		return 0;
-	uint64_t now = now_ticks();
-	bool is_counted = !fork.is_needed && !budget_spend(&tasks->budget_ticks, now, ticks_of_us(FORK_COST_US),
-							    ticks_of_us(FORK_BURST_US));
+	}
+	bool is_counted = is_in_row(tasks, &fork);
+	uint64_t now = is_counted && tasks_are(TASK_HAS_COUNTED) ? 0 : now_ticks();
+	is_counted = is_counted || (!fork.is_needed && !may_record(tasks, now));
 	if (is_counted && tasks_are(TASK_HAS_COUNTED))
 		return 0;
 	if (fork.kind != TASK_REGION && fork.kind != TASK_GROUP)
@@ -151,13 +212,13 @@ uint64_t tasks_fork(struct fork fork)
 	struct thread *thread = enter();
 	if (!thread)
 		return 0;
-	struct event_fork payload = { record_stack(thread, fork.site, fork.function), fork.function, fork.group,
+	struct event_fork payload = { record_stack(thread, fork.site, fork.function, &now), fork.function, fork.group,
 				      fork.size, fork.grain };
 	events_add(thread,
 		   (struct event){ .kind = EVENT_FORK,
 				   .detail = fork.kind,
 				   .number = fork.is_bound,
-				   .ticks = payload.stack || tasks_are(TASK_IS_FORKED) ? now : 0,
+				   .ticks = now,
 				   .object = fork.id,
 				   .site = fork.site },
 		   &payload, fork.group || fork.size || fork.grain ? sizeof payload : offsetof(struct event_fork, group));
@@ -195,10 +256,11 @@ static unsigned begin_recorded(struct event event, unsigned state, uint64_t size
 
 unsigned tasks_begin(uint64_t id, unsigned state, uint64_t size)
 {
+	this_thread.tasks.is_worker |= !this_thread.tasks.state;
 	if (id)
 		return begin_recorded((struct event){ .object = id }, (state & ~TASK_IS_COUNTED) | TASK_IS_FORKED, size);
+	this_thread.tasks.nested++;
 	unsigned outer = change_state(state | TASK_IS_FORKED | TASK_IS_COUNTED);
-	this_thread.tasks.counted.count++;
 	if (process.is_live && this_thread.live.is_waiting)
 		tell_idleness(false, CALL_TASKS, 0, 0);
 	return outer;
@@ -213,6 +275,7 @@ unsigned tasks_begin_member(uint64_t region, uint32_t index, uint32_t size)
 
 unsigned tasks_begin_unrecorded(unsigned state)
 {
+	this_thread.tasks.nested += tasks_are(TASK_IS_COUNTED);
 	return change_state(state & TASK_INHERITED);
 }
 
@@ -221,6 +284,8 @@ void tasks_end(unsigned outer_state, bool is_suspended)
 	tasks_end_construct();
 	bool is_recorded = tasks_are(TASK_IS_RECORDED);
 	bool is_member = is_recorded && !tasks_are(TASK_IS_FORKED);
+	if (tasks_are(TASK_HAS_CHILDREN))
+		this_thread.tasks.sibling_key = 0;
 	bool was_own_task = is_recorded || (tasks_are(TASK_IS_COUNTED) && !(outer_state & TASK_IS_COUNTED));
 	if (process.is_live && was_own_task)
 		tell_idleness(!outer_state || (outer_state & TASK_IS_SYNCING), is_member ? CALL_BARRIER : CALL_TASKS,
@@ -243,6 +308,7 @@ void tasks_sync(enum sync what, uint64_t group, uint64_t site)
 	struct task_thread *tasks = &this_thread.tasks;
 	if (tasks_are(TASK_IS_COUNTED) || (what == SYNC_CHILDREN && !tasks_are(TASK_HAS_CHILDREN)))
 		return;
+	tasks->sibling_key = 0;
 	if (what == SYNC_BARRIER)
 		tasks_end_construct();
 	if (what == SYNC_BARRIER || what == SYNC_CHILDREN)
@@ -253,9 +319,10 @@ void tasks_sync(enum sync what, uint64_t group, uint64_t site)
 	struct thread *thread = tasks_are(TASK_IS_FORKED) ? enter() : enter_at_edge();
 	if (!thread)
 		return;
-	uint32_t stack = record_stack(thread, site, 0);
+	uint64_t now = now_ticks();
+	uint32_t stack = record_stack(thread, site, 0, &now);
 	events_add(thread,
-		   (struct event){ .kind = EVENT_SYNC, .detail = what, .number = stack, .object = group, .site = site },
+		   (struct event){ .kind = EVENT_SYNC, .detail = what, .number = stack, .ticks = now, .object = group, .site = site },
 		   NULL, 0);
 	thread_leave(thread);
 }

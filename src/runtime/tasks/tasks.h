@@ -1,7 +1,8 @@
 // Records tasks, for any runtime that has them. None of these may be called with the thread entered.
 //
-// A thread that keeps forking more than one task in two microseconds has the surplus only counted, along with all
-// that those fork in turn. Counted tasks that one thread runs back to back become one record.
+// Two kinds of task are only counted: those of a long row of forks at one site, and those of a thread that keeps
+// forking more than one in two microseconds, with all that they fork in turn. Short counted tasks that one thread runs
+// back to back become one record.
 #pragma once
 
 #include "runtime/thread.h"
@@ -11,6 +12,12 @@
 static inline bool tasks_are(enum task_flag flags)
 {
 	return this_thread.tasks.state & flags;
+}
+
+// Whether it is the runtime that runs, looking for a task.
+static inline bool tasks_are_awaited(void)
+{
+	return this_thread.tasks.state ? tasks_are(TASK_IS_SYNCING) : this_thread.tasks.is_worker;
 }
 
 // Whether the constructs of OpenMP are recorded here.

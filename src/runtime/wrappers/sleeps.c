@@ -1,5 +1,6 @@
 // Sleeps and yields.
 #include "runtime/real.h"
+#include "runtime/tasks/tasks.h"
 #include "runtime/waits.h"
 
 #include <sched.h>
@@ -48,6 +49,8 @@ WRAPPER int thrd_sleep(const struct timespec *length, struct timespec *left)
 
 WRAPPER int sched_yield(void)
 {
+	if (tasks_are_awaited())
+		return REAL(sched_yield)();
 	struct wait wait = { .call = CALL_YIELD, .site = SITE };
 	wait_begin(&wait);
 	int result = REAL(sched_yield)();
