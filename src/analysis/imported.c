@@ -150,7 +150,7 @@ static void add_functions(const struct model *model, const struct profile *times
 			  has_time ? cell_time(row->sums[SUM_SELF_NS]) : none,
 			  has_time ? cell_time(row->sums[SUM_TOTAL_NS]) : none,
 			  critical ? cell_time(row->sums[SUM_CRITICAL_NS]) : none,
- row->sums[SUM_SUMMARIES] > 0 ? cell_integer(true) : none);
+			  row->sums[SUM_SUMMARIES] > 0 ? cell_integer(true) : none);
 	}
 	set_top(table, answer);
 	vec_deinit(&rows);

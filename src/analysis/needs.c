@@ -108,7 +108,7 @@ const char *needs_remedy_for_dependencies(const struct model *model)
 struct error *needs_check_contents(const struct model *model, const char *name, unsigned contents)
 {
 	static const enum content tellers[] = { CONTENT_CALLS, CONTENT_MESSAGES, CONTENT_DEPENDENCIES, CONTENT_TIMELINE,
-						CONTENT_TIME,  CONTENT_CORES,        CONTENT_CODE };
+						CONTENT_TIME,  CONTENT_CORES,    CONTENT_CODE };
 	const struct origin *origin = &model->origin;
 	for (size_t i = 0; i < COUNT_OF(tellers); i++)
 		if (origin->lacks & contents & tellers[i])

@@ -34,11 +34,11 @@ static struct error *option_weight(const char *text, void *value)
 	return weight_parse(text, value);
 }
 
-static const struct option_group options =
-	OPTION_GROUP("Options", { "format", 'f', "NAME", "the format to write", option_format, &format },
-		     { "output", 'o', "OUT", "where to write it; - is standard output", option_text, &output },
-		     { "time", 0, "KIND", "the weight in pprof, folded and speedscope: running (the default), waiting or critical",
-		       option_weight, &weight });
+static const struct option_group options = OPTION_GROUP(
+	"Options", { "format", 'f', "NAME", "the format to write", option_format, &format },
+	{ "output", 'o', "OUT", "where to write it; - is standard output", option_text, &output },
+	{ "time", 0, "KIND", "the weight in pprof, folded and speedscope: running (the default), waiting or critical",
+	  option_weight, &weight });
 
 static bool is_same_file(const char *a, const char *b)
 {
@@ -66,7 +66,8 @@ static struct error *run(char **operands, int *status)
 		return error;
 	vec_each(warning, &model.warnings)
 		print_warning("%s", *warning);
-	struct export_job job = { &model, answers_create(&model, NULL), weight == WEIGHT_COUNT ? WEIGHT_RUNNING : weight };
+	struct export_job job = { &model, answers_create(&model, NULL),
+				  weight == WEIGHT_COUNT ? WEIGHT_RUNNING : weight };
 	error = export_write(format, &job, output);
 	answers_destroy(job.answers);
 	model_deinit(&model);

@@ -49,7 +49,8 @@ static void print_findings(FILE *out, const struct answer *answer, const char *p
 		const char *kinds = answer_get(answer, "looked_for").text;
 		terminal_write_wrapped(
 			out,
-			kinds ? string_set_format(&texts, "No %s costs 5%% of the run; the file can show nothing else.", kinds)
+			kinds ? string_set_format(&texts, "No %s costs 5%% of the run; the file can show nothing else.",
+						  kinds)
 			      : "No straggler, serial phase, lock convoy, oversubscription or idleness beside waiting "
 				"work costs 5% of the run.",
 			0);

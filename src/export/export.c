@@ -30,8 +30,7 @@ static struct error *write_stream(const struct export_format *format, const stru
 		return format->write(job, out);
 	char *path = must_format("%s/taut-export-XXXXXX", getenv("TMPDIR") ?: P_tmpdir);
 	int draft = mkostemp(path, O_CLOEXEC);
-	struct error *error =
-		draft < 0 ? error_from_errno(errno, "cannot make %s", path) : format->write_at(job, path);
+	struct error *error = draft < 0 ? error_from_errno(errno, "cannot make %s", path) : format->write_at(job, path);
 	char buffer[1 << 16];
 	for (ssize_t count; !error && (count = read(draft, buffer, sizeof buffer)) > 0;)
 		fwrite(buffer, 1, (size_t)count, out);

@@ -44,7 +44,8 @@ static void write_part(void *context, const struct weighed_part *part)
 		uint32_t number = 0;
 		weighed_frames(folding->code, each->stack, &chain);
 		vec_each(frame, &chain) {
-			struct merged inner = { number, safe_name(folding, weighed_frame_name(folding->code, *frame)), 0 };
+			struct merged inner = { number, safe_name(folding, weighed_frame_name(folding->code, *frame)),
+						0 };
 			if ((number = map_number(&numbers, number, (uintptr_t)inner.name)) == merged.count)
 				vec_push(&merged, inner);
 		}

@@ -58,7 +58,8 @@ static struct error *write_speedscope(const struct export_job *job, FILE *out)
 				   .unit = !unit                            ? "nanoseconds"
 					   : strncmp(unit, "bytes", 5) == 0 ? "bytes"
 									    : "none" };
-	fputs("{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\"exporter\":\"taut\",\"name\":", out);
+	fputs("{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\",\"exporter\":\"taut\",\"name\":",
+	      out);
 	quote_json(out, model->command && *model->command ? model->command : path_leaf(model->origin.file));
 	fputs(",\"profiles\":[", out);
 	weighed_parts_each(job, true, write_part, &scoping);

@@ -13,15 +13,16 @@ static bool run(sqlite3 *database, char *statement)
 static bool copy_table(sqlite3 *database, const struct source *source, struct answers *answers)
 {
 	source_register(database, source, answers);
-	return run(database, sqlite3_mprintf("create table main.\"%w\" as select * from \"%w\"", source->name,
-					     source->name));
+	return run(database,
+		   sqlite3_mprintf("create table main.\"%w\" as select * from \"%w\"", source->name, source->name));
 }
 
 static bool copy_warnings(sqlite3 *database, const struct answer *answer)
 {
 	bool is_done = true;
 	vec_each(warning, &answer->warnings)
-		is_done = is_done && run(database, sqlite3_mprintf("insert or ignore into warnings values (%Q)", *warning));
+		is_done = is_done &&
+			  run(database, sqlite3_mprintf("insert or ignore into warnings values (%Q)", *warning));
 	return is_done;
 }
 

@@ -93,9 +93,10 @@ static void paint_thread(struct canvas *canvas, struct call_chart *chart, const 
 					  string_set_format(&canvas->texts, "%s %d: state", label, thread->tid));
 	vec_each(span, &thread->spans)
 		if (span_end_ns(thread, span) > span->from_ns)
-			paint_slice(canvas, &states, span->from_ns, span_end_ns(thread, span),
-				    state_label(canvas, span->state,
-						span->state == STATE_WAITING ? &thread->blocks.items[span->block] : NULL));
+			paint_slice(
+				canvas, &states, span->from_ns, span_end_ns(thread, span),
+				state_label(canvas, span->state,
+					    span->state == STATE_WAITING ? &thread->blocks.items[span->block] : NULL));
 }
 
 // The thread, with its states beneath it.
@@ -146,8 +147,9 @@ static void paint_annotations(struct canvas *canvas)
 					   : is_value ? (uint32_t)own->pid
 						      : detail->id);
 		if (number > all.count)
-			vec_push(&all, (struct annotated){ .track = define(canvas, is_value ? TRACK_VALUES : TRACK_SPANS,
-									   own->pid, own->tid, label->name) });
+			vec_push(&all,
+				 (struct annotated){ .track = define(canvas, is_value ? TRACK_VALUES : TRACK_SPANS,
+								     own->pid, own->tid, label->name) });
 		struct annotated *each = &all.items[number - 1];
 		if (is_value && isfinite(detail->number)) {
 			canvas->painter->value(canvas->context, &each->track, event->time_ns, detail->number);
@@ -201,8 +203,8 @@ static void paint_flows(struct canvas *canvas)
 		const struct message_call *send = &model->messages.calls.items[message->send];
 		const struct message_call *receive = &model->messages.calls.items[message->receive];
 		if (send->thread && receive->thread)
-			vec_push(&edges, (struct edge){ send->from_ns, MAX(receive->ready_ns, send->from_ns), send->thread,
-							.to = receive->thread });
+			vec_push(&edges, (struct edge){ send->from_ns, MAX(receive->ready_ns, send->from_ns),
+							send->thread, .to = receive->thread });
 	}
 	struct map drawn = { 0 };
 	vec_each(edge, &edges) {
@@ -212,10 +214,12 @@ static void paint_flows(struct canvas *canvas)
 	threads_each(thread, model) {
 		uint32_t number = thread_number(model, thread);
 		if (thread->parent)
-			paint_flow(canvas, (struct edge){ thread->from_ns, thread->from_ns, thread->parent, .to = number });
+			paint_flow(canvas,
+				   (struct edge){ thread->from_ns, thread->from_ns, thread->parent, .to = number });
 		vec_each(block, &thread->blocks)
 			if (block->waker && !map_get(&drawn, map_pair(block->waker, number), (uint64_t)block->waker_ns))
-				paint_flow(canvas, (struct edge){ block->waker_ns, block->to_ns, block->waker, .to = number });
+				paint_flow(canvas,
+					   (struct edge){ block->waker_ns, block->to_ns, block->waker, .to = number });
 	}
 	map_deinit(&drawn);
 	vec_deinit(&edges);

@@ -1,5 +1,5 @@
-// A run as the tracks that Perfetto and Chrome's viewer show: each thread's code, its states, its annotations, the flows
-// between threads, and the critical path.
+// A run as the tracks that Perfetto and Chrome's viewer show: each thread's code, its states, its annotations, the
+// flows between threads, and the critical path.
 #pragma once
 
 #include "export/export.h"

@@ -84,7 +84,8 @@ void weighed_parts_each(const struct export_job *job, bool is_by_thread,
 	u32_vec order = { 0 };
 	threads_each(thread, model)
 		vec_push(&order, thread_number(model, thread));
-	size_t own_count = is_by_thread && origin_has(&model->origin, CONTENT_TIMELINE) ? MIN(order.count, MAX_PARTS) : 0;
+	size_t own_count =
+		is_by_thread && origin_has(&model->origin, CONTENT_TIMELINE) ? MIN(order.count, MAX_PARTS) : 0;
 	if (own_count) {
 		selection_thread_times(&weighing.selection, model, thread_ns);
 		qsort_r(order.items, order.count, sizeof *order.items, compare_threads, thread_ns);

@@ -47,7 +47,8 @@ static void add_run(struct weighing *weighing, const struct model *model, enum s
 	profile_init(&profile, model);
 	selection_profile(&(struct selection){ 0 }, &profile);
 	vec_each(stack, &profile.stacks) {
-		size_t index = string_set_index(&weighing->names, *stack ? stack_function(code, *stack)->name : "[unknown]");
+		size_t index =
+			string_set_index(&weighing->names, *stack ? stack_function(code, *stack)->name : "[unknown]");
 		vec_extend(&weighing->functions, index + 1);
 		weighing->functions.items[index].name = weighing->names.texts.items[index];
 		weighing->functions.items[index].means[side] += profile.stack_ns[*stack] / scale / (double)run_count;
@@ -113,8 +114,9 @@ struct error *weights_diff_answer(const struct sides *sides, struct answer *answ
 		for (size_t i = 0; i < sides->counts[side] && !error; i++) {
 			const struct model *model = sides->models[side][i];
 			if (strcmp(unit_of(model), unit_of(first)) != 0)
-				error = error_with_remedy(error_create("%s is in %s, but %s is in %s", first->origin.file,
-								       unit_of(first), model->origin.file, unit_of(model)),
+				error = error_with_remedy(error_create("%s is in %s, but %s is in %s",
+								       first->origin.file, unit_of(first),
+								       model->origin.file, unit_of(model)),
 							  "compare files of one kind");
 			vec_each(warning, &model->warnings)
 				answer_warn(answer, "in %s: %s", model->origin.file, *warning);

@@ -67,7 +67,8 @@ static void add_mark(struct otf2_messages *writer, uint32_t number, enum mark_ki
 {
 	const struct message_call *call = &writer->model->messages.calls.items[number];
 	if (call->thread && call->rank && !call_is_set_up(call))
-		vec_push(&writer->marks, (struct otf2_mark){ call->thread, call->event, number, (uint32_t)index, kind });
+		vec_push(&writer->marks,
+			 (struct otf2_mark){ call->thread, call->event, number, (uint32_t)index, kind });
 }
 
 static int compare_marks(const void *left, const void *right)
@@ -100,7 +101,8 @@ void otf2_messages_init(struct otf2_messages *writer, const struct model *model)
 		bool is_whole = true;
 		for (const struct attendance *party = &messages->parties.items[first];
 		     party < &messages->parties.items[end]; party++)
-			is_whole &= messages->calls.items[party->begin].thread && messages->calls.items[party->end].thread;
+			is_whole &=
+				messages->calls.items[party->begin].thread && messages->calls.items[party->end].thread;
 		for (size_t at = first; is_whole && at < end; at++) {
 			const struct attendance *party = &messages->parties.items[at];
 			add_mark(writer, party->begin, party->begin == party->end ? MARK_GATHER : MARK_JOIN, at);
@@ -123,10 +125,23 @@ void otf2_messages_deinit(struct otf2_messages *writer)
 // By the name of the routine that began it, such as MPI_Iallreduce.
 static OTF2_CollectiveOp operation_of(const struct model *model, const struct message_call *call)
 {
-	static const char *const names[] = { "barrier",   "bcast",     "gather",    "gatherv",        "scatter",
-					     "scatterv",  "allgather", "allgatherv", "alltoall",      "alltoallv",
-					     "alltoallw", "allreduce", "reduce",    "reduce_scatter", "scan",
-					     "exscan",    "reduce_scatter_block" };
+	static const char *const names[] = { "barrier",
+					     "bcast",
+					     "gather",
+					     "gatherv",
+					     "scatter",
+					     "scatterv",
+					     "allgather",
+					     "allgatherv",
+					     "alltoall",
+					     "alltoallv",
+					     "alltoallw",
+					     "allreduce",
+					     "reduce",
+					     "reduce_scatter",
+					     "scan",
+					     "exscan",
+					     "reduce_scatter_block" };
 	_Static_assert(OTF2_COLLECTIVE_OP_REDUCE_SCATTER_BLOCK == COUNT_OF(names) - 1, "in the library's order");
 	const char *name = event_object(model, &model->threads.items[call->thread].events.items[call->event])->name;
 	name = name && strncmp(name, "MPI_", strlen("MPI_")) == 0 ? name + strlen("MPI_") : "";

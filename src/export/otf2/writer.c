@@ -42,7 +42,8 @@ static void cross(struct writer *writer, int64_t time_ns, struct otf2_place plac
 		vec_push(&writer->regions, place);
 	otf2_messages_write(&writer->messages, writer->events, thread_number(writer->model, writer->thread), time_ns,
 			    is_leaving, writer->entered_ns == time_ns);
-	(is_leaving ? OTF2_EvtWriter_Leave : OTF2_EvtWriter_Enter)(writer->events, NULL, (OTF2_TimeStamp)time_ns, region);
+	(is_leaving ? OTF2_EvtWriter_Leave : OTF2_EvtWriter_Enter)(writer->events, NULL, (OTF2_TimeStamp)time_ns,
+								   region);
 	writer->entered_ns = is_leaving ? -1 : time_ns;
 }
 
@@ -85,7 +86,8 @@ static void write_events(struct writer *writer)
 	threads_each(thread, model) {
 		uint32_t number = thread_number(model, thread);
 		writer->thread = thread;
-		if (otf2_errors_happened() || !(writer->events = OTF2_Archive_GetEvtWriter(writer->archive, number - 1)))
+		if (otf2_errors_happened() ||
+		    !(writer->events = OTF2_Archive_GetEvtWriter(writer->archive, number - 1)))
 			break;
 		call_chart_paint(&chart, thread, &(struct call_painter){ enter, leave, write_pause, writer });
 		otf2_messages_write(&writer->messages, writer->events, number, INT64_MAX, false, false);
@@ -126,8 +128,9 @@ static void define_locations(struct writer *writer)
 		size_t count = hosts.count;
 		uint32_t node = map_number(&hosts, (uintptr_t)host, 0);
 		if (node > count)
-			OTF2_GlobalDefWriter_WriteSystemTreeNode(
-				writer->definitions, node, string_of(writer, host && *host ? host : "node"), node_class, 0);
+			OTF2_GlobalDefWriter_WriteSystemTreeNode(writer->definitions, node,
+								 string_of(writer, host && *host ? host : "node"),
+								 node_class, 0);
 		count = processes.count;
 		uint32_t process = map_number(&processes, thread->leader, 0) - 1;
 		if (process == count)
@@ -136,10 +139,9 @@ static void define_locations(struct writer *writer)
 				string_of(writer, command && *command ? command : thread_label(model, thread)),
 				OTF2_LOCATION_GROUP_TYPE_PROCESS, node, OTF2_UNDEFINED_LOCATION_GROUP);
 		uint32_t location = thread_number(model, thread) - 1;
-		OTF2_GlobalDefWriter_WriteLocation(writer->definitions, location,
-						   string_of(writer, thread_label(model, thread)),
-						   OTF2_LOCATION_TYPE_CPU_THREAD,
-						   (uint64_t)writer->event_counts.items[location], process);
+		OTF2_GlobalDefWriter_WriteLocation(
+			writer->definitions, location, string_of(writer, thread_label(model, thread)),
+			OTF2_LOCATION_TYPE_CPU_THREAD, (uint64_t)writer->event_counts.items[location], process);
 	}
 	map_deinit(&hosts);
 	map_deinit(&processes);
@@ -150,15 +152,15 @@ static void define_regions(struct writer *writer)
 	vec_each(place, &writer->regions) {
 		OTF2_StringRef name = string_of(writer, place->name);
 		OTF2_StringRef file = string_of(writer, place->file);
-		OTF2_Paradigm paradigm = place->is_pause                      ? OTF2_PARADIGM_MEASUREMENT_SYSTEM
+		OTF2_Paradigm paradigm = place->is_pause                    ? OTF2_PARADIGM_MEASUREMENT_SYSTEM
 					 : !strncmp(place->name, "MPI_", 4) ? OTF2_PARADIGM_MPI
 					 : writer->model->origin.is_exact   ? OTF2_PARADIGM_USER
 									    : OTF2_PARADIGM_SAMPLING;
-		OTF2_GlobalDefWriter_WriteRegion(
-			writer->definitions, (OTF2_RegionRef)(place - writer->regions.items), name, name,
-			string_of(writer, place->is_pause ? DERIVED_MARK : ""),
-			place->is_pause ? OTF2_REGION_ROLE_ARTIFICIAL : OTF2_REGION_ROLE_FUNCTION, paradigm,
-			OTF2_REGION_FLAG_NONE, file, 0, 0);
+		OTF2_GlobalDefWriter_WriteRegion(writer->definitions, (OTF2_RegionRef)(place - writer->regions.items),
+						 name, name, string_of(writer, place->is_pause ? DERIVED_MARK : ""),
+						 place->is_pause ? OTF2_REGION_ROLE_ARTIFICIAL
+								 : OTF2_REGION_ROLE_FUNCTION,
+						 paradigm, OTF2_REGION_FLAG_NONE, file, 0, 0);
 	}
 }
 
@@ -232,7 +234,8 @@ static struct error *clear_place(const char *stem)
 	char *anchor = must_format("%s.otf2", stem);
 	OTF2_Reader *reader = access(anchor, F_OK) == 0 ? OTF2_Reader_Open(anchor) : NULL;
 	char *creator = NULL;
-	bool is_own = reader && OTF2_Reader_GetCreator(reader, &creator) == OTF2_SUCCESS && strcmp(creator, "taut") == 0;
+	bool is_own =
+		reader && OTF2_Reader_GetCreator(reader, &creator) == OTF2_SUCCESS && strcmp(creator, "taut") == 0;
 	if (reader)
 		OTF2_Reader_Close(reader);
 	DIR *folder = is_own ? opendir(stem) : NULL;
@@ -245,13 +248,14 @@ static struct error *clear_place(const char *stem)
 	}
 	char *definitions = must_format("%s.def", stem);
 	struct stat status;
-	const char *taken = lstat(stem, &status) == 0                      ? stem
-			    : !is_own && lstat(definitions, &status) == 0 ? definitions
+	const char *taken = lstat(stem, &status) == 0                                  ? stem
+			    : !is_own && lstat(definitions, &status) == 0              ? definitions
 			    : !is_own && lstat(anchor, &status) == 0 && status.st_size ? anchor
-									   : NULL;
-	struct error *error = taken ? error_with_remedy(error_create("%s exists, and the archive would need that name", taken),
-							"give -o a new folder to hold it")
-				    : NULL;
+										       : NULL;
+	struct error *error =
+		taken ? error_with_remedy(error_create("%s exists, and the archive would need that name", taken),
+					  "give -o a new folder to hold it")
+		      : NULL;
 	free(creator);
 	free(anchor);
 	free(definitions);

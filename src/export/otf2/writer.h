@@ -21,7 +21,8 @@ struct otf2_messages {
 	VEC(struct otf2_team {
 		const char *name;
 		u32_vec ranks;
-	}) teams;          // By the archive's id.
+	})
+	teams;             // By the archive's id.
 	struct map places; // From such an id and a rank to its place there, plus one.
 };
 

@@ -260,7 +260,8 @@ static void warn(struct sheet *sheet)
 	if (sheet->has_guessed)
 		import_warn(import, "the point in times such as 1.234 is taken as decimal, not as parting thousands");
 	if (sheet->timeless)
-		import_warn(import, "%s:%" PRIu64 ": a total, or a row without a start, is left out (%" PRIu64 " in all)", name,
+		import_warn(import,
+			    "%s:%" PRIu64 ": a total, or a row without a start, is left out (%" PRIu64 " in all)", name,
 			    sheet->first_timeless, sheet->timeless);
 	if (sheet->early)
 		import_warn(import,

@@ -91,9 +91,8 @@ static uint32_t module_of(struct import *import, const char *path)
 	size_t count = import->modules.count;
 	uint32_t number = map_number(&import->modules, (uintptr_t)path, 0);
 	if (number > count)
-		import_put(import, (struct record){ RECORD_MODULE,
-						    .module = { number, path ? path : "program", "",
-								!path || is_program(path) } });
+		import_put(import, (struct record){ RECORD_MODULE, .module = { number, path ? path : "program", "",
+									       !path || is_program(path) } });
 	return number;
 }
 

@@ -257,11 +257,12 @@ static void put_track(struct finishing *finishing, uint32_t number)
 	free(full);
 	vec_each(slice, &track->slices)
 		timeline_put(timeline, number, slice->from_ns,
-		    (struct record){ RECORD_SLICE, .slice = { slice->stack, slice->to_ns - slice->from_ns } });
+			     (struct record){ RECORD_SLICE, .slice = { slice->stack, slice->to_ns - slice->from_ns } });
 	vec_each(end, &track->span_ends)
 		timeline_put(timeline, number, end->time_ns,
-		    end->is_beginning ? (struct record){ RECORD_SPAN_BEGIN, .span_begin = { end->label, end->id, 0 } }
-				      : (struct record){ RECORD_SPAN_END, .span_end = { end->label, end->id, 0 } });
+			     end->is_beginning
+				     ? (struct record){ RECORD_SPAN_BEGIN, .span_begin = { end->label, end->id, 0 } }
+				     : (struct record){ RECORD_SPAN_END, .span_end = { end->label, end->id, 0 } });
 	if (track->is_marker)
 		timeline_put(timeline, number, start_ns, (struct record){ RECORD_WAIT, .wait.call = CALL_FLOW });
 	else if (!track->is_backdrop && (track->slices.count || !timeline->links.count))
@@ -277,10 +278,10 @@ static void put_links(const struct timeline *timeline)
 			uint64_t id = (uint64_t)(link - timeline->links.items) + 1;
 			if (pass == 1)
 				timeline_put(timeline, link->to, link->to_ns,
-				    (struct record){ RECORD_RECEIVE, .receive.id = id });
+					     (struct record){ RECORD_RECEIVE, .receive.id = id });
 			else if (link->is_from_end == !pass)
 				timeline_put(timeline, link->from, link->from_ns,
-				    (struct record){ RECORD_SEND, .send.id = id });
+					     (struct record){ RECORD_SEND, .send.id = id });
 		}
 	}
 }

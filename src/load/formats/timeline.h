@@ -27,9 +27,9 @@ struct track {
 	slice_vec slices;
 	VEC(struct span_end) span_ends;
 	struct extent covered; // By timeline_cover().
-	bool is_overflow; // It holds slices that overlapped those of another without nesting.
-	bool is_marker; // Its slices only mark the time, and are no work.
-	bool is_backdrop; // The run did not wait for it to end.
+	bool is_overflow;      // It holds slices that overlapped those of another without nesting.
+	bool is_marker;        // Its slices only mark the time, and are no work.
+	bool is_backdrop;      // The run did not wait for it to end.
 };
 
 // What `to` does from `to_ns` on needs what `from` had done by `from_ns`, which is no later.

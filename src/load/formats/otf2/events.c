@@ -162,7 +162,8 @@ static OTF2_CallbackCode on_leave(EVENT, OTF2_RegionRef id)
 	if (visit->call)
 		archive->calls.items[visit->call - 1].to_ns = time_ns;
 	else if (is_routine(visit->name))
-		archive->silent_ns = MIN(archive->silent_ns + MIN(time_ns - visit->from_ns, MAX_TIME_NS), INT64_MAX / 2);
+		archive->silent_ns =
+			MIN(archive->silent_ns + MIN(time_ns - visit->from_ns, MAX_TIME_NS), INT64_MAX / 2);
 	if (visit->slice)
 		archive->timeline.tracks.items[walk->track].slices.items[visit->slice - 1].to_ns = time_ns;
 	walk->open.count--;

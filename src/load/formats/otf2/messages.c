@@ -27,8 +27,9 @@ static bool names_communicator(const struct otf2_operation *operation)
 static bool resolve(const struct otf2_archive *archive, const struct otf2_operation *operation, struct resolved *found)
 {
 	const struct otf2_definitions *definitions = &archive->definitions;
-	*found = (struct resolved){ SET_UP_COMMUNICATOR, 0, { operation->rank, (uint32_t)definitions->ranks.count, NULL },
-				    "start and end" };
+	*found = (struct resolved){
+		SET_UP_COMMUNICATOR, 0, { operation->rank, (uint32_t)definitions->ranks.count, NULL }, "start and end"
+	};
 	if (operation->is_set_up)
 		return true;
 	const struct otf2_communicator *communicator = otf2_communicator(definitions, operation->communicator);
@@ -117,15 +118,17 @@ void otf2_settle_messages(struct otf2_archive *archive)
 			    100 * MIN(share, 1));
 }
 
-static struct record record_of(const struct otf2_operation *operation, const struct resolved *found, const char *routine)
+static struct record record_of(const struct otf2_operation *operation, const struct resolved *found,
+			       const char *routine)
 {
 	uint64_t request = operation->request;
 	switch (operation->kind) {
 	case RECORD_MESSAGE_SEND:
-		return (struct record){ RECORD_MESSAGE_SEND,
-					.message_send = { found->peer, operation->tag, found->communicator,
-							  operation->bytes, request, strcasestr(routine, "ssend") != NULL,
-							  strcasestr(routine, "bsend") != NULL } };
+		return (struct record){
+			RECORD_MESSAGE_SEND,
+			.message_send = { found->peer, operation->tag, found->communicator, operation->bytes, request,
+					  strcasestr(routine, "ssend") != NULL, strcasestr(routine, "bsend") != NULL }
+		};
 	case RECORD_MESSAGE_RECEIVE:
 		return (struct record){ RECORD_MESSAGE_RECEIVE,
 					.message_receive = { found->peer, operation->tag, found->communicator,
@@ -163,10 +166,10 @@ static void put_operation(struct otf2_archive *archive, const struct otf2_operat
 	}
 	count = told->count;
 	if (map_number(told, operation->rank, found.communicator) > count)
-		import_put(import, (struct record){ RECORD_MEMBER,
-						    .member = { call->track + 1, found.communicator,
-								found.membership.number, found.membership.size,
-								bounded(import, found.name) } });
+		import_put(import,
+			   (struct record){ RECORD_MEMBER,
+					    .member = { call->track + 1, found.communicator, found.membership.number,
+							found.membership.size, bounded(import, found.name) } });
 	timeline_put(&archive->timeline, call->track, call->from_ns, record_of(operation, &found, call->routine));
 }
 
@@ -187,7 +190,8 @@ void otf2_put_messages(struct otf2_archive *archive)
 			timeline_put(&archive->timeline, open->track, (done = open)->to_ns,
 				     (struct record){ .kind = RECORD_RESUME });
 		if (call && call != open) {
-			int64_t from_ns = done && done->track == call->track ? MAX(call->from_ns, done->to_ns) : call->from_ns;
+			int64_t from_ns =
+				done && done->track == call->track ? MAX(call->from_ns, done->to_ns) : call->from_ns;
 			timeline_put(&archive->timeline, call->track, from_ns,
 				     (struct record){ RECORD_WAIT,
 						      .wait = { CALL_MESSAGE, import_routine(import, call->routine),
