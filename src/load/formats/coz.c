@@ -159,7 +159,7 @@ static void add_field(struct coz_record *record, const char *key, const char *va
 
 static void split_tabs(char *line, struct coz_record *record)
 {
-	record->type = strsep(&line, "\t");
+	record->type = strsep(&line, "\t") ?: "";
 	for (char *value; (value = strsep(&line, "\t"));) {
 		const char *key = strsep(&value, "=");
 		add_field(record, key, value);
@@ -208,7 +208,7 @@ static bool split_json(const char *text, struct json_line *line)
 static void read_line(struct coz *coz, char *text)
 {
 	struct input *input = coz->import->input;
-	struct coz_record record = { 0 };
+	struct coz_record record = { .type = "" };
 	struct json_line line = { .record = &record, .key = "" };
 	bool is_valid = strlen(text) <= MAX_RECORD_BYTES && (*text != '{' || split_json(text, &line));
 	if (is_valid && *text != '{')

@@ -1,5 +1,5 @@
-// Pulls JSON values from an input as the reader wants them, and steps over the rest without keeping it. yajl calls back
-// for every token and buffers strings of any length, which is several times too slow for a large trace, and unbounded.
+// Pulls JSON values from an input as the reader wants them, and steps over the rest without keeping it. yajl buffers
+// strings of any length, and only checking a large trace takes it half as long as the whole report takes with this.
 //
 // At a mistake the import fails, with the line and the byte. After that or the end of the input, `has_stopped` is set
 // and every loop ends.

@@ -334,6 +334,8 @@ static bool open_event(struct script *script, const struct heading *heading)
 	close_event(script);
 	script->is_open = true;
 	uint32_t thread = thread_of(script, heading->tid, heading->cpu, heading->command, heading->command_bytes);
+	if (thread >= script->log.threads.count) // Never so; the static analyser cannot tell.
+		return false;
 	struct perf_thread *known = &script->log.threads.items[thread];
 	known->pid = heading->pid >= 0 ? (int32_t)heading->pid : known->pid;
 	known->is_seen |= heading->tid >= 0; // perf no longer knows a thread that has exited.

@@ -150,8 +150,9 @@ static uint32_t stack_of(struct pprof *pprof, const Pprof__Sample *sample)
 	bool has_kept = false;
 	for (size_t i = sample->n_location_id; i-- && !import_has_failed(import);) {
 		uint64_t range = look_up(pprof, &pprof->locations, sample->location_id[i], "location");
-		for (uint32_t at = 0; at < (uint32_t)range && !import_has_failed(import); at++) {
-			const struct inlined *inlined = &pprof->frames.items[(range >> 32) - 1 + at];
+		size_t first = (range >> 32) - 1, end = MIN(first + (uint32_t)range, pprof->frames.count);
+		for (size_t at = first; at < end && pprof->frames.items && !import_has_failed(import); at++) {
+			const struct inlined *inlined = &pprof->frames.items[at];
 			if (inlined->is_dropped && has_kept)
 				return stack;
 			has_kept |= !inlined->is_dropped;

@@ -198,7 +198,7 @@ void otf2_put_messages(struct otf2_archive *archive)
 								.stack = call->stack } });
 		}
 		open = call;
-		if (operation && operation->kind)
+		if (call && operation->kind)
 			put_operation(archive, operation, &told);
 	}
 	map_deinit(&told);
