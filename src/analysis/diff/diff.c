@@ -78,7 +78,7 @@ static void add_functions(const struct comparison *comparison, struct answer *an
 	};
 	const struct call_tree *tree = &comparison->tree;
 	VEC(struct function_change) rows = { 0 };
-	vec_extend(&rows, tree->routines.count);
+	vec_extend(&rows, MAX(tree->routines.count, 1));
 	for (uint32_t node = 1; node < tree->nodes.count; node++) {
 		struct function_change *row = &rows.items[node_owner(tree, node)];
 		row->routine = node_owner(tree, node);

@@ -29,7 +29,7 @@ static box_vec sum_boxes(const struct comparison *comparison, enum weight weight
 {
 	const struct node *nodes = comparison->tree.nodes.items;
 	box_vec boxes = { 0 };
-	vec_extend(&boxes, comparison->tree.nodes.count);
+	vec_extend(&boxes, MAX(comparison->tree.nodes.count, 1));
 	for (size_t node = boxes.count; node-- > 1;) {
 		struct box *box = &boxes.items[node];
 		box->node = (uint32_t)node;

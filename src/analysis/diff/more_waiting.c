@@ -128,12 +128,12 @@ static void implicate_launcher(struct inquiry *inquiry, const struct suspect *su
 {
 	const struct call_tree *tree = &inquiry->comparison->tree;
 	uint32_t node = tree->nodes.items[suspect->node].program;
-	for (double weight = 0.6; node && weight > 0.3; weight -= 0.1) {
+	for (int up = 0; node && up < 3; up++) {
 		const char *child = node_routine(tree, node)->name;
 		node = node_caller(tree, node);
 		uint32_t routine = inquiry_nameable(inquiry, tree->nodes.items[node].routine, node);
 		if (tree->routines.items[routine].is_named)
-			inquiry_implicate(inquiry, suspect, routine, weight,
+			inquiry_implicate(inquiry, suspect, routine, 0.6 - 0.1 * up,
 					  string_set_format(&inquiry->texts, "starts %s, which waits longer", child));
 		node = tree->nodes.items[node].program;
 	}

@@ -64,7 +64,7 @@ static void sum_cells(const struct comparison *comparison, const bool *nodes, en
 static witness_vec call_witnesses(const struct comparison *comparison, const bool *nodes, enum side slow)
 {
 	witness_vec cells = { 0 };
-	vec_extend(&cells, comparison->tree.cell_numbers.count + 1);
+	vec_extend(&cells, MAX(comparison->tree.cell_numbers.count + 1, 1));
 	sum_cells(comparison, nodes, SIDE_GOOD, &cells);
 	sum_cells(comparison, nodes, SIDE_BAD, &cells);
 	vec_sort(&cells, compare_witnesses);

@@ -41,7 +41,7 @@ void split_change(struct comparison *comparison)
 	uint32_t *account_of = must_calloc(tree->nodes.count, sizeof *account_of);
 	for (uint32_t node = 1; node < tree->nodes.count; node++) {
 		account_of[node] = map_number(&numbers, node_owner(tree, node), tree->nodes.items[node].use) - 1;
-		vec_extend(&accounts, numbers.count);
+		vec_extend(&accounts, MAX(numbers.count, 1));
 		struct account *account = &accounts.items[account_of[node]];
 		account->use = tree->nodes.items[node].use;
 		for (enum side side = 0; side < SIDE_COUNT; side++) {

@@ -28,9 +28,12 @@ const char *variable_status_name(enum variable_status status)
 static void add_run(variable_changes *changes, struct map *numbers, struct call_tree *tree, const struct model *model,
 		    enum side side)
 {
+	if (!model->variables.count)
+		return;
 	VEC(double_vec) known = { 0 };
 	u32_vec indexes = { 0 };
 	vec_extend(&known, model->variables.count);
+	vec_extend(&indexes, model->variables.count);
 	vec_each(variable, &model->variables) {
 		uint32_t routine = *variable->function_name ? tree_function(tree, variable->function_name) : 0;
 		const char *name = string_set_intern(&tree->match.texts, variable->name);
@@ -38,7 +41,7 @@ static void add_run(variable_changes *changes, struct map *numbers, struct call_
 		if (number > changes->count)
 			vec_push(changes,
 				 (struct variable_change){ routine, name, variable->role, .sort = variable->sort });
-		vec_push(&indexes, number - 1);
+		indexes.items[variable - model->variables.items] = number - 1;
 	}
 	threads_each(thread, model) {
 		vec_each(seen, &thread->observations) {

@@ -34,7 +34,7 @@ static testimony_vec take_testimony(struct inquiry *inquiry, const struct suspec
 {
 	const struct call_tree *tree = &inquiry->comparison->tree;
 	testimony_vec all = { 0 };
-	vec_extend(&all, tree->routines.count);
+	vec_extend(&all, MAX(tree->routines.count, 1));
 	vec_each(change, &inquiry->variables) {
 		struct testimony *own = &all.items[change->routine];
 		own->best = own->best ? own->best : change;
