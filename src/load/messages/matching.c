@@ -73,6 +73,7 @@ static void add_receipt(struct matcher *matcher, const struct operation *end, co
 			uint32_t rank)
 {
 	uint32_t channel = channel_of(matcher, peer_of(matcher, end), rank, end);
+	// NOLINTNEXTLINE(clang-analyzer-core.NullDereference): channel_of() has made it.
 	matcher->channels.items[channel].surplus += !end->is_probe;
 	vec_push(&matcher->receipts,
 		 (struct receipt){ post - matcher->draft->messages.operations.items, end, post->call, channel });

@@ -282,25 +282,30 @@ static void explain_stall(struct finder *finder, struct need need)
 static void explain_collective_stalls(struct finder *finder, const struct collective *collective, uint32_t number)
 {
 	const struct attendance *parties = parties_of(finder, collective);
-	VEC(struct moment) entries = { 0 };
-	for (const struct attendance *party = parties; party < parties + collective->party_count; party++) {
-		if (!may_have_stalled(finder, party->end))
-			continue;
-		for (uint32_t i = entries.count ? UINT32_MAX : 0; i < 2 * collective->party_count; i++) {
-			uint32_t call = i % 2 ? parties[i / 2].end : parties[i / 2].begin;
-			vec_push(&entries, (struct moment){ finder->calls[call].from_ns, call });
-			if (i + 1 == 2 * collective->party_count)
-				vec_sort(&entries, compare_times);
-		}
-		size_t count = count_until(&entries, finder->calls[party->end].to_ns);
-		if (count)
+	const struct attendance *end = parties + collective->party_count;
+	const struct attendance *first = parties;
+	while (first < end && !may_have_stalled(finder, first->end))
+		first++;
+	if (first == end)
+		return;
+	size_t entry_count = 2 * (size_t)collective->party_count;
+	struct moment *entries = must_calloc(entry_count, sizeof *entries);
+	for (size_t i = 0; i < entry_count; i++) {
+		uint32_t call = i % 2 ? parties[i / 2].end : parties[i / 2].begin;
+		entries[i] = (struct moment){ finder->calls[call].from_ns, call };
+	}
+	qsort(entries, entry_count, sizeof *entries, compare_times);
+	for (const struct attendance *party = first; party < end; party++) {
+		size_t count =
+			count_items_until(entries, entry_count, sizeof *entries, finder->calls[party->end].to_ns);
+		if (count && may_have_stalled(finder, party->end))
 			explain_stall(finder, (struct need){ .call = party->end,
-							     .source = entries.items[count - 1].call,
+							     .source = entries[count - 1].call,
 							     .collective = number,
 							     .hops = 1,
 							     .state = WAIT_COLLECTIVE });
 	}
-	vec_deinit(&entries);
+	free(entries);
 }
 
 // A library moves messages only while its rank is inside it, has room for only so many, and forwards collectives
