@@ -53,6 +53,7 @@ struct command {
 	X(messages) \
 	X(fold) \
 	X(values) \
+	X(cc) \
 	X(sql) \
 	X(causal) \
 	X(view) \

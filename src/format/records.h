@@ -270,6 +270,20 @@
 // The thread is in `stack` from now on, except while it is in a slice that begins later. A trace has slices or samples.
 #define FIELDS_slice(F) F(STACK, stack) F(DURATION, length)
 
+// Exact counts, as totals of the whole run. A context is `function` as called at `site` in the context `parent`, or as
+// one of the first functions of `thread`. An `id` is any number but 0. Its `calls` ran `blocks` basic blocks of their
+// own, and at most `deepest` calls were open with one of them. Recursion may be left folded: a context whose function
+// is already on its path then has only calls, and what those did counts for the earlier one. `entry` is the place
+// where the function announced itself, which tells the site if it was inlined. Records that repeat an id add up.
+#define FIELDS_context(F) F(NUMBER, id) F(NUMBER, parent) F(THREAD, thread) F(FRAME, function) F(FRAME, site) \
+	F(FRAME, entry) F(NUMBER, calls) F(NUMBER, blocks) F(NUMBER, deepest)
+// The context's own code made `count` objects of `type`, which may be unknown, and of `bytes` in all. Those that were
+// `freed` had lived for `lifetime` in all: the bytes that their thread allocated meanwhile.
+#define FIELDS_allocated(F) F(NUMBER, context) F(FRAME, site) F(TEXT, type) F(NUMBER, count) F(NUMBER, bytes) \
+	F(NUMBER, freed) F(NUMBER, lifetime)
+// And it ran `count` instructions of a virtual machine with this name.
+#define FIELDS_executed(F) F(NUMBER, context) F(TEXT, opcode) F(NUMBER, count)
+
 // Number on disk, constant, name, and whether it has no time (TRACE), a time (TIME), or a time and a thread (THREAD).
 #define TAUT_RECORDS(X)                            \
 	X( 1, RUN,        run,        TRACE)       \
@@ -335,7 +349,10 @@
 	X(70, READING,    reading,    THREAD)      \
 	X(71, COUNTER,    counter,    TRACE)       \
 	X(72, OVERFLOW,   overflow,   THREAD)      \
-	X(73, ANCHOR,     anchor,     THREAD)
+	X(73, ANCHOR,     anchor,     THREAD)      \
+	X(79, CONTEXT,    context,    TRACE)       \
+	X(80, ALLOCATED,  allocated,  TRACE)       \
+	X(81, EXECUTED,   executed,   TRACE)
 
 #define AS_CONSTANT(constant, name) constant,
 enum sampler     { TAUT_SAMPLERS(AS_CONSTANT) SAMPLER_COUNT };

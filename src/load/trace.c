@@ -4,6 +4,7 @@
 #include "load/formats/formats.h"
 #include "load/fragments/fragments.h"
 #include "load/trace_code.h"
+#include "load/trace_counts.h"
 #include "load/trace_values.h"
 
 struct machine_reading {
@@ -16,6 +17,7 @@ struct reading {
 	struct model *model;
 	struct trace_code code;
 	struct trace_values values;
+	struct trace_counts counts;
 	sighting_vec sightings;
 	struct map thread_numbers;
 	uint32_t last_traced, last_number; // Records come in runs from one thread.
@@ -321,6 +323,14 @@ static struct error *read_record(void *context, const struct record *record)
 	case RECORD_COUNTER:
 		trace_values_define(&reading->values, model, record);
 		break;
+	case RECORD_CONTEXT:
+		trace_counts_add_context(&reading->counts, model, &record->context,
+					 thread_of(reading, record->context.thread));
+		break;
+	case RECORD_ALLOCATED:
+	case RECORD_EXECUTED:
+		trace_counts_add(&reading->counts, model, record);
+		break;
 	default:
 		trace_code_add(&reading->code, record);
 	}
@@ -410,11 +420,13 @@ struct error *read_trace(struct draft *draft, FILE *file, const char *name, cons
 		translate_stacks(&reading);
 		translate_task_steps(&draft->tasks, &reading.code);
 		trace_values_settle(&reading.values, &reading.code, draft);
+		trace_counts_settle(&reading.counts, &reading.code);
 		settle_interference(&reading);
 		if (draft->model->sampler == SAMPLER_TIMER)
 			level_weights(draft->model);
 	}
 	trace_code_deinit(&reading.code);
+	trace_counts_deinit(&reading.counts);
 	trace_values_deinit(&reading.values);
 	vec_deinit(&reading.sightings);
 	map_deinit(&reading.thread_numbers);

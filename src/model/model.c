@@ -8,6 +8,7 @@ void model_init(struct model *model)
 {
 	*model = (struct model){ .command = "" };
 	code_init(&model->code);
+	counts_init(&model->counts);
 	messages_init(&model->messages);
 	tasks_init(&model->tasks);
 	vec_push(&model->threads, (struct thread){ .name = "" });
@@ -33,6 +34,7 @@ void thread_deinit(struct thread *thread)
 
 void model_deinit(struct model *model)
 {
+	counts_deinit(&model->counts);
 	experiments_deinit(&model->experiments);
 	messages_deinit(&model->messages);
 	tasks_deinit(&model->tasks);

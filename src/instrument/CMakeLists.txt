@@ -1,0 +1,1 @@
+taut_layer(instrument taut_base)

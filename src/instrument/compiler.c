@@ -1,0 +1,106 @@
+#include "instrument/compiler.h"
+
+#include "base/memory.h"
+#include "base/vec.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static bool is_one_of(const char *word, const char *const *list)
+{
+	while (*list && strcmp(*list, word) != 0)
+		list++;
+	return *list != NULL;
+}
+
+#define IS_ONE_OF(word, ...) is_one_of(word, (const char *const[]){ __VA_ARGS__, NULL })
+
+static bool takes_next_word(const char *word)
+{
+	return IS_ONE_OF(word, "-o", "-x", "-I", "-D", "-U", "-L", "-J", "-MF", "-MT", "-MQ", "-include", "-isystem",
+			 "-isysroot", "-target", "-Xlinker", "-Xclang", "-Xassembler", "-Xpreprocessor", "-mllvm");
+}
+
+// The compiler, and any launchers before it.
+static size_t count_program_words(char *const *words)
+{
+	size_t count = 1;
+	while (words[count] && *words[count] != '-' &&
+	       IS_ONE_OF(basename(words[count - 1]), "ccache", "sccache", "distcc", "icecc"))
+		count++;
+	return count;
+}
+
+static void read_arguments(struct compiler_call *call, char *const *words)
+{
+	bool stops_early = false;
+	for (; *words; words++) {
+		const char *word = *words;
+		if (takes_next_word(word) && words[1])
+			words++;
+		call->has_inputs |= *word != '-' || !word[1] || word[1] == 'l';
+		stops_early |= IS_ONE_OF(word, "-c", "-S", "-E", "-M", "-MM", "-r", "-fsyntax-only");
+		call->is_static |= IS_ONE_OF(word, "-static", "--static", "-static-pie");
+		call->chooses_debug_level |= IS_ONE_OF(word, "-g", "-g0", "-g1", "-g2", "-g3", "-ggdb", "-ggdb3");
+	}
+	call->links = call->has_inputs && !stops_early;
+}
+
+static void read_macros(struct compiler_call *call, FILE *macros)
+{
+	static const char clang[] = "#define __clang_major__ ", gcc[] = "#define __GNUC__ ";
+	for (char line[256]; fgets(line, sizeof line, macros);) {
+		if (strncmp(line, clang, strlen(clang)) == 0) {
+			call->family = COMPILER_CLANG;
+			call->major_version = (int)strtol(line + strlen(clang), NULL, 10);
+		} else if (call->family == COMPILER_GCC && strncmp(line, gcc, strlen(gcc)) == 0) {
+			call->major_version = (int)strtol(line + strlen(gcc), NULL, 10);
+		}
+	}
+}
+
+// Its name says little: cc, mpicc and the like may be either.
+static struct error *ask_family(struct compiler_call *call, size_t program_words)
+{
+	static char *const question[] = { "-E", "-dM", "-x", "c", "/dev/null", NULL };
+	int ends[2];
+	if (pipe2(ends, O_CLOEXEC) != 0)
+		return error_from_errno(errno, "cannot make a pipe");
+	char **command = must_calloc(program_words + COUNT_OF(question), sizeof *command);
+	memcpy(command, call->words, program_words * sizeof *command);
+	memcpy(command + program_words, question, sizeof question);
+	posix_spawn_file_actions_t actions;
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+	posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+	posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+	pid_t child;
+	int failure = posix_spawnp(&child, *command, &actions, NULL, command, environ);
+	posix_spawn_file_actions_destroy(&actions);
+	free(command);
+	close(ends[1]);
+	FILE *macros = fdopen(ends[0], "r");
+	read_macros(call, macros);
+	fclose(macros);
+	if (failure)
+		return error_with_remedy(error_from_errno(failure, "cannot run %s", *call->words),
+					 "name a compiler: taut cc -- gcc ARGUMENT...");
+	waitpid(child, NULL, 0);
+	if (!call->major_version)
+		return error_with_remedy(error_create("%s is neither GCC nor Clang", call->words[program_words - 1]),
+					 "name gcc, g++, gfortran, clang or clang++, or a wrapper of one");
+	return NULL;
+}
+
+struct error *compiler_call_init(struct compiler_call *call, char *const *words)
+{
+	*call = (struct compiler_call){ .words = words };
+	size_t program_words = count_program_words(words);
+	read_arguments(call, words + program_words);
+	return call->has_inputs ? ask_family(call, program_words) : NULL;
+}

@@ -1,0 +1,12 @@
+// The hook of -fsanitize-coverage=trace-pc.
+#include "runtime/hooks/hooks.h"
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the compilers chose this name.
+void __sanitizer_cov_trace_pc(void);
+
+void __sanitizer_cov_trace_pc(void)
+{
+	if (taut_count_block_1)
+		taut_count_block_1(HOOK_PLACE, HOOK_STACK);
+}
+// NOLINTEND(bugprone-reserved-identifier)
