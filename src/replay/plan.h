@@ -126,6 +126,7 @@ struct program {
 	VEC(struct op) ops;
 	VEC(struct shift) shifts;
 	float spin_load;   // The share of a core that it takes while it waits for a message.
+	uint32_t last_team; // It ends while it waits for this team, and so goes on as one of the workers.
 	bool is_essential; // The run lasts until all such threads have ended.
 };
 

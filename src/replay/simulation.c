@@ -560,6 +560,10 @@ static void end_thread(struct simulation *simulation, struct runner *runner)
 {
 	runner->has_ended = true;
 	simulation->load -= runner->load;
+	if (simulation->plan->programs[runner->thread].last_team) {
+		scheduler_lend(&simulation->scheduler, simulation->plan->programs[runner->thread].last_team);
+		dispatch(simulation, runner, true);
+	}
 	if (!simulation->plan->programs[runner->thread].is_essential)
 		return;
 	simulation->essential--;

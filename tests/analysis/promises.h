@@ -10,6 +10,7 @@
 #include "analysis/path.h"
 #include "analysis/report.h"
 #include "analysis/scale.h"
+#include "analysis/tasks/tasks.h"
 #include "analysis/whatif.h"
 #include "base/memory.h"
 #include "load/load.h"
@@ -19,6 +20,8 @@
 #include <string.h>
 
 #define PROMISE(condition) ((condition) ? (void)0 : promise_broken(#condition, __LINE__))
+
+#define AS_TEXT(constant, name) name,
 
 static const char *promising_trace = "";
 
@@ -112,6 +115,24 @@ static inline void require_sound_predictions(const struct replay *replay)
 	free(thread);
 }
 
+// No chain is longer than all the work, and spreading a part of it makes none longer.
+static inline void require_sound_tasks(const struct replay *replay)
+{
+	if (!has_tasks(&replay->plan.model->tasks))
+		return;
+	struct answer answer = { 0 }, changed = { 0 };
+	tasks_answer(replay, &answer);
+	double span_ns = (double)answer_get(&answer, "span_ns").integer;
+	PROMISE(span_ns <= 1.001 * (double)answer_get(&answer, "work_ns").integer + 1);
+	char *thread = must_format("thread:%d=4", replay->plan.model->threads.items[1].tid);
+	struct question question = { .spread = (const char *[]){ thread, thread }, .spread_count = 2, .workers = 3 };
+	PROMISE(!whatif_answer(replay, &question, &changed));
+	PROMISE((double)answer_get(&changed, "span_ns").integer <= 1.001 * span_ns + 1);
+	free(thread);
+	answer_deinit(&answer);
+	answer_deinit(&changed);
+}
+
 // Returns how many suspects there are.
 static inline size_t require_sound_diff(const struct model *good, const struct model *bad)
 {
@@ -155,6 +176,7 @@ static inline void require_promises(const struct model *model, const struct repl
 	PROMISE(!require_sound_diff(model, model));
 	require_whole_stall(model, model->from_ns + (model->to_ns - model->from_ns) / 2);
 	require_sound_predictions(replay);
+	require_sound_tasks(replay);
 	struct answer answer = { 0 };
 	report_answer(replay, &answer);
 	require_ranges(answer_table(&answer, "opportunities"), "gain");
@@ -187,7 +209,7 @@ static inline bool require_promises_of(const char *text, size_t size_bytes, stru
 }
 
 // One line of a text trace, for the caller to free: any record of one of four threads, at one of 64 times. In the
-// patterns T is a thread, N a number, D a time and O an object of any kind.
+// patterns T is a thread, N a number, D a time, and O, K and S any kind of object, task and sync.
 static inline char *random_record(uint64_t random, int64_t tick_ns)
 {
 	// clang-format off
@@ -206,9 +228,13 @@ static inline char *random_record(uint64_t random, int64_t tick_ns)
 		"wait connect object=O", "wait io", "wait", "resume", "resume", "resume", "resume", "resume", "resume value=N",
 		"resume value=N", "resume value=N0000", "resume value=N", "resume peer=T", "resume peer=T", "resume object=O",
 		"resume timeout", "resume timeout", "resume interrupted", "resume again", "resume failed",
+		"fork K id=N stack=main;gN", "fork K id=N group=N size=N0 grain=N", "fork task id=N bound", "depend N writes",
+		"depend N", "task K id=N", "task K id=N size=N", "task region id=N index=N size=2", "done", "done suspended",
+		"done more=N pieces=N0", "sync S group=N stack=main;gN", "sync S", "synced", "synced", "wait team peer=T",
 	};
 	static const char *const objects[] = { "mutex:a", "spinlock:a", "rwlock:a", "condition:a", "semaphore:a",
 		"barrier:a", "futex:a", "pipe:a", "socket:a", "eventfd:a", "timer:a", "label:a" };
+	static const char *const kinds[] = { TAUT_TASK_KINDS(AS_TEXT) }, *const syncs[] = { TAUT_SYNCS(AS_TEXT) };
 	// clang-format on
 	char *text = NULL;
 	size_t size_bytes = 0;
@@ -220,6 +246,8 @@ static inline char *random_record(uint64_t random, int64_t tick_ns)
 			fprintf(out, "%" PRId64 "ns", (int64_t)(random % 64) * tick_ns);
 		else if (*at == 'T' || *at == 'N')
 			fprintf(out, *at == 'T' ? "t%d" : "%d", (int)(random % 4) + (*at == 'T'));
+		else if (*at == 'K' || *at == 'S')
+			fputs(*at == 'K' ? kinds[random % COUNT_OF(kinds)] : syncs[random % COUNT_OF(syncs)], out);
 		else if (*at == 'O')
 			fputs(objects[random % COUNT_OF(objects)], out);
 		else

@@ -51,6 +51,7 @@ export interface Thread {
 /** Where a trace is another tool's file. */
 export interface Source {
 	format: string;
+	has_tasks: boolean;
 	has_slices: boolean;
 	/** Of its weights, if they are no times. Each then stands as `ns_per_unit` nanoseconds. */
 	unit?: string;

@@ -67,7 +67,7 @@ static void sum_sizes(struct summing *summing)
 	VEC(struct size) sizes = { 0 };
 	for (size_t i = 1; i < summing->tasks->items.count; i++) {
 		const struct task *task = &summing->tasks->items.items[i];
-		if (kind_of(task) != summing->sums[task->site].kind || summing->task_ns[i] <= 0)
+		if (kind_of(task) != summing->sums[task->site].kind)
 			continue;
 		vec_push(&sizes, (struct size){ task->site, task->count, (float)(summing->task_ns[i] / task->count) });
 		summing->sums[task->site].tasks += task->count;

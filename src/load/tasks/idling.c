@@ -37,7 +37,8 @@ static void make_blocks(struct draft *draft, struct thread *thread)
 	size_t kept = 0, next = 0;
 	struct sample *samples = thread->samples.items;
 	vec_each(wait, &thread->events) {
-		if (wait->kind != EVENT_WAIT || !(is_task_call(wait->call) || is_spin(draft->model, wait)))
+		bool is_idle = is_task_call(wait->call) && wait->value < draft->tasks.idlings.count;
+		if (wait->kind != EVENT_WAIT || !(is_idle || is_spin(draft->model, wait)))
 			continue;
 		int64_t to_ns = wait[1].time_ns;
 		overlay_keep(&overlay, wait->time_ns, NULL);

@@ -183,14 +183,18 @@ void scheduler_finish(struct scheduler *scheduler, uint32_t strand)
 	pass_on(scheduler);
 }
 
+void scheduler_lend(struct scheduler *scheduler, uint32_t team)
+{
+	scheduler->teams[team].lent++;
+	stir(scheduler, team);
+}
+
 bool scheduler_join(struct scheduler *scheduler, uint32_t strand, uint32_t counter)
 {
 	if (!scheduler->left[strand])
 		return true;
-	uint32_t team = tasks_of(scheduler)->strands.items[strand].team;
 	map_set(&scheduler->joins, strand, 0, counter);
-	scheduler->teams[team].lent++;
-	stir(scheduler, team);
+	scheduler_lend(scheduler, tasks_of(scheduler)->strands.items[strand].team);
 	return false;
 }
 

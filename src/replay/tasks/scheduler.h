@@ -61,6 +61,9 @@ void scheduler_deinit(struct scheduler *scheduler);
 void scheduler_finish(struct scheduler *scheduler, uint32_t strand);
 bool scheduler_join(struct scheduler *scheduler, uint32_t strand, uint32_t counter);
 
+// A root has begun to wait for the team.
+void scheduler_lend(struct scheduler *scheduler, uint32_t team);
+
 // A team that now gets one more worker, or 0. The second is for when nothing else can move: it ignores their sizes.
 uint32_t scheduler_call_worker(struct scheduler *scheduler);
 uint32_t scheduler_force_worker(struct scheduler *scheduler);

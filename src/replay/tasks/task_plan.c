@@ -139,6 +139,9 @@ void gather_strands(struct planner *planner)
 		planner->notes[thread].takes.count = 0; // They name operations that have moved.
 		free(owners[thread]);
 	}
+	for (uint32_t team = 1; team < tasks->teams.count; team++)
+		if (tasks->teams.items[team].is_unfinished)
+			plan->programs[tasks->teams.items[team].root].last_team = team;
 	free(owners);
 	free(ends);
 	find_followers(tasks, planned);

@@ -10,7 +10,7 @@ static bool *runtime_stacks_create(const struct code *code)
 	bool *stacks = must_calloc(code->stacks.count, sizeof *stacks);
 	for (uint32_t stack = 1; stack < code->stacks.count; stack++) {
 		const struct module *module = stack_module(code, stack);
-		stacks[stack] = module->is_task_runtime || (module->is_system && stacks[stack_caller(code, stack)]);
+		stacks[stack] = module->is_task_runtime || (module->is_system && !stack_function(code, stack)->is_placeholder && stacks[stack_caller(code, stack)]);
 	}
 	return stacks;
 }

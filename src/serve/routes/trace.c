@@ -39,6 +39,7 @@ static void write_origin(yajl_gen json, const struct model *model)
 {
 	json_object(json, "source");
 	json_text(json, "format", model->origin.format);
+	json_flag(json, "has_tasks", has_tasks(&model->tasks));
 	json_flag(json, "has_slices", model->origin.is_exact);
 	json_text(json, "unit", origin_has(&model->origin, CONTENT_TIME) ? NULL : model->origin.unit);
 	json_real(json, "ns_per_unit", model->origin.ns_per_unit);

@@ -11,6 +11,7 @@ import { fold } from './fold';
 import { parallelism } from './parallelism';
 import { locks } from './locks';
 import { waits } from './waits';
+import { tasks } from './tasks';
 import { messages } from './messages';
 import { scaling } from './scaling';
 import { playback } from './playback';
@@ -29,6 +30,7 @@ export const views: View[] = [
 	parallelism,
 	locks,
 	waits,
+	tasks,
 	messages,
 	scaling,
 	playback,
