@@ -191,7 +191,7 @@ static void warn_of_assumptions(const struct survey *survey)
 			    100 * assumed_ns / survey->work_ns);
 	if (counted_ns > NOTABLE * survey->work_ns)
 		answer_warn(survey->answer,
-			    "%.0f%% of the work is in tasks too fine to record one by one; they are taken to be independent, "
+			    "%.0f%% of the work is in tasks too many to record one by one; they are taken to be independent, "
 			    "so the span is only an estimate",
 			    100 * counted_ns / survey->work_ns);
 }

@@ -22,6 +22,10 @@ enum task_flag {
 	TASK_FLAG_BITS = 11,
 };
 
+enum {
+	TASK_LEVELS = 24
+};
+
 // Counted tasks, or chunks, that followed each other closely and become one record.
 struct task_run {
 	uint64_t first_ticks, last_ticks;
@@ -35,10 +39,15 @@ struct task_thread {
 	bool has_fixed_team;  // The next region names its number of threads.
 	uint32_t last_number; // For ids.
 	uint64_t region;
-	uint64_t budget_ticks;
-	uint64_t begun_ticks; // Of the outermost counted task, inside which `nested` others have begun.
+	uint64_t budget_ticks, small_budget_ticks;
+	struct {
+		uint64_t begun_ticks : 63;
+		bool was_small : 1; // The last task at this depth.
+	} levels[TASK_LEVELS];
+	uint32_t depth;
+	uint32_t nested; // Tasks that have begun inside the outermost counted one.
 	uint64_t sibling_key; // Of the last fork, which came after `siblings` like it.
-	uint32_t nested, siblings;
+	uint32_t siblings;
 	struct task_run counted, chunks;
 	uint64_t pieces, last_pieces; // Of the chunks, and of the last of them.
 	uint64_t loop_site, loop_stride;

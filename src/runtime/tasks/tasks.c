@@ -1,22 +1,16 @@
 #include "runtime/tasks/tasks.h"
 
-#include "runtime/budget.h"
 #include "runtime/live/live.h"
 #include "runtime/sampler.h"
 #include "runtime/sections.h"
 #include "runtime/stacks.h"
+#include "runtime/tasks/thrift.h"
 
 enum {
-	FORK_COST_US = 2,
-	FORK_BURST_US = 100000,
-	FORK_DEBT_US = 10000,
 	BRIEF_US = 2, // A shorter chunk, or a shorter gap between counted tasks, does not end a run.
 	CHUNK_RUN_US = 20,
 	COUNTED_RUN_US = 400,
 	LONG_TASK_US = 50, // A counted task that takes longer gets a record of its own.
-	// After this many forks in a row at one site, only one in so many is recorded.
-	RECORDED_SIBLINGS = 256,
-	ANNOUNCED_SIBLINGS = 64,
 	SEEN_SLOTS = 1024,
 	SEEN_PROBES = 8,
 	NUMBER_BITS = 28,
@@ -73,21 +67,22 @@ static void end_run(void)
 
 static void begin_counted(struct task_thread *tasks)
 {
-	tasks->begun_ticks = now_ticks();
+	uint64_t now = now_ticks();
+	thrift_begin(tasks, now);
 	tasks->nested = 0;
-	if (tasks->begun_ticks - tasks->counted.last_ticks > ticks_of_us(BRIEF_US))
+	if (now - tasks->counted.last_ticks > ticks_of_us(BRIEF_US))
 		end_run();
 }
 
 static void end_counted(struct task_thread *tasks)
 {
 	struct task_run *run = &tasks->counted;
-	uint64_t now = now_ticks();
-	bool is_long = now - tasks->begun_ticks > ticks_of_us(LONG_TASK_US);
+	uint64_t now = now_ticks(), begun_ticks = thrift_end(tasks, now);
+	bool is_long = now - begun_ticks > ticks_of_us(LONG_TASK_US);
 	if (is_long)
 		end_run();
 	if (!run->count)
-		*run = (struct task_run){ .first_ticks = tasks->begun_ticks };
+		*run = (struct task_run){ .first_ticks = begun_ticks };
 	run->last_ticks = now;
 	run->count += 1 + tasks->nested;
 	run->nested += tasks->nested;
@@ -113,7 +108,7 @@ static void record_late(struct task_thread *tasks)
 	struct thread *thread = enter();
 	if (!thread)
 		return;
-	put_task(thread, (struct event){ .detail = TASK_COUNTED, .ticks = tasks->begun_ticks }, 0);
+	put_task(thread, (struct event){ .detail = TASK_COUNTED, .ticks = thrift_begun_ticks(tasks) }, 0);
 	tasks->state = (tasks->state & ~TASK_IS_COUNTED) | TASK_IS_RECORDED;
 	thread_leave(thread);
 	if (process.is_live)
@@ -163,40 +158,20 @@ static uint32_t record_stack(struct thread *thread, uint64_t site, uint64_t func
 	return stack;
 }
 
-// Tasks that are only counted run up a debt too, so that none is recorded for as long as they come too fast.
-static bool may_record(struct task_thread *tasks, uint64_t now)
-{
-	if (tasks->budget_ticks > now + ticks_of_us(FORK_DEBT_US))
-		tasks->budget_ticks = now + ticks_of_us(FORK_DEBT_US);
-	if (budget_spend(&tasks->budget_ticks, now, ticks_of_us(FORK_COST_US), ticks_of_us(FORK_BURST_US)))
-		return true;
-	tasks->budget_ticks += ticks_of_us(FORK_COST_US);
-	return false;
-}
-
-// Returns whether the fork is one of a long row of like ones.
-static bool is_in_row(struct task_thread *tasks, const struct fork *fork)
-{
-	uint64_t key = fork->kind == TASK_PLAIN && !fork->is_needed ? (fork->site ^ fork->function << 16) + fork->group : 0;
-	tasks->siblings = key && key == tasks->sibling_key ? tasks->siblings + 1 : 0;
-	tasks->sibling_key = key;
-	if (tasks->siblings >= RECORDED_SIBLINGS && tasks->siblings % ANNOUNCED_SIBLINGS == 0)
-		tasks->state &= ~TASK_HAS_COUNTED;
-	return tasks->siblings >= RECORDED_SIBLINGS;
-}
-
 uint64_t tasks_fork(struct fork fork)
 {
 	struct task_thread *tasks = &this_thread.tasks;
-	if (tasks_are(TASK_IS_COUNTED) && !tasks->nested && tasks->budget_ticks < tasks->begun_ticks)
+	if (tasks_are(TASK_IS_COUNTED) && !tasks->nested && thrift_allows(tasks, now_ticks())) {
 		record_late(tasks);
+		fork.is_needed = true;
+	}
 	if (tasks_are(TASK_IS_COUNTED)) {
-		tasks->budget_ticks += ticks_of_us(FORK_COST_US);
+		thrift_charge(tasks);
 		return 0;
 	}
-	bool is_counted = is_in_row(tasks, &fork);
+	bool is_counted = thrift_is_in_row(tasks, &fork);
 	uint64_t now = is_counted && tasks_are(TASK_HAS_COUNTED) ? 0 : now_ticks();
-	is_counted = is_counted || (!fork.is_needed && !may_record(tasks, now));
+	is_counted = is_counted || (!fork.is_needed && !thrift_allows(tasks, now));
 	if (is_counted && tasks_are(TASK_HAS_COUNTED))
 		return 0;
 	if (fork.kind != TASK_REGION && fork.kind != TASK_GROUP)
@@ -243,6 +218,9 @@ static unsigned begin_recorded(struct event event, unsigned state, uint64_t size
 		tell_idleness(false, CALL_TASKS, event.object, event.site);
 		live_begin_task(event.object);
 	}
+	event.ticks = now_ticks();
+	if (state & TASK_IS_FORKED)
+		thrift_begin(&this_thread.tasks, event.ticks);
 	struct thread *thread = enter();
 	if (!thread)
 		return outer;
@@ -292,9 +270,12 @@ void tasks_end(unsigned outer_state, bool is_suspended)
 			      is_member ? this_thread.tasks.region : 0, 0);
 	if (process.is_live && is_recorded)
 		live_end_task();
+	uint64_t now = is_recorded && !is_member ? now_ticks() : 0;
+	if (now)
+		thrift_end(&this_thread.tasks, now);
 	struct thread *thread = !is_recorded ? NULL : is_member ? enter_at_edge() : enter();
 	if (thread) {
-		events_add(thread, (struct event){ .kind = EVENT_DONE, .detail = is_suspended }, NULL, 0);
+		events_add(thread, (struct event){ .kind = EVENT_DONE, .detail = is_suspended, .ticks = now }, NULL, 0);
 		if (is_member)
 			leave_with_clock(thread);
 		else

@@ -1,8 +1,6 @@
 // Records tasks, for any runtime that has them. None of these may be called with the thread entered.
 //
-// Two kinds of task are only counted: those of a long row of forks at one site, and those of a thread that keeps
-// forking more than one in two microseconds, with all that they fork in turn. Short counted tasks that one thread runs
-// back to back become one record.
+// Some tasks are only counted (see thrift.h). Short ones that one thread runs back to back become one record.
 #pragma once
 
 #include "runtime/thread.h"
