@@ -88,7 +88,9 @@ static void phases(void)
 
 static void wavefront(void)
 {
-	enum { SIDE = 10 };
+	enum {
+		SIDE = 10
+	};
 	static char cells[SIDE + 1][SIDE + 1];
 	(void)cells;
 	prepare_alone(100);
@@ -172,8 +174,10 @@ int main(int count, char **words)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} shapes[] = { { "tree", tree },     { "loops", loops },       { "phases", phases }, { "wavefront", wavefront },
-		       { "groups", groups }, { "critical", critical }, { "many", many }, { "many-nested", many_nested } };
+	} shapes[] = { { "tree", tree },     { "loops", loops },
+		       { "phases", phases }, { "wavefront", wavefront },
+		       { "groups", groups }, { "critical", critical },
+		       { "many", many },     { "many-nested", many_nested } };
 	unit_us = 1000 * (count > 2 ? strtod(words[2], NULL) : 1);
 	for (size_t i = 0; count > 1 && i < sizeof shapes / sizeof *shapes; i++)
 		if (strcmp(words[1], shapes[i].name) == 0)

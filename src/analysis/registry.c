@@ -9,8 +9,8 @@
 #include "analysis/path.h"
 #include "analysis/report.h"
 #include "analysis/scale.h"
-#include "analysis/values.h"
 #include "analysis/tasks/tasks.h"
+#include "analysis/values.h"
 #include "base/memory.h"
 
 #include <pthread.h>

@@ -89,7 +89,12 @@ void scale_answer(const struct replay *replay, struct answer *answer)
 	answer_set(answer, "recorded_cores", UNIT_NUMBER,
 		   origin_has(&model->origin, CONTENT_CORES) ? cell_real(model->cores) : cell_absent());
 	answer_set(answer, "leaves_out", UNIT_TEXT,
-		   cell_text(string_set_format(&answer->texts, "memory bandwidth, shared caches and hardware threads, clock speeds that fall with load, and %s", has_tasks(&model->tasks) ? "barriers and task queues that cost more with more threads" : "threads that the program would start on a larger machine")));
+		   cell_text(string_set_format(&answer->texts,
+					       "memory bandwidth, shared caches and hardware threads, clock speeds "
+					       "that fall with load, and %s",
+					       has_tasks(&model->tasks)
+						       ? "barriers and task queues that cost more with more threads"
+						       : "threads that the program would start on a larger machine")));
 	struct table *table = answer_add_table(answer, "points", columns, COUNT_OF(columns));
 	const struct prediction *one = &scaling.points.items[0].prediction;
 	vec_each(point, &scaling.points) {

@@ -18,16 +18,19 @@ static void print_advice(FILE *out, struct string_set *texts, struct row site)
 	const char *flag = row_text(site, "flag");
 	if (!flag)
 		return;
-	bool is_region = strcmp(row_text(site, "kind"), "region") == 0 || strcmp(row_text(site, "kind"), "static loop") == 0;
+	bool is_region =
+		strcmp(row_text(site, "kind"), "region") == 0 || strcmp(row_text(site, "kind"), "static loop") == 0;
 	const char *text =
 		strcmp(flag, "too fine") == 0
-			? string_set_format(texts, "Too fine: at %s the runtime takes %s of the time, for pieces of %s. %s",
+			? string_set_format(texts,
+					    "Too fine: at %s the runtime takes %s of the time, for pieces of %s. %s",
 					    row_text(site, "site"), row_figure(site, "overhead").text,
 					    row_figure(site, "median_ns").text,
 					    is_region ? "Parallelise a loop further out, or merge regions."
 						      : "Use larger chunks, or a cut-off below which no task is made.")
 			: string_set_format(texts,
-					    "Too coarse: %s can keep only %s cores busy, with pieces of up to %s. Cut them smaller.",
+					    "Too coarse: %s can keep only %s cores busy, with pieces of up to %s. Cut "
+					    "them smaller.",
 					    row_text(site, "site"), row_figure(site, "parallelism").text,
 					    row_figure(site, "largest_ns").text);
 	fputc('\n', out);
@@ -41,13 +44,14 @@ static void print_text(FILE *out, const struct answer *answer, void *path)
 	fputs(style(out, STYLE_BOLD), out);
 	terminal_write_wrapped(out, answer_get(answer, "verdict").text, 0);
 	fputs(style(out, STYLE_PLAIN), out);
-	terminal_write_wrapped(out,
-			       string_set_format(&texts, "Work %s, span %s. Outside any task: %s, %s of the span. The runtime's overhead: %s.",
-						 figure_text(answer, "work_ns").text, figure_text(answer, "span_ns").text,
-						 figure_text(answer, "serial_ns").text,
-						 figure_text(answer, "serial_span_share").text,
-						 figure_text(answer, "overhead_ns").text),
-			       0);
+	terminal_write_wrapped(
+		out,
+		string_set_format(&texts,
+				  "Work %s, span %s. Outside any task: %s, %s of the span. The runtime's overhead: %s.",
+				  figure_text(answer, "work_ns").text, figure_text(answer, "span_ns").text,
+				  figure_text(answer, "serial_ns").text, figure_text(answer, "serial_span_share").text,
+				  figure_text(answer, "overhead_ns").text),
+		0);
 	fputc('\n', out);
 	output_table(out, sites, USUAL_SITES);
 	for (struct row site = { sites, 0 }; site.index < MIN(sites->row_count, USUAL_SITES); site.index++)

@@ -28,7 +28,7 @@ struct gap {
 struct draft_thread {
 	bool has_start, has_exit; // If so, the thread's from_ns or to_ns is set.
 	uint16_t first_cpu;
-	int64_t loaded_ns; // When its program had been loaded, or 0.
+	int64_t loaded_ns;          // When its program had been loaded, or 0.
 	uint32_t unbalanced_region; // One that it entered and never left, or the reverse.
 	VEC(struct core_switch) switches;
 	VEC(struct clock_reading) clocks;

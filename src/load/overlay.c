@@ -23,13 +23,18 @@ static void move_on(struct overlay *overlay, int64_t to_ns, bool copies, const s
 {
 	for (; overlay->next_gap < overlay->known->gaps.count; overlay->next_gap++) {
 		const struct gap *gap = &overlay->known->gaps.items[overlay->next_gap];
-		struct gap part = { MAX(gap->from_ns, overlay->time_ns), MIN(gap->to_ns, to_ns), gap->cpu, gap->is_block };
+		struct gap part = { MAX(gap->from_ns, overlay->time_ns), MIN(gap->to_ns, to_ns), gap->cpu,
+				    gap->is_block };
 		if (copies && (part.from_ns < part.to_ns || (gap->from_ns == gap->to_ns && gap->to_ns <= to_ns))) {
 			vec_push(&overlay->gaps, part);
-			struct block block = gap->is_block ? overlay->thread->blocks.items[overlay->next_block] : (struct block){ 0 };
+			struct block block = gap->is_block ? overlay->thread->blocks.items[overlay->next_block]
+							   : (struct block){ 0 };
 			if (wait)
-				block = (struct block){ .woken_ns = block.woken_ns, .object = wait->object, .stack = wait->stack,
-							.call = wait->call, .cause = CAUSE_OUTSIDE };
+				block = (struct block){ .woken_ns = block.woken_ns,
+							.object = wait->object,
+							.stack = wait->stack,
+							.call = wait->call,
+							.cause = CAUSE_OUTSIDE };
 			block.from_ns = part.from_ns;
 			block.woken_ns = CLAMP(block.woken_ns, part.from_ns, part.to_ns);
 			block.to_ns = part.to_ns;

@@ -231,7 +231,8 @@ static void read_thread_record(struct reading *reading, const struct record *rec
 		thread->has_runtime = true;
 		if (read_message_record(reading->draft, record, reading->last_number))
 			break;
-		vec_push(&thread->events, is_task_record(record) ? read_task_step(&reading->draft->tasks, record) : event_of(thread, record, peer));
+		vec_push(&thread->events, is_task_record(record) ? read_task_step(&reading->draft->tasks, record)
+								 : event_of(thread, record, peer));
 		vec_last(&thread->events)->time_ns = time_ns;
 		if (!note_message_event(reading->draft, reading->last_number, vec_last(&thread->events)))
 			thread->events.count--;

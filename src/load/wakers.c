@@ -68,7 +68,8 @@ static bool wake_from_lock(struct search *search, const struct waking *waking, u
 {
 	give_vec *gives = &search->gives.to_object[lock];
 	// It is the last holder to leave who wakes, and a thread that spins may miss any number of chances.
-	if (search->model->objects.items[lock].kind == OBJECT_RWLOCK || search->model->objects.items[lock].kind == OBJECT_SPINLOCK)
+	if (search->model->objects.items[lock].kind == OBJECT_RWLOCK ||
+	    search->model->objects.items[lock].kind == OBJECT_SPINLOCK)
 		return wake_by(waking, gives_last(gives, waking->thread, 0, waking->to_ns), false);
 	struct give *give = first_give(search, waking, lock);
 	// Until the woken thread has run, a mutex wakes nobody else.

@@ -11,9 +11,9 @@ struct module {
 	const char *name; // Without its folder.
 	const char *path;
 	const char *build_id; // NULL or empty if unknown.
-	const char *advice; // How to get better names, or NULL.
+	const char *advice;   // How to get better names, or NULL.
 	bool is_program;
-	bool is_system; // The C and C++ libraries, the loader: nobody is going to edit them.
+	bool is_system;       // The C and C++ libraries, the loader: nobody is going to edit them.
 	bool is_task_runtime; // That of OpenMP or of oneTBB.
 	bool has_lines;
 };

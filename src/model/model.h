@@ -13,13 +13,13 @@
 #include "model/values.h"
 
 enum event_kind {
-	EVENT_START, // Each thread's first event.
-	EVENT_END,   // And its last.
-	EVENT_SPAWN, // `value` is the new thread.
-	EVENT_EXEC,  // `value` indexes the thread's commands.
-	EVENT_MARK,  // Only a cut, where an inferred edge begins or ends.
+	EVENT_START,  // Each thread's first event.
+	EVENT_END,    // And its last.
+	EVENT_SPAWN,  // `value` is the new thread.
+	EVENT_EXEC,   // `value` indexes the thread's commands.
+	EVENT_MARK,   // Only a cut, where an inferred edge begins or ends.
 	EVENT_STRAND, // The thread turns to the strand `value`, or to none (see model/tasks.h).
-	EVENT_INIT,  // `value` is a barrier's parties or a semaphore's tokens.
+	EVENT_INIT,   // `value` is a barrier's parties or a semaphore's tokens.
 	EVENT_DESTROY,
 	EVENT_ACQUIRE,
 	EVENT_RELEASE,

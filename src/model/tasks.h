@@ -38,8 +38,8 @@ struct task {
 	uint32_t limit;   // The threads that its parallel region had; 0 for its team's.
 	uint8_t kind;
 	bool is_root;
-	bool is_fixed;   // The program chose that number of threads itself.
-	bool has_waited; // For other tasks.
+	bool is_fixed;    // The program chose that number of threads itself.
+	bool has_waited;  // For other tasks.
 	bool hides_tasks; // Some that it forked were too many to record, and count as its pieces.
 };
 

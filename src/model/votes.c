@@ -44,9 +44,11 @@ static void collect(struct count *count, const struct thread *thread)
 		tally->variance +=
 			fmin((double)ran_ns / (double)model->period_ns, (1 + (double)(span - first_span) / 2) / 4);
 
-		int64_t cost_ns = event[-1].kind == EVENT_WAIT                        ? model->wait_cost_ns
-				  : (event[-1].stack && event[-1].kind != EVENT_RESUME) || event[-1].kind == EVENT_STRAND ? model->event_cost_ns
-										      : 0;
+		int64_t cost_ns =
+			event[-1].kind == EVENT_WAIT ? model->wait_cost_ns
+			: (event[-1].stack && event[-1].kind != EVENT_RESUME) || event[-1].kind == EVENT_STRAND
+				? model->event_cost_ns
+				: 0;
 		for (; next_sample < thread->samples.count &&
 		       thread->samples.items[next_sample].time_ns <= event->time_ns;
 		     next_sample++) {

@@ -195,7 +195,8 @@ static void bin_segments_job(void *context, size_t index)
 		strand = event[-1].kind == EVENT_STRAND ? event[-1].value : strand;
 		int64_t ran_ns = thread_ran_next_ns(thread, &span, event->time_ns) - before_ns;
 		before_ns += ran_ns;
-		uint32_t group = narrow_group(&classifier, thread, event, context_of_strand(&classifier, held, strand), is_busy);
+		uint32_t group =
+			narrow_group(&classifier, thread, event, context_of_strand(&classifier, held, strand), is_busy);
 		uint32_t bin = bin_of(&classifier, group, length_bin(ran_ns));
 		classifier.groups.items[group].ran_ns += (double)ran_ns;
 		classifier.bins.items[bin].ran_ns += (double)ran_ns;

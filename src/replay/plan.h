@@ -68,7 +68,7 @@ enum counter_kind {
 // A number that only grows: things put in a queue, arrivals at a barrier, an event having happened.
 struct counter {
 	enum counter_kind kind;
-	uint32_t thread; // Whose end it is.
+	uint32_t thread;  // Whose end it is.
 	uint32_t transit; // If it counts messages.
 };
 
@@ -125,9 +125,9 @@ struct pool {
 struct program {
 	VEC(struct op) ops;
 	VEC(struct shift) shifts;
-	float spin_load;   // The share of a core that it takes while it waits for a message.
+	float spin_load;    // The share of a core that it takes while it waits for a message.
 	uint32_t last_team; // It ends while it waits for this team, and so goes on as one of the workers.
-	bool is_essential; // The run lasts until all such threads have ended.
+	bool is_essential;  // The run lasts until all such threads have ended.
 };
 
 struct plan {

@@ -127,8 +127,9 @@ static void widen(const struct replay *replay, const struct change *change, size
 	margin += doubts->counted * (0.1 + size);
 	margin += fmin(0.002 * (double)stalls, 0.05);
 	// More threads at once share caches and memory, which the replay leaves out; fewer do so less.
-	double parallel_change =
-		change->cores > 0 || change->workers || change->team_size || change->spread_count ? 0.005 + 0.04 * fmin(size, 1) * (1 - prediction->gain) : 0;
+	double parallel_change = change->cores > 0 || change->workers || change->team_size || change->spread_count
+					 ? 0.005 + 0.04 * fmin(size, 1) * (1 - prediction->gain)
+					 : 0;
 	prediction->low -= margin + parallel_change;
 	prediction->high = fmin(prediction->high + margin + parallel_change, 1);
 	// A thread that spins or blocks unseen may spend whatever it saves on more of the same.

@@ -120,8 +120,9 @@ static int compare_work(const void *left, const void *right)
 static void span_job(void *context, size_t index)
 {
 	const struct summing *summing = context;
-	summing->heaviest.items[index]->span_ns = longest_chain_ns(
-		summing->model, summing->weights, (struct chain_options){ .masks = summing->masks, .bit = 1ULL << index });
+	summing->heaviest.items[index]->span_ns =
+		longest_chain_ns(summing->model, summing->weights,
+				 (struct chain_options){ .masks = summing->masks, .bit = 1ULL << index });
 }
 
 static void sum_spans(struct summing *summing)

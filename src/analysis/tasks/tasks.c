@@ -74,7 +74,8 @@ static bool is_too_coarse(const struct survey *survey, const struct site_sums *s
 
 static int compare_sites(const void *left, const void *right)
 {
-	const struct site_sums *a = *(const struct site_sums *const *)left, *b = *(const struct site_sums *const *)right;
+	const struct site_sums *a = *(const struct site_sums *const *)left,
+			       *b = *(const struct site_sums *const *)right;
 	return COMPARE(b->rank, a->rank) ?: COMPARE(a->site, b->site);
 }
 
@@ -158,10 +159,14 @@ static uint32_t top_owner(const struct model *model, const struct strand_weight 
 		}
 	}
 	profile_finish(&profile);
+	vec_each(stack, &profile.stacks)
+		if (stack_function(&model->code, *stack)->is_routine)
+			profile.stack_ns[*stack] = 0;
 	uint32_t owner = profile_top_owner(&profile);
 	profile_deinit(&profile);
 	free(is_on_chain);
-	return stack_function(&model->code, owner)->is_placeholder ? 0 : owner;
+	return stack_frame(&model->code, owner)->is_standard || stack_function(&model->code, owner)->is_routine ? 0
+														: owner;
 }
 
 static const char *verdict(const struct survey *survey, const char *function)
@@ -170,10 +175,12 @@ static const char *verdict(const struct survey *survey, const char *function)
 	double parallelism = survey->work_ns / fmax(survey->span_ns, 1);
 	const struct site_sums *first = survey->ranked.count ? survey->ranked.items[0] : survey->sums;
 	first = first->critical_ns > survey->sums->critical_ns ? first : survey->sums;
-	return string_set_format(texts, "Parallelism %.*f: no number of cores can give more speed-up than that. %.0f%% of the span is %s%s%s.",
-				 parallelism < 100, parallelism, 100 * first->critical_ns / fmax(survey->span_ns, 1),
-				 first->site ? site_phrase(survey, first) : "code outside any task",
-				 function ? ", and its hottest function is " : "", function ?: "");
+	return string_set_format(
+		texts,
+		"Parallelism %.*f: no number of cores can give more speed-up than that. %.0f%% of the span is %s%s%s.",
+		parallelism < 100, parallelism, 100 * first->critical_ns / fmax(survey->span_ns, 1),
+		first->site ? site_phrase(survey, first) : "code outside any task",
+		function ? ", and its hottest function is " : "", function ?: "");
 }
 
 static void warn_of_assumptions(const struct survey *survey)
@@ -186,12 +193,14 @@ static void warn_of_assumptions(const struct survey *survey)
 	answer_set(survey->answer, "assumed_even", UNIT_FRACTION, cell_real(assumed_ns / survey->work_ns));
 	if (assumed_ns > NOTABLE / 5 * survey->work_ns)
 		answer_warn(survey->answer,
-			    "%.0f%% of the work is in static loops, or others that show only each thread's share; each share "
+			    "%.0f%% of the work is in static loops, or others that show only each thread's share; each "
+			    "share "
 			    "is assumed to divide evenly",
 			    100 * assumed_ns / survey->work_ns);
 	if (counted_ns > NOTABLE * survey->work_ns)
 		answer_warn(survey->answer,
-			    "%.0f%% of the work is in tasks too many to record one by one; they are taken to be independent, "
+			    "%.0f%% of the work is in tasks too many to record one by one; they are taken to be "
+			    "independent, "
 			    "so the span is only an estimate",
 			    100 * counted_ns / survey->work_ns);
 }
@@ -273,8 +282,9 @@ bool tasks_have_fixed_teams(const struct model *model)
 void tasks_warn_of_resizing(const struct model *model, const struct change *change, struct answer *answer)
 {
 	if (change->cores > model->cores && !change->team_size && tasks_have_fixed_teams(model))
-		answer_warn(answer, "regions that name their number of threads keep it on more cores; whatif --workers N "
-				    "gives them N");
+		answer_warn(answer,
+			    "regions that name their number of threads keep it on more cores; whatif --workers N "
+			    "gives them N");
 	if (model->tasks.loops.count > 1 && resizes_teams(model, change))
 		answer_warn(answer, "a static loop shows only each thread's share, which is assumed to divide evenly");
 }

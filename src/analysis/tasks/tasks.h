@@ -4,7 +4,8 @@
 #include "replay/replay.h"
 #include "table/answer.h"
 
-// Sets "work_ns", "span_ns", "parallelism" and "verdict", and adds "sites". Without tasks there is only the empty table.
+// Sets "work_ns", "span_ns", "parallelism" and "verdict", and adds "sites". Without tasks there is only the empty
+// table.
 void tasks_answer(const struct replay *replay, struct answer *answer);
 
 // Sets the same three figures for the changed program, and "baseline_parallelism". Nothing without tasks.

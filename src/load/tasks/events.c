@@ -1,5 +1,5 @@
-// Puts each thread's stretches among its events. A stretch without a strand is a wait, in which whatever the runtime did
-// is dropped; but the short way from one strand to another that is ready already is the runtime's work.
+// Puts each thread's stretches among its events. A stretch without a strand is a wait, in which whatever the runtime
+// did is dropped; but the short way from one strand to another that is ready already is the runtime's work.
 #include "base/memory.h"
 #include "load/tasks/weaver.h"
 
@@ -11,11 +11,11 @@ struct rewriting {
 	struct thread *thread;
 	const struct lane *lane;
 	const uint32_t *causes; // By strand: the last to end of those that it needs, looking through junctions.
-	uint32_t *joiners; // By thread, as are the next two.
+	uint32_t *joiners;      // By thread, as are the next two.
 	int64_t *join_times;
 	bool *is_unfinished; // For a leader: a root of its process ends while it waits.
-	bool *is_runtimes; // By object.
-	bool *is_placed; // By strand.
+	bool *is_runtimes;   // By object.
+	bool *is_placed;     // By strand.
 	size_t next, next_sample;
 	uint32_t task;
 	struct event wait; // While `is_idle`.
@@ -65,13 +65,15 @@ static bool take_samples(struct rewriting *rewriting, int64_t to_ns)
 	return is_at_work;
 }
 
-static struct idle_cause idling_of(const struct rewriting *rewriting, const struct stretch *stretch, const struct stretch *next)
+static struct idle_cause idling_of(const struct rewriting *rewriting, const struct stretch *stretch,
+				   const struct stretch *next)
 {
 	const struct strand *strands = rewriting->weaver->tasks->strands.items;
 	if (!next) {
 		uint32_t number = thread_number(rewriting->weaver->draft->model, rewriting->thread);
-		return (struct idle_cause){ .ready_ns = rewriting->joiners[number] ? rewriting->join_times[number] : INT64_MAX,
-					.waker = rewriting->joiners[number] };
+		return (struct idle_cause){ .ready_ns = rewriting->joiners[number] ? rewriting->join_times[number]
+										   : INT64_MAX,
+					    .waker = rewriting->joiners[number] };
 	}
 	const struct strand *cause = &strands[rewriting->causes[stretch->awaited ?: next->strand]];
 	const struct strand *other = &strands[stretch->other];
@@ -85,8 +87,8 @@ static bool is_dispatch(const struct rewriting *rewriting, const struct stretch 
 	if (!next || stretch == rewriting->lane->stretches.items || idling->ready_ns > stretch->from_ns)
 		return false;
 	const struct tasks *tasks = rewriting->weaver->tasks;
-	bool is_own_fork = next->strand &&
-			   strand_task(tasks, stretch[-1].strand)->is_root && !strand_task(tasks, next->strand)->is_root &&
+	bool is_own_fork = next->strand && strand_task(tasks, stretch[-1].strand)->is_root &&
+			   !strand_task(tasks, next->strand)->is_root &&
 			   idling->waker == tasks->strands.items[next->strand].thread;
 	return next->from_ns - stretch->from_ns <= DISPATCH_NS || is_own_fork;
 }
@@ -180,8 +182,8 @@ static void rewrite(struct rewriting *rewriting, struct thread *thread)
 	while (rewriting->next < lane->stretches.count)
 		place_stretch(rewriting);
 	vec_deinit(&thread->events);
-	thread->events =
-		(__typeof__(thread->events)){ rewriting->events.items, rewriting->events.count, rewriting->events.capacity };
+	thread->events = (__typeof__(thread->events)){ rewriting->events.items, rewriting->events.count,
+						       rewriting->events.capacity };
 	rewriting->events = (__typeof__(rewriting->events)){ 0 };
 }
 
@@ -194,7 +196,8 @@ static void survey_events(struct rewriting *rewriting, const struct model *model
 			enum object_kind kind = event_object(model, event)->kind;
 			if ((kind == OBJECT_MUTEX || kind == OBJECT_CONDITION) &&
 			    (event->kind == EVENT_ACQUIRE || event->kind == EVENT_WAIT))
-				rewriting->is_runtimes[event->object] |= stack_module(&model->code, event->stack)->is_task_runtime;
+				rewriting->is_runtimes[event->object] |=
+					stack_module(&model->code, event->stack)->is_task_runtime;
 			if (event->kind != EVENT_WAIT || event->call != CALL_JOIN)
 				continue;
 			rewriting->joiners[event->value] = thread_number(model, thread);

@@ -32,8 +32,9 @@ static struct birth describe(struct weaver *weaver, const struct task_step *step
 			       .body = stack_frame(code, outermost_of(code, step->function))->function,
 			       .is_bound = step->is_flagged };
 	birth.like.stack = lineage_origin(lineage, from->stack, scope->body, step->stack, step->function);
-	birth.like.site =
-		step->stack || !from->site ? lineage_site(lineage, birth.like.stack, step->function, from->site) : from->site;
+	birth.like.site = step->stack || !from->site
+				  ? lineage_site(lineage, birth.like.stack, step->function, from->site)
+				  : from->site;
 	birth.like.regions = lineage_enter_all(lineage, from->regions, weaver->move->regions);
 	birth.like.limit = is_openmp ? from->limit : 0;
 	birth.like.is_fixed = step->kind == TASK_REGION ? step->is_flagged : is_openmp && from->is_fixed;
@@ -66,7 +67,8 @@ void weave_fork(struct weaver *weaver, const struct task_step *step)
 	scope->size -= step->kind == TASK_SPLIT ? MIN(step->size, scope->size) : 0;
 	scope_of(weaver, running)->has_forked = true;
 	if (is_running)
-		begin_strand(weaver, running, weaver->tasks->sites.items[birth.like.site].stack)->site = birth.like.site;
+		begin_strand(weaver, running, weaver->tasks->sites.items[birth.like.site].stack)->site =
+			birth.like.site;
 }
 
 static uint32_t add_link(struct weaver *weaver, uint32_t birth, uint32_t next)
@@ -122,7 +124,8 @@ static struct birth *guess_birth(struct weaver *weaver, const struct task_step *
 	struct birth birth = weaver->births.items[map_get(&weaver->last_births, own_process(weaver), is_counted)];
 	birth.team = birth.team ?: team_of(weaver, false);
 	if (!is_counted || !birth.like.site)
-		birth.like = (struct task){ .site = lineage_site(&weaver->lineage, 0, 0, 0), .limit = birth.like.limit };
+		birth.like =
+			(struct task){ .site = lineage_site(&weaver->lineage, 0, 0, 0), .limit = birth.like.limit };
 	birth.like.kind = is_counted ? TASK_COUNTED : TASK_PLAIN;
 	birth.parent = birth.needs = birth.task = birth.gathering = birth.body = 0;
 	const struct gathering *gathering = &weaver->gatherings.items[own_lane(weaver)->last_gathering];
@@ -143,8 +146,9 @@ static uint32_t announcement(const struct weaver *weaver)
 
 struct birth *birth_of(struct weaver *weaver, const struct task_step *step)
 {
-	uint32_t number = step->kind == TASK_COUNTED ? announcement(weaver)
-						     : (uint32_t)map_get(&weaver->birth_numbers, own_process(weaver), step->id);
+	uint32_t number = step->kind == TASK_COUNTED
+				  ? announcement(weaver)
+				  : (uint32_t)map_get(&weaver->birth_numbers, own_process(weaver), step->id);
 	struct birth *birth = &weaver->births.items[number];
 	bool is_repeated = birth->like.kind == TASK_TASKLOOP || birth->like.kind == TASK_COUNTED;
 	bool is_spent = birth->task && !is_repeated && !scope_of(weaver, birth->task)->is_suspended;

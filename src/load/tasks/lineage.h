@@ -17,7 +17,8 @@ uint32_t lineage_graft(struct lineage *lineage, uint32_t origin, uint32_t body, 
 // The same for a call. Most calls inside tasks have only their site, and are taken to be like the last that had more.
 uint32_t lineage_call(struct lineage *lineage, uint32_t origin, uint32_t body, uint32_t stack);
 
-// The origin of the tasks that such a task forks at `stack`, and that begin at the frame `function`. Recursion is folded.
+// The origin of the tasks that such a task forks at `stack`, and that begin at the frame `function`. Recursion is
+// folded.
 uint32_t lineage_origin(struct lineage *lineage, uint32_t origin, uint32_t body, uint32_t stack, uint32_t function);
 
 // The number of the site of those tasks, made beneath `parent` if it is new.

@@ -22,7 +22,8 @@ static int64_t *lengths_create(const struct model *model)
 				continue;
 			int64_t ran_ns = thread_ran_next_ns(thread, &span, event->time_ns);
 			int64_t length_ns = ran_ns - before_ns;
-			for (; next_block < thread->blocks.count && thread->blocks.items[next_block].to_ns <= event->time_ns;
+			for (; next_block < thread->blocks.count &&
+			       thread->blocks.items[next_block].to_ns <= event->time_ns;
 			     next_block++) {
 				const struct block *block = &thread->blocks.items[next_block];
 				length_ns += block->cause == CAUSE_OUTSIDE ? block->woken_ns - block->from_ns : 0;
@@ -65,7 +66,8 @@ void find_static_loops(struct model *model)
 		uint64_t pieces = loop.iterations ? (loop.iterations - 1) / loop.share_count + 1 : 0;
 		for (uint32_t k = 0; k < loop.share_count; k++) {
 			struct task *task =
-				&tasks->items.items[tasks->strands.items[tasks->shares.items[loop.first_share + k]].task];
+				&tasks->items
+					 .items[tasks->strands.items[tasks->shares.items[loop.first_share + k]].task];
 			task->loop = (uint32_t)kept;
 			task->pieces = (uint32_t)MIN(pieces, UINT32_MAX);
 		}

@@ -14,8 +14,8 @@ static uint32_t begin_in_round(struct weaver *weaver, const struct level *level,
 	const struct gathering *gathering = &weaver->gatherings.items[level->gathering];
 	const struct birth *birth = &gathering->birth;
 	task.limit = (uint32_t)MIN((uint64_t)MAX(birth->like.limit, 1) * gathering->size, MAX_TEAM_SIZE);
-	uint32_t number =
-		add_task(weaver, task, (struct scope){ .team = birth->team, .body = birth->body, .group = birth->group });
+	uint32_t number = add_task(weaver, task,
+				   (struct scope){ .team = birth->team, .body = birth->body, .group = birth->group });
 	add_to_group(weaver, birth->group, number);
 	need(weaver, gathering->start);
 	begin_strand(weaver, number, stack);
@@ -106,7 +106,8 @@ static void offer_loop(struct weaver *weaver, const struct gathering *gathering)
 	uint32_t *shares = tasks->shares.items + loop.first_share;
 	for (uint32_t task = first; task; task = scope_of(weaver, task)->next_in_group) {
 		const struct scope *scope = scope_of(weaver, task);
-		if (task_at(weaver, task)->kind == TASK_SHARE && scope->index < loop.share_count && !shares[scope->index]) {
+		if (task_at(weaver, task)->kind == TASK_SHARE && scope->index < loop.share_count &&
+		    !shares[scope->index]) {
 			shares[scope->index] = scope->strand;
 			loop.iterations = MAX(loop.iterations, scope->size);
 			count--;

@@ -137,8 +137,8 @@ void go_on(struct weaver *weaver, uint32_t thread)
 	}
 	bool is_at_end = !level || level->sync.kind == SYNC_BARRIER || level->sync.kind == SYNC_REGION;
 	const struct gathering *gathering =
-		&weaver->gatherings.items[level && level->sync.kind == SYNC_BARRIER ? level->gathering
-										    : lane->last_gathering];
+		&weaver->gatherings
+			 .items[level && level->sync.kind == SYNC_BARRIER ? level->gathering : lane->last_gathering];
 	struct stretch stretch = { .call = is_at_end ? CALL_TEAM : CALL_TASKS, .stack = level ? level->sync.stack : 0 };
 	if (is_at_end && gathering->is_over && !(level && level->sync.kind == SYNC_REGION))
 		stretch = (struct stretch){ .call = CALL_NO_TASK, .awaited = gathering->start };

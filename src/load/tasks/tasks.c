@@ -16,9 +16,12 @@ static void collect_moves(struct weaver *weaver, struct thread *thread)
 		} else if (event->kind == EVENT_LEAVE && outer.count) {
 			regions = outer.items[--outer.count];
 		} else if (event->kind == EVENT_STRAND) {
-			weaver->moves.items[event->value] = (struct move){ event->time_ns, number, event->value, regions };
-			begins_with_task |= !has_steps && weaver->draft->tasks.steps.items[event->value].record == RECORD_TASK;
-			weaver->lanes[number].first_step_ns = has_steps ? weaver->lanes[number].first_step_ns : event->time_ns;
+			weaver->moves.items[event->value] =
+				(struct move){ event->time_ns, number, event->value, regions };
+			begins_with_task |=
+				!has_steps && weaver->draft->tasks.steps.items[event->value].record == RECORD_TASK;
+			weaver->lanes[number].first_step_ns =
+				has_steps ? weaver->lanes[number].first_step_ns : event->time_ns;
 			has_steps = true;
 		}
 	}

@@ -9,13 +9,14 @@ static void begin_task(struct weaver *weaver, const struct task_step *step)
 		scope_of(weaver, task)->is_suspended = false;
 	} else {
 		bool is_taskloop = birth->like.kind == TASK_TASKLOOP;
-		task = birth->task = add_task(weaver, birth->like,
-					      (struct scope){ .size = is_taskloop ? step->size : birth->size,
-							      .grain = is_taskloop ? 1 : birth->grain,
-							      .team = birth->team,
-							      .body = birth->body,
-							      .group = birth->group,
-							      .next_child = scope_of(weaver, birth->parent)->first_child });
+		task = birth->task =
+			add_task(weaver, birth->like,
+				 (struct scope){ .size = is_taskloop ? step->size : birth->size,
+						 .grain = is_taskloop ? 1 : birth->grain,
+						 .team = birth->team,
+						 .body = birth->body,
+						 .group = birth->group,
+						 .next_child = scope_of(weaver, birth->parent)->first_child });
 		scope_of(weaver, birth->parent)->first_child = birth->parent ? task : 0;
 		add_to_group(weaver, birth->group, task);
 		task_at(weaver, task)->hides_tasks = step->kind == TASK_COUNTED && step->size;
@@ -99,7 +100,8 @@ static void weave_sync(struct weaver *weaver, const struct task_step *step)
 	level->sync = *step;
 	const struct scope *scope = scope_of(weaver, level->task);
 	if (step->stack)
-		level->sync.stack = lineage_call(&weaver->lineage, task_at(weaver, level->task)->stack, scope->body, step->stack);
+		level->sync.stack =
+			lineage_call(&weaver->lineage, task_at(weaver, level->task)->stack, scope->body, step->stack);
 	else if (step->kind != SYNC_BARRIER)
 		level->sync.stack = weaver->births.items[scope->last_birth].like.stack;
 	go_on(weaver, weaver->move->thread);

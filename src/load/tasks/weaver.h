@@ -102,7 +102,7 @@ struct weaver {
 	VEC(struct move) moves;
 	const struct move *move; // The present one, and its index.
 	uint32_t place;
-	size_t first_need;       // Of the next strand.
+	size_t first_need; // Of the next strand.
 	VEC(struct birth) births;
 	VEC(struct link) links;
 	VEC(struct scope) scopes;

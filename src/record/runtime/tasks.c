@@ -14,7 +14,8 @@ static struct record_fork fork_of(struct event_reader *reader, struct writer *wr
 	return (struct record_fork){
 		.kind = kind_of(event),
 		.id = event->object,
-		.stack = event->site ? copies_unwind_wait(reader, writer, event->site, (uint32_t)details->stack).stack : 0,
+		.stack = event->site ? copies_unwind_wait(reader, writer, event->site, (uint32_t)details->stack).stack
+				     : 0,
 		.function = details->function ? objects_site(reader, writer, details->function + 1) : 0,
 		.group = details->group,
 		.size = details->size,
@@ -37,9 +38,10 @@ void tasks_handle(struct event_reader *reader, struct writer *writer, const stru
 		break;
 	case EVENT_TASK:
 		record.kind = RECORD_TASK;
-		record.task = (struct record_task){ kind_of(event), event->object,
-						    objects_site(reader, writer, event->site), event->number,
-						    event->payload_bytes == sizeof(uint64_t) ? reader->payload.word : 0 };
+		record.task =
+			(struct record_task){ kind_of(event), event->object, objects_site(reader, writer, event->site),
+					      event->number,
+					      event->payload_bytes == sizeof(uint64_t) ? reader->payload.word : 0 };
 		break;
 	case EVENT_DONE:
 		record.kind = RECORD_DONE;

@@ -28,11 +28,13 @@ void cut_strands(const struct plan *plan, const uint32_t *strands, uint32_t stra
 		for (uint32_t k = 0; k < strand->op_count; k++) {
 			struct op op = strand->ops[k];
 			// Each thread pays for one dispatch, not for that of every share that it takes over.
-			if (op.is_dispatch && cuts[cut].count && op.action == ACTION_NONE && !vec_last(&cuts[cut])->is_dispatch)
+			if (op.is_dispatch && cuts[cut].count && op.action == ACTION_NONE &&
+			    !vec_last(&cuts[cut])->is_dispatch)
 				continue;
 			held += op.action == ACTION_LOCK ? 1 : op.action == ACTION_UNLOCK && held ? -1 : 0;
 			while (!op.is_dispatch && !held && cut + 1 < count) {
-				double room_ns = (end_of_cut(cut, count, iterations) * strand_count - i) * length_ns - done_ns;
+				double room_ns =
+					(end_of_cut(cut, count, iterations) * strand_count - i) * length_ns - done_ns;
 				if (room_ns >= op.work_ns)
 					break;
 				struct op head = op;

@@ -6,7 +6,8 @@
 typedef VEC(struct op) op_vec;
 
 // Lays the strands end to end, each standing for as many iterations and spreading its work evenly over them, and adds
-// one run of iterations to each of the `count` cuts. `iterations` is 0 if unknown. No cut falls inside a lock's section.
+// one run of iterations to each of the `count` cuts. `iterations` is 0 if unknown. No cut falls inside a lock's
+// section.
 void cut_strands(const struct plan *plan, const uint32_t *strands, uint32_t strand_count, uint64_t iterations,
 		 op_vec *cuts, uint32_t count);
 

@@ -126,7 +126,8 @@ static uint32_t cut_count(const struct scheduler *scheduler, uint32_t strand)
 	if (task->pieces == 1 || task->loop || size == 1)
 		return 1;
 	bool is_on_demand = task->kind == TASK_RANGE || task->kind == TASK_SPLIT || task->kind == TASK_COUNTED;
-	uint32_t count = ((size - 1) / recorded_size(tasks_of(scheduler), strand) + 1) * (is_on_demand ? CUTS_ON_DEMAND : 1);
+	uint32_t count =
+		((size - 1) / recorded_size(tasks_of(scheduler), strand) + 1) * (is_on_demand ? CUTS_ON_DEMAND : 1);
 	double most = strand_length_ns(&scheduler->plan->task_plan.strands[strand]) / SHORTEST_CUT_NS;
 	return (uint32_t)CLAMP(most, 1, MIN(count, task->pieces ?: count));
 }
@@ -154,7 +155,8 @@ static void make_ready(struct scheduler *scheduler, uint32_t number)
 		free_root(scheduler, number);
 	} else if ((count = new_share_count(scheduler, number))) {
 		if (!--scheduler->shares_left[task->loop])
-			push_cuts(scheduler, tasks->shares.items + loop->first_share, loop->share_count, loop->iterations, count);
+			push_cuts(scheduler, tasks->shares.items + loop->first_share, loop->share_count,
+				  loop->iterations, count);
 	} else if (!planned->op_count) {
 		vec_push(&scheduler->finished, number);
 	} else if ((count = cut_count(scheduler, number)) > 1) {
@@ -170,7 +172,8 @@ static void pass_on(struct scheduler *scheduler)
 {
 	const struct task_plan *planned = &scheduler->plan->task_plan;
 	while (scheduler->finished.count) {
-		const struct planned_strand *strand = &planned->strands[scheduler->finished.items[--scheduler->finished.count]];
+		const struct planned_strand *strand =
+			&planned->strands[scheduler->finished.items[--scheduler->finished.count]];
 		for (uint32_t i = strand->first_follower; i < strand[1].first_follower; i++)
 			if (!--scheduler->left[planned->followers[i]])
 				make_ready(scheduler, planned->followers[i]);

@@ -15,8 +15,10 @@ void plan_strands(struct planner *planner)
 	threads_each(thread, planner->model)
 		for (uint32_t i = 0; has_tasks(&planner->model->tasks) && i < thread->events.count; i++)
 			if (thread->events.items[i].kind == EVENT_STRAND)
-				planner_order(planner, (struct place){ thread_number(planner->model, thread), i }, MOMENT_LAST,
-					      (struct order){ .action = ACTION_STRAND, .subject = thread->events.items[i].value });
+				planner_order(planner, (struct place){ thread_number(planner->model, thread), i },
+					      MOMENT_LAST,
+					      (struct order){ .action = ACTION_STRAND,
+							      .subject = thread->events.items[i].value });
 }
 
 static bool is_kept(const struct op *op)
@@ -72,7 +74,8 @@ static void move_ops(struct planner *planner, struct program *program, const uin
 		if (stays && strand != open && strand) {
 			counter = counter ?: planner_add_counter(planner, COUNTER_EDGE);
 			if (needs_others(tasks, strand))
-				vec_push(&program->ops, (struct op){ .action = ACTION_JOIN, .subject = strand, .amount = counter });
+				vec_push(&program->ops,
+					 (struct op){ .action = ACTION_JOIN, .subject = strand, .amount = counter });
 			vec_push(&roots, strand);
 			ends[strand] = program->ops.count;
 		}
@@ -122,7 +125,8 @@ void gather_strands(struct planner *planner)
 		struct program *program = &plan->programs[thread];
 		owners[thread] = owners_create(program);
 		for (size_t i = 0; owners[thread] && i < program->ops.count; i++)
-			planned->strands[owners[thread][i]].op_count += owners[thread][i] && is_kept(&program->ops.items[i]);
+			planned->strands[owners[thread][i]].op_count +=
+				owners[thread][i] && is_kept(&program->ops.items[i]);
 	}
 	size_t *ends = must_calloc(tasks->strands.count, sizeof *ends);
 	for (uint32_t i = 1; i < tasks->strands.count; i++) {

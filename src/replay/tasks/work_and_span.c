@@ -10,13 +10,23 @@ static bool *runtime_stacks_create(const struct code *code)
 	bool *stacks = must_calloc(code->stacks.count, sizeof *stacks);
 	for (uint32_t stack = 1; stack < code->stacks.count; stack++) {
 		const struct module *module = stack_module(code, stack);
-		stacks[stack] = module->is_task_runtime || (module->is_system && !stack_function(code, stack)->is_placeholder && stacks[stack_caller(code, stack)]);
+		stacks[stack] =
+			module->is_task_runtime || (module->is_system && !stack_function(code, stack)->is_placeholder &&
+						    stacks[stack_caller(code, stack)]);
 	}
 	return stacks;
 }
 
-// By task: how many times shorter its part of the span is than its work. The iterations of a loop that wait for tasks of
-// their own could do so side by side.
+static bool *routine_stacks_create(const struct code *code)
+{
+	bool *stacks = must_calloc(code->stacks.count, sizeof *stacks);
+	for (uint32_t stack = 1; stack < code->stacks.count; stack++)
+		stacks[stack] = stack_function(code, stack)->is_routine || stacks[stack_caller(code, stack)];
+	return stacks;
+}
+
+// By task: how many times shorter its part of the span is than its work. The iterations of a loop that wait for tasks
+// of their own could do so side by side.
 static double *dilutions_create(const struct tasks *tasks)
 {
 	double *outer = must_calloc(tasks->items.count, sizeof *outer);
@@ -55,21 +65,25 @@ struct strand_weight *weights_create(const struct plan *plan, const struct chang
 {
 	const struct tasks *tasks = &plan->model->tasks;
 	struct target runtime = { .stacks = runtime_stacks_create(&plan->model->code) };
-	struct change without = change_without(change, &runtime);
+	struct target routines = { .stacks = routine_stacks_create(&plan->model->code) };
+	struct change without_mpi = change_without(change, &routines), without = change_without(&without_mpi, &runtime);
 	struct factors whole, own;
-	factors_init(&whole, plan, change, (struct factor_options){ 0 });
+	factors_init(&whole, plan, &without_mpi, (struct factor_options){ 0 });
 	factors_init(&own, plan, &without, (struct factor_options){ 0 });
 	double *dilutions = dilutions_create(tasks);
 	struct strand_weight *weights = must_calloc(tasks->strands.count, sizeof *weights);
 	for (size_t i = 1; i < tasks->strands.count; i++) {
 		const struct strand *strand = &tasks->strands.items[i];
-		weights[i] = weigh(&plan->task_plan.strands[i], strand->thread, &whole, &own, change, dilutions[strand->task]);
+		weights[i] = weigh(&plan->task_plan.strands[i], strand->thread, &whole, &own, change,
+				   dilutions[strand->task]);
 	}
 	free(dilutions);
 	factors_deinit(&whole);
 	factors_deinit(&own);
 	free((struct speed_up *)without.speed_ups);
+	free((struct speed_up *)without_mpi.speed_ups);
 	target_deinit(&runtime);
+	target_deinit(&routines);
 	return weights;
 }
 
@@ -109,7 +123,8 @@ static struct reach *reaches_create(const struct tasks *tasks, const struct stra
 				reach = (struct reach){ reaches[needed].length_ns, needed, reaches[needed].root };
 		}
 		reach.root = reach.root ?: strand->thread;
-		reach.length_ns += !options.masks || (options.masks[strand->task] & options.bit) ? weights[i].span_ns : 0;
+		reach.length_ns +=
+			!options.masks || (options.masks[strand->task] & options.bit) ? weights[i].span_ns : 0;
 		reaches[i] = reach;
 	}
 	return reaches;
@@ -131,7 +146,8 @@ double longest_chain_ns(const struct model *model, const struct strand_weight *w
 		size_t earlier = count_items_until(runs.items, (size_t)(run - runs.items), sizeof *run,
 						   model->threads.items[run->thread].from_ns);
 		run->before = earlier ? runs.items[earlier - 1].best : 0;
-		run->length_ns = reaches[run->last].length_ns + (run->before ? runs.items[run->before - 1].length_ns : 0);
+		run->length_ns =
+			reaches[run->last].length_ns + (run->before ? runs.items[run->before - 1].length_ns : 0);
 		if (!best || run->length_ns > runs.items[best - 1].length_ns)
 			best = (uint32_t)(run - runs.items) + 1;
 		run->best = best;

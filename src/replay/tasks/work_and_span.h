@@ -3,7 +3,7 @@
 
 #include "replay/factors.h"
 
-// Time on a core or waiting for the outside, without taut's cost.
+// Time on a core or waiting for the outside, without MPI's calls and taut's cost.
 struct strand_weight {
 	float work_ns;
 	float span_ns;     // Less, where its task could be shared or the change spreads it.

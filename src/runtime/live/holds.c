@@ -83,7 +83,7 @@ live_places holds_for_task(const struct thread *thread, uint64_t site)
 	if (!has_plan())
 		return 0;
 	// Beneath a fork, tasks are too many to walk the stack for each.
-	live_places places = !site || !board()->plan.code_places ? 0
+	live_places places = !site || !board()->plan.code_places    ? 0
 			     : thread->tasks.state & TASK_IS_FORKED ? places_at(site - 1) & board()->plan.code_places
 								    : places_of_caller(thread, site);
 	return places | (thread->live.inside & ~board()->plan.lock_places);

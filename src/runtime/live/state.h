@@ -30,7 +30,7 @@ struct live_thread {
 	uint64_t holds[MAX_HOLDS]; // The locks in a target that it holds, and the labels of its regions.
 	live_places hold_places[MAX_HOLDS];
 	live_places task_places[MAX_LIVE_TASKS]; // Of the forks of the tasks that it has begun, as far as they fit.
-	live_places inside; // All of the holds', and the latest task's.
+	live_places inside;                      // All of the holds', and the latest task's.
 	uint8_t hold_count;
 	uint16_t task_depth;
 

@@ -1,8 +1,6 @@
 // GCC's parallel regions, barriers and singles. The runtime is handed a body of ours, which calls the program's.
 #include "runtime/tasks/openmp.h"
 
-#include <stdlib.h>
-
 typedef void body(void *);
 
 struct region {
@@ -66,7 +64,7 @@ static void end_region(const struct region *region)
 			this_thread.tasks.has_fixed_team = threads != 0;                                               \
 			return GOMP(provider, name)(function, data, threads, SPREAD more_arguments flags);             \
 		}                                                                                                      \
-		struct region region = { .provider = provider, .stride = (uint64_t)labs(chunk_stride) };               \
+		struct region region = { .provider = provider, .stride = (uint64_t)__builtin_labs(chunk_stride) };     \
 		begin_region(&region, &function, &data, threads, SITE);                                                \
 		GOMP(provider, name)(function, data, threads, SPREAD more_arguments flags);                            \
 		end_region(&region);                                                                                   \
@@ -103,7 +101,7 @@ OPENMP_WRAPPER(unsigned, GOMP_parallel_reductions, "GOMP_5.0",
 		const struct provider *provider = gomp_of(SITE);                                                       \
 		if (!tasks_in_team() || !gomp_is_recorded(provider))                                                   \
 			return GOMP(provider, name)();                                                                 \
-		tasks_sync(SYNC_BARRIER, this_thread.tasks.region, SITE);                                                                            \
+		tasks_sync(SYNC_BARRIER, this_thread.tasks.region, SITE);                                              \
 		long result = GOMP(provider, name)();                                                                  \
 		tasks_synced();                                                                                        \
 		return result;                                                                                         \

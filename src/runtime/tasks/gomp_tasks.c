@@ -2,8 +2,6 @@
 // from which a body of ours learns which task it is.
 #include "runtime/tasks/openmp.h"
 
-#include <stdlib.h>
-
 typedef void body(void *);
 typedef void copier(void *to, void *from);
 
@@ -76,7 +74,8 @@ static void run_task(void *argument)
 	if (head->step) {
 		data[0] = head->words[0];
 		data[1] = head->words[1];
-		iterations = (uint64_t)labs((long)((uint64_t)data[1] - (uint64_t)data[0])) / (uint64_t)labs(head->step);
+		iterations = (uint64_t)__builtin_labs((long)((uint64_t)data[1] - (uint64_t)data[0])) /
+			     (uint64_t)__builtin_labs(head->step);
 	}
 	this_thread.tasks.gomp = head->provider;
 	unsigned outer = tasks_begin(head->id, head->state, head->is_divisible ? iterations : 0);
@@ -92,8 +91,8 @@ static struct cargo pack(struct parcel *parcel, struct cargo cargo, unsigned fla
 	offset_bytes += (alignment - offset_bytes % alignment) % alignment;
 	parcel->head.function = cargo.function;
 	parcel->head.offset_bytes = (uint32_t)offset_bytes;
-	parcel->head.state = (this_thread.tasks.state & (TASK_IN_TEAM | TASK_IS_ALONE)) |
-			     (flags & FLAG_FINAL ? TASK_IS_FINAL : 0);
+	parcel->head.state =
+		(this_thread.tasks.state & (TASK_IN_TEAM | TASK_IS_ALONE)) | (flags & FLAG_FINAL ? TASK_IS_FINAL : 0);
 	struct cargo packed = { run_task, parcel, NULL, offset_bytes + cargo.size_bytes, alignment };
 	if (!cargo.copy && cargo.size_bytes <= MAX_STACKED_BYTES && alignment == 16) {
 		copy_bytes(parcel->bytes, cargo.data, cargo.size_bytes);

@@ -1,7 +1,7 @@
 // OpenMP's critical sections and locks. A critical section cannot be tried, and no lock shows its waiters, so those
 // who hold or want each are counted here, by a hash of its address.
-#include "runtime/sections.h"
 #include "runtime/live/live.h"
+#include "runtime/sections.h"
 #include "runtime/tasks/openmp.h"
 
 enum {

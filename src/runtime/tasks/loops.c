@@ -2,18 +2,16 @@
 // through OMPT; GCC compiles them to no call at all.
 #include "runtime/tasks/openmp.h"
 
-#include <stdlib.h>
-
 // Indexes of either signedness are taken as `long`: only differences matter.
 static bool take_chunk(bool has_more, const long *first, const long *end)
 {
-	tasks_next_chunk(has_more ? (uint64_t)labs((long)((uint64_t)*end - (uint64_t)*first)) : 0);
+	tasks_next_chunk(has_more ? (uint64_t)__builtin_labs((long)((uint64_t)*end - (uint64_t)*first)) : 0);
 	return has_more;
 }
 
 static uint64_t stride_of(long step, long chunk)
 {
-	return (uint64_t)labs(step) * (uint64_t)(chunk > 0 ? chunk : 1);
+	return (uint64_t)__builtin_labs(step) * (uint64_t)(chunk > 0 ? chunk : 1);
 }
 
 // Without `first`, the loop is a static one that only wants memory.
@@ -111,7 +109,8 @@ WRAP_DOACROSS(GOMP_doacross_ull_post)
 	{                                                                                                              \
 		int has_more =                                                                                         \
 			KMP(kmp_of(SITE), __kmpc_dispatch_next_##suffix)(source, thread, is_last, first, last, step);  \
-		tasks_next_chunk(has_more ? (uint64_t)labs((type)((uint64_t)*last - (uint64_t)*first)) + 1 : 0);       \
+		tasks_next_chunk(has_more ? (uint64_t)__builtin_labs((type)((uint64_t)*last - (uint64_t)*first)) + 1   \
+					  : 0);                                                                        \
 		return has_more;                                                                                       \
 	}
 // NOLINTEND(bugprone-macro-parentheses)

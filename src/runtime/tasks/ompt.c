@@ -77,9 +77,10 @@ static void on_parallel_begin(uint64_t *task, const void *frame, uint64_t *regio
 	tasks->has_fixed_team = false;
 	// A region whose `if` is false asks for one thread, and so does any other where that is all there are.
 	bool is_plain = (flags & FLAG_LEAGUE) ||
-			openmp_region_is_plain(threads == 1 && (is_fixed || OPENMP_GET(provider, KMP_AT_omp_get_max_threads) > 1),
-					       OPENMP_GET(provider, KMP_AT_omp_get_level),
-					       OPENMP_GET(provider, KMP_AT_omp_get_max_active_levels));
+			openmp_region_is_plain(
+				threads == 1 && (is_fixed || OPENMP_GET(provider, KMP_AT_omp_get_max_threads) > 1),
+				OPENMP_GET(provider, KMP_AT_omp_get_level),
+				OPENMP_GET(provider, KMP_AT_omp_get_max_active_levels));
 	uint64_t id = is_plain ? 0
 			       : tasks_fork((struct fork){ .kind = TASK_REGION,
 							   .site = (uintptr_t)site,
@@ -158,8 +159,9 @@ static void begin_task(uint64_t *task)
 {
 	unsigned state = (this_thread.tasks.state & (TASK_IN_TEAM | TASK_IS_ALONE)) |
 			 (*task & MARK_FINAL ? TASK_IS_FINAL : 0) | (*task & MARK_RESUMED ? TASK_HAS_CHILDREN : 0);
-	unsigned outer = *task & MARK_UNRECORDED ? tasks_begin_unrecorded(this_thread.tasks.state | state | TASK_IS_FORKED)
-						 : tasks_begin(*task >> ID_SHIFT, state, 0);
+	unsigned outer = *task & MARK_UNRECORDED
+				 ? tasks_begin_unrecorded(this_thread.tasks.state | state | TASK_IS_FORKED)
+				 : tasks_begin(*task >> ID_SHIFT, state, 0);
 	this_thread.tasks.ompt_task = *task = (*task & ~(uint64_t)STATE_MASK) | MARK_RUNNING | outer;
 }
 
@@ -194,7 +196,9 @@ static void on_sync_region_wait(int kind, int endpoint, const uint64_t *region, 
 		return;
 	bool is_barrier = kind != REGION_TASKWAIT && kind != REGION_TASKGROUP;
 	if (endpoint == SCOPE_BEGIN) {
-		tasks_sync(is_barrier ? SYNC_BARRIER : kind == REGION_TASKWAIT ? SYNC_CHILDREN : SYNC_GROUP,
+		tasks_sync(is_barrier                ? SYNC_BARRIER
+			   : kind == REGION_TASKWAIT ? SYNC_CHILDREN
+						     : SYNC_GROUP,
 			   is_barrier ? this_thread.tasks.region : 0, (uintptr_t)site);
 		return;
 	}
@@ -207,7 +211,8 @@ static void on_work(int kind, int endpoint, const uint64_t *region, const uint64
 		    const void *site)
 {
 	(void)region, (void)task;
-	bool is_shared = kind == WORK_LOOP || kind == WORK_SECTIONS || (kind >= WORK_LOOP_STATIC && kind <= WORK_LOOP_OTHER);
+	bool is_shared =
+		kind == WORK_LOOP || kind == WORK_SECTIONS || (kind >= WORK_LOOP_STATIC && kind <= WORK_LOOP_OTHER);
 	if (!is_shared && kind != WORK_SINGLE_EXECUTOR)
 		return;
 	if (endpoint == SCOPE_BEGIN)

@@ -54,9 +54,8 @@ static struct module find_module(uint64_t address, size_t place)
 // What a module that came by dlopen finds among its own dependencies.
 static void *find_beside(struct module module, const char *name)
 {
-	void *handle = module.path && module.place >= first_module_count
-			       ? dlopen(module.path, RTLD_LAZY | RTLD_NOLOAD)
-			       : NULL;
+	void *handle =
+		module.path && module.place >= first_module_count ? dlopen(module.path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
 	void *function = handle ? dlsym(handle, name) : NULL;
 	if (handle)
 		REAL(dlclose)(handle);

@@ -35,7 +35,7 @@ struct task_run {
 
 struct task_thread {
 	uint16_t state;
-	bool is_worker; // It has begun a task from outside any other, and any wait.
+	bool is_worker;       // It has begun a task from outside any other, and any wait.
 	bool has_fixed_team;  // The next region names its number of threads.
 	uint32_t last_number; // For ids.
 	uint64_t region;
@@ -45,7 +45,7 @@ struct task_thread {
 		bool was_small : 1; // The last task at this depth.
 	} levels[TASK_LEVELS];
 	uint32_t depth;
-	uint32_t nested; // Tasks that have begun inside the outermost counted one.
+	uint32_t nested;      // Tasks that have begun inside the outermost counted one.
 	uint64_t sibling_key; // Of the last fork, which came after `siblings` like it.
 	uint32_t siblings;
 	struct task_run counted, chunks;

@@ -177,7 +177,9 @@ uint64_t tasks_fork(struct fork fork)
 	if (fork.kind != TASK_REGION && fork.kind != TASK_GROUP)
 		tasks->state |= TASK_HAS_CHILDREN | (is_counted ? TASK_HAS_COUNTED : 0);
 	if (is_counted)
-		fork = (struct fork){ .kind = TASK_COUNTED, .site = fork.site, .function = fork.function, .group = fork.group };
+		fork = (struct fork){
+			.kind = TASK_COUNTED, .site = fork.site, .function = fork.function, .group = fork.group
+		};
 	else if (!fork.id)
 		fork.id = ((uint64_t)this_thread.writer.number << NUMBER_BITS |
 			   ++tasks->last_number % (1U << NUMBER_BITS)) %
@@ -196,7 +198,8 @@ uint64_t tasks_fork(struct fork fork)
 				   .ticks = now,
 				   .object = fork.id,
 				   .site = fork.site },
-		   &payload, fork.group || fork.size || fork.grain ? sizeof payload : offsetof(struct event_fork, group));
+		   &payload,
+		   fork.group || fork.size || fork.grain ? sizeof payload : offsetof(struct event_fork, group));
 	thread_leave(thread);
 	return fork.id;
 }
@@ -236,7 +239,8 @@ unsigned tasks_begin(uint64_t id, unsigned state, uint64_t size)
 {
 	this_thread.tasks.is_worker |= !this_thread.tasks.state;
 	if (id)
-		return begin_recorded((struct event){ .object = id }, (state & ~TASK_IS_COUNTED) | TASK_IS_FORKED, size);
+		return begin_recorded((struct event){ .object = id }, (state & ~TASK_IS_COUNTED) | TASK_IS_FORKED,
+				      size);
 	this_thread.tasks.nested++;
 	unsigned outer = change_state(state | TASK_IS_FORKED | TASK_IS_COUNTED);
 	if (process.is_live && this_thread.live.is_waiting)
@@ -303,7 +307,12 @@ void tasks_sync(enum sync what, uint64_t group, uint64_t site)
 	uint64_t now = now_ticks();
 	uint32_t stack = record_stack(thread, site, 0, &now);
 	events_add(thread,
-		   (struct event){ .kind = EVENT_SYNC, .detail = what, .number = stack, .ticks = now, .object = group, .site = site },
+		   (struct event){ .kind = EVENT_SYNC,
+				   .detail = what,
+				   .number = stack,
+				   .ticks = now,
+				   .object = group,
+				   .site = site },
 		   NULL, 0);
 	thread_leave(thread);
 }
@@ -314,7 +323,8 @@ void tasks_synced(void)
 		return;
 	this_thread.tasks.state &= ~TASK_IS_SYNCING;
 	if (process.is_live)
-		tell_idleness(false, tasks_are(TASK_IS_FORKED) ? CALL_TASKS : CALL_BARRIER, this_thread.tasks.region, 0);
+		tell_idleness(false, tasks_are(TASK_IS_FORKED) ? CALL_TASKS : CALL_BARRIER, this_thread.tasks.region,
+			      0);
 	struct thread *thread = enter();
 	if (!thread)
 		return;

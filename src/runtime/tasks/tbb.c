@@ -68,7 +68,8 @@ static void describe(struct task_type *type, void *const *table)
 static struct task_type *type_of(const struct task *task)
 {
 	for (size_t probe = 0; probe < TYPE_PROBES; probe++) {
-		struct task_type *type = &types[(((uintptr_t)task->table * 0x9e3779b97f4a7c15U >> 40) + probe) % TYPE_SLOTS];
+		struct task_type *type =
+			&types[(((uintptr_t)task->table * 0x9e3779b97f4a7c15U >> 40) + probe) % TYPE_SLOTS];
 		void *const *table = atomic_load_explicit(&type->table, memory_order_relaxed);
 		if (!table && atomic_compare_exchange_strong(&type->table, &table, task->table)) {
 			describe(type, task->table);
@@ -85,7 +86,8 @@ static struct task_type *type_of(const struct task *task)
 
 static void fork_task(struct task *task, const void *group, uint64_t site, bool is_awaited)
 {
-	struct task_type *type = process.is_recording && task->table[ENTRY_EXECUTE] != (void *)execute_task ? type_of(task) : NULL;
+	struct task_type *type =
+		process.is_recording && task->table[ENTRY_EXECUTE] != (void *)execute_task ? type_of(task) : NULL;
 	if (!type)
 		return;
 	const struct tbb_scope *scope = this_thread.tasks.tbb_scope;
@@ -95,7 +97,8 @@ static void fork_task(struct task *task, const void *group, uint64_t site, bool 
 			     .group = (uintptr_t)group,
 			     .is_needed = is_awaited };
 	if (type->range.is_loop) {
-		fork.kind = !is_awaited && scope && scope->type == type && scope->group == group ? TASK_SPLIT : TASK_RANGE;
+		fork.kind =
+			!is_awaited && scope && scope->type == type && scope->group == group ? TASK_SPLIT : TASK_RANGE;
 		fork.site = fork.kind == TASK_SPLIT ? 0 : site;
 		tbb_range_measure(&type->range, task, &fork.size, &fork.grain);
 	}
@@ -138,7 +141,8 @@ static __attribute__((noinline)) void *call_in(const struct tbb_scope *scope, vo
 
 static struct task *run_task(struct task *task, struct execution *execution, size_t entry)
 {
-	const struct table_copy *copy = (const void *)((const char *)task->table - offsetof(struct table_copy, entries));
+	const struct table_copy *copy =
+		(const void *)((const char *)task->table - offsetof(struct table_copy, entries));
 	task->table = atomic_load_explicit(&copy->type->table, memory_order_relaxed);
 	struct tbb_scope scope = { this_thread.tasks.tbb_scope, copy->type, execution->group,
 				   tasks_begin(copy->is_counted ? 0 : (uintptr_t)task, 0, 0) };

@@ -40,7 +40,8 @@ struct tbb_range_layout tbb_range_layout(const void *type_info)
 								"NS1_15blocked_range3dI" };
 	const char *name = type_info ? ((const struct type_info *)type_info)->name : NULL;
 	const char *range = after_any(after_any(name, spaces), loops);
-	struct tbb_range_layout layout = { .is_loop = range, .splits_fully = range && contains(range, "18simple_partitioner") };
+	struct tbb_range_layout layout = { .is_loop = range,
+					   .splits_fully = range && contains(range, "18simple_partitioner") };
 	for (uint8_t count = 1; range && count <= TBB_MAX_DIMENSIONS; count++) {
 		const char *indexes = text_after(range, ranges[count - 1]);
 		uint8_t known = 0;

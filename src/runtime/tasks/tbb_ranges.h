@@ -13,8 +13,8 @@ enum {
 
 struct tbb_range_layout {
 	bool is_loop;
-	bool splits_fully;   // Down to the grain, whatever the threads.
-	uint8_t dimensions;  // 0 for a range of the program's own, or of iterators.
+	bool splits_fully;  // Down to the grain, whatever the threads.
+	uint8_t dimensions; // 0 for a range of the program's own, or of iterators.
 	uint8_t index_bytes[TBB_MAX_DIMENSIONS];
 };
 

@@ -41,7 +41,8 @@ uint64_t thrift_end(struct task_thread *tasks, uint64_t now)
 
 bool thrift_is_in_row(struct task_thread *tasks, const struct fork *fork)
 {
-	uint64_t key = fork->kind == TASK_PLAIN && !fork->is_needed ? (fork->site ^ fork->function << 16) + fork->group : 0;
+	uint64_t key =
+		fork->kind == TASK_PLAIN && !fork->is_needed ? (fork->site ^ fork->function << 16) + fork->group : 0;
 	tasks->siblings = key && key == tasks->sibling_key ? tasks->siblings + 1 : 0;
 	tasks->sibling_key = key;
 	if (tasks->siblings >= RECORDED_SIBLINGS && tasks->siblings % ANNOUNCED_SIBLINGS == 0)
