@@ -225,9 +225,11 @@ void factors_init(struct factors *factors, const struct plan *plan, const struct
 
 void factors_deinit(struct factors *factors)
 {
-	for (const struct factors *each = factors; each; each = each->rest) {
+	for (const struct factors *each = factors->rest; each; each = each->rest) {
 		free(each->parts);
 		free(each->threads);
 	}
+	free(factors->parts);
+	free(factors->threads);
 	free(factors->rest);
 }

@@ -134,8 +134,9 @@ double longest_chain_ns(const struct model *model, const struct strand_weight *w
 {
 	struct reach *reaches = reaches_create(&model->tasks, weights, options);
 	VEC(struct run) runs = { 0 };
-	for (uint32_t thread = 0; thread < model->threads.count; thread++)
-		vec_push(&runs, (struct run){ .to_ns = model->threads.items[thread].to_ns, .thread = thread });
+	vec_push(&runs, (struct run){ 0 });
+	threads_each(thread, model)
+		vec_push(&runs, (struct run){ .to_ns = thread->to_ns, .thread = thread_number(model, thread) });
 	for (uint32_t i = 1; i < model->tasks.strands.count; i++) {
 		struct run *run = &runs.items[reaches[i].root];
 		run->last = reaches[i].length_ns >= reaches[run->last].length_ns ? i : run->last;

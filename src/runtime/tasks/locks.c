@@ -32,7 +32,7 @@ uint32_t openmp_want_lock(const void *lock, uint64_t site)
 		return 0;
 	struct wait wait = wait_for(lock, site);
 	wait_begin(&wait);
-	this_thread.muted_at = wait.number ? (uintptr_t)&wait : this_thread.muted_at;
+	this_thread.muted_at = wait.number ? stack_pointer() : this_thread.muted_at;
 	return wait.number;
 }
 
@@ -55,6 +55,7 @@ void openmp_give_lock(const void *lock, uint64_t site)
 // GCC's nameless critical section, its lock for atomics that the processor lacks, and the turn in an ordered loop.
 static const char omp_critical, omp_atomic, omp_ordered;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `arguments` has its own.
 #define WRAP_SECTION(start, end, lock, parameters, arguments)                                                          \
 	OPENMP_WRAPPER(void, start, "GOMP_1.0", parameters)                                                            \
 	{                                                                                                              \
@@ -74,6 +75,7 @@ static const char omp_critical, omp_atomic, omp_ordered;
 		GOMP(provider, end) arguments;                                                                         \
 		section_released(0);                                                                                   \
 	}
+// NOLINTEND(bugprone-macro-parentheses)
 
 WRAP_SECTION(GOMP_critical_start, GOMP_critical_end, &omp_critical, (void), ())
 WRAP_SECTION(GOMP_critical_name_start, GOMP_critical_name_end, name, (void **name), (name))

@@ -14,6 +14,7 @@ static uint64_t stride_of(long step, long chunk)
 	return (uint64_t)__builtin_labs(step) * (uint64_t)(chunk > 0 ? chunk : 1);
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `arguments` has its own.
 // Without `first`, the loop is a static one that only wants memory.
 #define WRAP_START(name, version, chunk, parameters, arguments)                                                        \
 	OPENMP_WRAPPER(bool, name, version, parameters)                                                                \
@@ -23,6 +24,7 @@ static uint64_t stride_of(long step, long chunk)
 		bool has_more = GOMP(gomp_of(SITE), name) arguments;                                                   \
 		return first ? take_chunk(has_more, first, end) : has_more;                                            \
 	}
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define WRAP_NEXT(name, version)                                                                                       \
 	OPENMP_WRAPPER(bool, name, version, (long *first, long *end))                                                  \
