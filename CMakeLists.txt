@@ -30,6 +30,8 @@ foreach(layer ${TAUT_LAYERS})
 	endif()
 endforeach()
 
+add_subdirectory(packaging)
+
 add_custom_target(check_layers ALL VERBATIM COMMAND ${CMAKE_COMMAND} "-DLAYERS=${TAUT_LAYERS}"
 	-DSOURCES=${PROJECT_SOURCE_DIR}/src -P ${PROJECT_SOURCE_DIR}/cmake/check_layers.cmake)
 

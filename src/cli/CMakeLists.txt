@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(taut ${sources})
 set_target_properties(taut PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-set_source_files_properties(main.c PROPERTIES COMPILE_DEFINITIONS TAUT_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(main.c manual.c PROPERTIES COMPILE_DEFINITIONS TAUT_VERSION="${PROJECT_VERSION}")
 get_property(layers GLOBAL PROPERTY TAUT_LAYER_LIBRARIES)
 target_link_libraries(taut PRIVATE ${layers})
 taut_sanitize(taut)

@@ -40,9 +40,10 @@ struct command {
 // clang-format off
 #define TAUT_COMMANDS(X) \
 	X(run) \
+	X(whatif) \
+	X(view) \
 	X(record) \
 	X(report) \
-	X(whatif) \
 	X(scale) \
 	X(path) \
 	X(diff) \
@@ -56,7 +57,6 @@ struct command {
 	X(cc) \
 	X(sql) \
 	X(causal) \
-	X(view) \
 	X(export) \
 	X(dump) \
 	X(doctor) \

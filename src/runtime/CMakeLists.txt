@@ -25,7 +25,6 @@ target_link_options(taut_runtime PRIVATE
 	LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/tasks/versions.map)
 
 install(TARGETS taut_runtime LIBRARY DESTINATION lib/taut)
-install(FILES ${PROJECT_SOURCE_DIR}/include/taut.h DESTINATION include)
 
 add_subdirectory(hooks)
 add_subdirectory(mpi)
