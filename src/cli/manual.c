@@ -36,7 +36,8 @@ static void write_options(FILE *out, const struct command *command)
 
 static void write_command(FILE *out, const struct command *command)
 {
-	fprintf(out, ".TH taut-%s 1 \"\" \"taut " TAUT_VERSION "\"\n.SH NAME\ntaut\\-%s \\- ", command->name, command->name);
+	fprintf(out, ".TH taut-%s 1 \"\" \"taut " TAUT_VERSION "\"\n.SH NAME\ntaut\\-%s \\- ", command->name,
+		command->name);
 	write_text(out, command->summary);
 	fprintf(out, ".SH SYNOPSIS\n.B taut %s\n", command->name);
 	write_text(out, command->usage);
@@ -53,9 +54,12 @@ static void write_overview(FILE *out)
 {
 	fputs(".TH taut 1 \"\" \"taut " TAUT_VERSION "\"\n"
 	      ".SH NAME\ntaut \\- find what holds a parallel program back, and what fixing it would gain\n"
-	      ".SH SYNOPSIS\n.B taut run \\-\\-\n.I PROGRAM\n.RI [ ARGUMENT ...]\n.br\n.B taut\n.I COMMAND\n.RI [ options ]\n"
-	      ".SH DESCRIPTION\ntaut records one run of an unmodified program, without root, as a graph of who waited for\n"
-	      "whom. Every other command puts a question to that trace, which is\n.B run.taut\nunless another is named.\n"
+	      ".SH SYNOPSIS\n.B taut run \\-\\-\n.I PROGRAM\n.RI [ ARGUMENT ...]\n.br\n.B taut\n.I COMMAND\n.RI [ "
+	      "options ]\n"
+	      ".SH DESCRIPTION\ntaut records one run of an unmodified program, without root, as a graph of who waited "
+	      "for\n"
+	      "whom. Every other command puts a question to that trace, which is\n.B run.taut\nunless another is "
+	      "named.\n"
 	      ".SH COMMANDS\n",
 	      out);
 	for (const struct command *const *command = commands; *command; command++) {

@@ -223,9 +223,10 @@ static void enter_poll_loop(struct compiler *compiler, const struct event *event
 		return;
 	const struct poll_loop *loop = compiler->loop = &thread->poll_loops.items[compiler->next_loop++];
 	// A thread that yields takes only what nobody else wants.
-	int64_t load = event->call == CALL_YIELD ? 0
-						 : 1000 * (thread_ran_ns(thread, loop->to_ns) - compiler->ran_ns) /
-							   (loop->to_ns - loop->from_ns);
+	double load = event->call == CALL_YIELD
+			      ? 0
+			      : 1000 * (double)(thread_ran_ns(thread, loop->to_ns) - compiler->ran_ns) /
+					(double)(loop->to_ns - loop->from_ns);
 	emit_action(compiler, (struct op){ .action = ACTION_LOAD,
 					   .amount = (uint32_t)load,
 					   .skipped = loop->is_certain ? 0 : NOT_IN_LIKELY | NOT_IN_TIGHT });
