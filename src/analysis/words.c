@@ -62,6 +62,7 @@ const char *wait_label(struct string_set *texts, const struct model *model, enum
 		[CALL_TASKS] = "waiting for tasks",
 		[CALL_TEAM] = "waiting for its team",
 		[CALL_NO_TASK] = "without a task",
+		[CALL_JVM] = "waiting for the JVM",
 	};
 	return object ? string_set_format(texts, "%s %s", phrases[call], model->objects.items[object].name)
 		      : phrases[call];

@@ -59,7 +59,8 @@
 	X(CALL_IDLE,      "idle")      /* There too: between slices, for no known reason. */ \
 	X(CALL_TASKS,     "tasks")     /* These three are not recorded, but follow from the records of tasks. */ \
 	X(CALL_TEAM,      "team")      /* At a barrier of a parallel region, or at its end. */                 \
-	X(CALL_NO_TASK,   "no_task")   /* A worker without a task. */
+	X(CALL_NO_TASK,   "no_task")   /* A worker without a task. */                                         \
+	X(CALL_JVM,       "jvm")       /* Inside a JVM: for a `wake` of `object`, or for its own threads. */
 
 #define TAUT_STATUSES(X)                                                                                       \
 	X(STATUS_OK,          "ok")                                                                            \
@@ -284,6 +285,14 @@
 // And it ran `count` instructions of a virtual machine with this name.
 #define FIELDS_executed(F) F(NUMBER, context) F(TEXT, opcode) F(NUMBER, count)
 
+// Java. The thread runs the program's Java code from now on, and is sampled by a timer; a later record renames it.
+#define FIELDS_java_thread(F) F(TEXT, name)
+// The garbage collector stops the Java threads of this thread's process, from now on.
+#define FIELDS_collection(F) F(DURATION, length)
+// The paths of the modules that hold Java's frames: those of the boot loader's classes, and all others.
+#define JDK_MODULE "[JDK]"
+#define JAVA_MODULE "[Java]"
+
 // Number on disk, constant, name, and whether it has no time (TRACE), a time (TIME), or a time and a thread (THREAD).
 #define TAUT_RECORDS(X)                            \
 	X( 1, RUN,        run,        TRACE)       \
@@ -352,7 +361,9 @@
 	X(73, ANCHOR,     anchor,     THREAD)      \
 	X(79, CONTEXT,    context,    TRACE)       \
 	X(80, ALLOCATED,  allocated,  TRACE)       \
-	X(81, EXECUTED,   executed,   TRACE)
+	X(81, EXECUTED,   executed,   TRACE) \
+	X(99, JAVA_THREAD, java_thread, THREAD)    \
+	X(100, COLLECTION, collection, THREAD)
 
 #define AS_CONSTANT(constant, name) constant,
 enum sampler     { TAUT_SAMPLERS(AS_CONSTANT) SAMPLER_COUNT };

@@ -4,6 +4,7 @@
 // A writer (one thread, until it calls exec) claims a chunk, appends events to it, closes it and claims the next.
 #pragma once
 
+#include "format/jvm_events.h"
 #include "format/live_board.h"
 #include "format/records.h"
 
@@ -62,6 +63,7 @@ enum event_kind {
 	EVENT_DONE,       // detail: whether suspended; object: more; site: pieces.
 	EVENT_SYNC,       // detail: enum sync; number: the stack from a shape, or 0; object: the group.
 	EVENT_SYNCED,
+	EVENT_JVM, // detail: enum jvm_detail.
 	EVENT_KIND_LIMIT
 };
 
@@ -119,6 +121,9 @@ enum event_note {
 	NOTE_NO_TIMER,
 	NOTE_OTHER_TOOL,
 	NOTE_DOACROSS,
+	NOTE_OLD_JVM,
+	NOTE_OTHER_JVM,
+	NOTE_NO_AGENT,
 	NOTE_COUNT
 };
 

@@ -30,6 +30,8 @@ struct draft_thread {
 	uint16_t first_cpu;
 	int64_t loaded_ns;          // When its program had been loaded, or 0.
 	uint32_t unbalanced_region; // One that it entered and never left, or the reverse.
+	const char *java_name;      // NULL unless it runs Java, which it does from `java_from_ns` on.
+	int64_t java_from_ns;
 	VEC(struct core_switch) switches;
 	VEC(struct clock_reading) clocks;
 	VEC(struct gap) gaps;
@@ -60,6 +62,11 @@ void sort_items_by_time(void *items, size_t count, size_t item_bytes);
 
 // trace.c: reads the records of our own format, or those that formats/ makes of another.
 struct error *read_trace(struct draft *draft, FILE *file, const char *name, const struct load_options *options);
+// java.c: takes a record about Java, or returns false; names a JVM's threads and hides its own; and, once the wakers
+// are known, names the blocks that were collections and safepoints.
+bool read_java_record(struct draft *draft, const struct record *record, struct thread *thread);
+void settle_java(struct draft *draft);
+void name_java_pauses(struct model *model);
 // lives.c: settles when each thread lived and who made it, and numbers those in the kept part by their start.
 void settle_lives(struct draft *draft);
 // events.c: sorts a thread's events, pairs them, and cuts them to the kept part. Returns how many had no partner.

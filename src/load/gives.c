@@ -110,6 +110,7 @@ static void gather_call(struct gathering *gathering, const struct event *event, 
 	case CALL_READ_LOCK:
 	case CALL_SEMAPHORE:
 	case CALL_FUTEX:
+	case CALL_JVM:
 		watch(gathering, event->object, event);
 		break;
 	case CALL_BARRIER:

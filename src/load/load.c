@@ -72,6 +72,7 @@ static void complete(struct draft *draft)
 	settle_exits(draft);
 	progress_announce(activity, 0.3);
 	find_wakers(draft);
+	name_java_pauses(model);
 	progress_announce(activity, 0.6);
 	if (model->origin.format)
 		follow_flows(draft);
@@ -106,8 +107,10 @@ struct error *load_file(struct model *model, FILE *file, const char *name, const
 		error = error_with_remedy(error_create("--from and --to need a timeline, which %s (%s) lacks", name,
 						       model->origin.format),
 					  "leave them out");
-	if (!error)
+	if (!error) {
+		settle_java(&draft);
 		settle_lives(&draft);
+	}
 	if (!error && !has_threads)
 		error = error_with_remedy(error_create("%s holds no thread", name),
 					  "record again, and let the program start");

@@ -204,6 +204,10 @@ static void read_thread_record(struct reading *reading, const struct record *rec
 		vec_push(&draft->clocks, (struct clock_reading){ time_ns, record->clock.cpu_ns, record->clock.blocks });
 		break;
 	case RECORD_SAMPLE:
+		// The kernel cannot see Java's frames. The agent's samples have weights.
+		if (draft->java_name && time_ns > draft->java_from_ns && !record->sample.weight_ns &&
+		    model->sampler == SAMPLER_PERF)
+			break;
 		vec_push(&thread->samples, (struct sample){ time_ns, (uint32_t)record->sample.stack,
 							    (float)(record->sample.weight_ns ? record->sample.weight_ns
 											     : model->period_ns) });
@@ -229,7 +233,8 @@ static void read_thread_record(struct reading *reading, const struct record *rec
 		__attribute__((fallthrough));
 	default:
 		thread->has_runtime = true;
-		if (read_message_record(reading->draft, record, reading->last_number))
+		if (read_message_record(reading->draft, record, reading->last_number) ||
+		    read_java_record(reading->draft, record, thread))
 			break;
 		vec_push(&thread->events, is_task_record(record) ? read_task_step(&reading->draft->tasks, record)
 								 : event_of(thread, record, peer));

@@ -232,6 +232,9 @@ static void find_waker(struct search *search, const struct waking *waking)
 	} else if (resume->call == CALL_FUTEX) {
 		if (!wake_by_edge(search, waking, first_give(search, waking, resume->object)))
 			block->cause = CAUSE_UNEXPLAINED;
+	} else if (resume->call == CALL_JVM) {
+		if (resume->object)
+			wake_by_edge(search, waking, first_give(search, waking, resume->object));
 	} else if (waits_for_thread(resume)) {
 		wake_from_thread(search, waking);
 	} else if (resume->call == CALL_SIGNAL) {

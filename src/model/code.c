@@ -1,6 +1,7 @@
 #include "model/code.h"
 
 #include "base/memory.h"
+#include "format/records.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -32,6 +33,11 @@ const char *path_leaf(const char *path)
 	return slash ? slash + 1 : path;
 }
 
+bool module_is_java(const struct module *module)
+{
+	return strcmp(module->path, JAVA_MODULE) == 0 || strcmp(module->path, JDK_MODULE) == 0;
+}
+
 static bool matches_any(const char *text, const char *const *patterns, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
@@ -46,6 +52,7 @@ uint32_t code_add_module(struct code *code, const char *path, bool is_program)
 		"libc.so*",     "libc-2*",      "libm.so*",     "libm-2*", "libmvec*",      "libpthread*", "libdl[.-]*",
 		"librt[.-]*",   "ld-*",         "libstdc++*",   "libc++*", "libgcc_s*",     "libstd-*",    "libtaut-*",
 		"lib[atl]san*", "libjemalloc*", "libtcmalloc*", "*vdso*",  "libtbbmalloc*",
+		"\\[JDK]", "libjvm.so", "libjli.so", "libjava.so", "libnio.so", "libnet.so", "libjimage.so", "libzip.so",
 	};
 	static const char *const task_runtimes[] = { "libgomp[.-]*", "libomp[.5-]*", "libiomp5*", "libtbb[._-]*" };
 	const char *stored = string_set_intern(&code->texts, path);

@@ -97,5 +97,8 @@ static inline uint32_t stack_owner(const struct code *code, uint32_t stack)
 	return code->stacks.items[stack].owner ? code->stacks.items[stack].owner : stack;
 }
 
+// Whether it holds Java's frames.
+bool module_is_java(const struct module *module);
+
 // The part after the last slash.
 const char *path_leaf(const char *path);

@@ -43,6 +43,7 @@ void model_deinit(struct model *model)
 	vec_deinit(&model->threads);
 	vec_deinit(&model->objects);
 	vec_deinit(&model->edges);
+	vec_deinit(&model->collections);
 	vec_deinit(&model->classes);
 	vec_deinit(&model->votes);
 	vec_deinit(&model->contexts);

@@ -130,6 +130,8 @@ struct thread {
 	const char *name;
 	uint32_t entry;   // The stack of its start routine alone, or 0.
 	bool has_runtime; // Its calls were seen.
+	bool runs_java;
+	bool is_housekeeping; // A JVM's own, which only takes cores.
 	bool is_cut_off;  // It ended only because its process or the recording did.
 	int64_t from_ns, to_ns;
 	int64_t state_ns[STATE_COUNT], unexplained_ns;
@@ -190,6 +192,12 @@ struct context {
 	uint32_t outer, object;
 };
 
+// A pause in which the garbage collector has stopped a JVM's Java threads.
+struct collection {
+	int64_t from_ns, to_ns;
+	int32_t pid;
+};
+
 // What else went on, on the run's CPUs.
 struct interference {
 	int64_t stolen_ns, others_ns, throttled_ns, recorder_ns;
@@ -211,6 +219,7 @@ struct model {
 	VEC(struct thread) threads;
 	VEC(struct object) objects;
 	VEC(struct edge) edges;
+	VEC(struct collection) collections; // In time order.
 	VEC(struct work_class) classes;
 	VEC(struct vote) votes;
 	VEC(struct context) contexts;

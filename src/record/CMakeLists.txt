@@ -1,2 +1,2 @@
 taut_layer(record taut_symbols taut_preload taut_unwind taut_format taut_base)
-add_dependencies(taut_record taut_runtime taut_mpi)
+add_dependencies(taut_record taut_runtime taut_mpi taut_jvm)

@@ -84,7 +84,7 @@ static void read_sample(const struct perf_rings *rings, struct tracker *tracker,
 {
 	struct cursor *body = &event->body;
 	uint64_t abi = cursor_u64(body);
-	if (abi == PERF_SAMPLE_REGS_ABI_NONE)
+	if (abi == PERF_SAMPLE_REGS_ABI_NONE || (!event->counter && tracker_runs_java(tracker, thread)))
 		return;
 	uint64_t words[64];
 	for (int i = 0, count = __builtin_popcountll(unwind_perf_mask(UNWIND_HOST)); i < count; i++)

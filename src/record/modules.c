@@ -31,6 +31,7 @@ void modules_deinit(struct modules *modules)
 		free(module);
 	}
 	vec_deinit(&modules->all);
+	vec_deinit(&modules->generated);
 	map_deinit(&modules->by_file);
 	map_deinit(&modules->frame_ids);
 }
@@ -220,6 +221,29 @@ uint32_t modules_frame(struct modules *modules, struct module *module, uint64_t 
 	return id;
 }
 
+static struct module *find_generated(struct modules *modules, const char *path)
+{
+	vec_each(module, &modules->generated)
+		if (strcmp((*module)->path, path) == 0)
+			return *module;
+	struct module *module = create_module(path, NULL);
+	module->is_generated = true;
+	module->is_program = strcmp(path, JDK_MODULE) != 0;
+	vec_push(&modules->all, module);
+	vec_push(&modules->generated, module);
+	module->number = (uint32_t)modules->all.count;
+	return module;
+}
+
+uint32_t modules_named_frame(struct modules *modules, const char *path, uint64_t address, struct record_symbol symbol)
+{
+	struct record_frame frame = { .module = modules_id(modules, find_generated(modules, path)), .address = address };
+	symbol.frame = frame.id = map_number(&modules->frame_ids, UINT64_MAX, modules->frame_ids.count);
+	sink_put(&modules->sink, &(struct record){ .kind = RECORD_FRAME, .frame = frame });
+	sink_put(&modules->sink, &(struct record){ .kind = RECORD_SYMBOL, .symbol = symbol });
+	return (uint32_t)frame.id;
+}
+
 void modules_add_variable(struct modules *modules, const struct record_object *object)
 {
 	vec_each(module, &modules->all)
@@ -262,7 +286,7 @@ static void name_module(void *context, size_t index)
 			.put = put_name,
 			.context = job,
 		});
-	} else if (module->id) {
+	} else if (module->id && !module->is_generated) {
 		const char *advice = "keep the file readable and unchanged while it is recorded";
 		put_name(job,
 			 &(struct record){ .kind = RECORD_NAMING, .naming = { module->id, NAMING_MISSING, advice } });

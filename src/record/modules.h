@@ -16,6 +16,7 @@ struct module {
 	uint32_t number; // From 1, in the order in which they were mapped.
 	uint32_t id;     // Given when the trace first mentions the module.
 	bool is_program, is_runtime;
+	bool is_generated; // No file: its frames are named as they are defined.
 	VEC(struct symbols_address) frames, variables;
 };
 
@@ -24,6 +25,7 @@ struct modules {
 	VEC(struct module *) all;
 	struct map by_file; // (hash of the path and the inode, time of last change) to the index in `all`, plus one.
 	uint32_t defined_count;
+	VEC(struct module *) generated;
 	struct map frame_ids; // By module and address.
 };
 
@@ -49,6 +51,8 @@ void modules_mark_program(struct modules *modules, struct module *module);
 // hint.
 uint32_t modules_id(struct modules *modules, struct module *module);
 uint32_t modules_frame(struct modules *modules, struct module *module, uint64_t elf_address, bool is_caller);
+
+uint32_t modules_named_frame(struct modules *modules, const char *path, uint64_t address, struct record_symbol symbol);
 
 // Asks for the object to be named after the variable at its address.
 void modules_add_variable(struct modules *modules, const struct record_object *object);

@@ -26,6 +26,10 @@ bool tracker_is_live(struct tracker *tracker, int32_t tid);
 // The first thread that `parent` made at or after that time, or 0. For threads whose ids are another namespace's.
 uint32_t tracker_child(struct tracker *tracker, uint32_t parent, int64_t time_ns);
 
+// The JVM's agent samples the thread from now on, so the kernel's samples of it are not worth unwinding.
+void tracker_mark_java(struct tracker *tracker, uint32_t thread);
+bool tracker_runs_java(const struct tracker *tracker, uint32_t thread);
+
 // A number for the thread's address space at that time. Each fork and each exec makes a new one.
 uint32_t tracker_space(struct tracker *tracker, uint32_t thread, int64_t time_ns);
 
@@ -62,6 +66,12 @@ struct unwound tracker_unwind(struct tracker *tracker, const struct stack_copy *
 
 // The stack of one frame whose callers are unknown.
 uint32_t tracker_cut_stack(struct tracker *tracker, uint32_t frame);
+
+// The stack of frames that were not unwound, innermost first.
+uint32_t tracker_stack(struct tracker *tracker, const uint32_t *frames, size_t count, bool is_whole);
+
+// Defines a new frame whose name is known already, in a module that is no file.
+uint32_t tracker_named_frame(struct tracker *tracker, const char *module, uint64_t address, struct record_symbol symbol);
 
 // Where a variable lives. Memory that processes share has one `file` and `offset` in all of them.
 struct tracker_place {

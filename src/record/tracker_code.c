@@ -200,6 +200,20 @@ uint32_t tracker_cut_stack(struct tracker *tracker, uint32_t frame)
 	return stacks_intern(&tracker->stacks, &(struct stack_frame){ .frame = frame }, frame != 0, false);
 }
 
+uint32_t tracker_stack(struct tracker *tracker, const uint32_t *frames, size_t count, bool is_whole)
+{
+	struct stack_frame entries[STACKS_MAX_FRAMES];
+	count = MIN(count, STACKS_MAX_FRAMES);
+	for (size_t i = 0; i < count; i++)
+		entries[i] = (struct stack_frame){ .frame = frames[i] };
+	return stacks_intern(&tracker->stacks, entries, count, is_whole);
+}
+
+uint32_t tracker_named_frame(struct tracker *tracker, const char *module, uint64_t address, struct record_symbol symbol)
+{
+	return modules_named_frame(&tracker->modules, module, address, symbol);
+}
+
 struct tracker_place tracker_place(struct tracker *tracker, uint32_t space, uint64_t live_address)
 {
 	const struct space *known = tracker_find_space(tracker, space);

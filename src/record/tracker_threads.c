@@ -13,7 +13,7 @@ struct thread {
 	int32_t pid, tid;
 	int64_t start_ns, on_since_ns;
 	int64_t clock_ns; // Under the timer sampler, its time on a core so far.
-	bool has_switched, is_on, has_exited, has_vanished;
+	bool has_switched, is_on, has_exited, has_vanished, runs_java;
 	char name[16];
 };
 
@@ -31,6 +31,19 @@ static struct thread *find_live(const struct tracker *tracker, int32_t tid)
 {
 	struct thread *thread = find_thread(tracker, map_get(&tracker->by_tid, tid, 0));
 	return thread && !thread->has_exited ? thread : NULL;
+}
+
+void tracker_mark_java(struct tracker *tracker, uint32_t thread)
+{
+	struct thread *known = find_thread(tracker, thread);
+	if (known)
+		known->runs_java = true;
+}
+
+bool tracker_runs_java(const struct tracker *tracker, uint32_t thread)
+{
+	const struct thread *known = find_thread(tracker, thread);
+	return known && known->runs_java;
 }
 
 struct tracker *tracker_create(struct sink sink, int64_t origin_ns)

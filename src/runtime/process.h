@@ -15,6 +15,7 @@ struct process {
 	volatile uint32_t *generation;
 	bool is_recording;
 	bool is_live;      // Under `taut causal`: see live/live.h.
+	bool has_jvm;      // The agent is at work in it.
 	bool is_sandboxed; // A system call of our own might kill the program.
 	struct shared_memory *shared;
 	struct shared_settings settings; // A private copy.

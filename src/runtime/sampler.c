@@ -1,6 +1,7 @@
 #include "runtime/sampler.h"
 
 #include "runtime/budget.h"
+#include "runtime/jvm/binding.h"
 #include "runtime/live/live.h"
 #include "runtime/stacks.h"
 #include "runtime/system_call.h"
@@ -113,9 +114,14 @@ static void on_signal(int number, siginfo_t *info, void *context)
 	atomic_signal_fence(memory_order_seq_cst);
 	int64_t cpu_ns = record_clock(thread);
 	struct event event = { .kind = EVENT_SAMPLE, .object = (uint64_t)(cpu_ns - thread->timer.sampled_ns) };
-	event.detail = process.settings.fragment_bytes && thread->timer.sample_count++ % ANCHOR_EVERY == 0;
-	event.site = stack_record_interrupted(thread, context, event.detail ? 0 : process.settings.fragment_bytes);
-	events_add(thread, event, NULL, 0);
+	if (thread->runs_java) {
+		jvm_record_sample(thread, context, event);
+	} else {
+		event.detail = process.settings.fragment_bytes && thread->timer.sample_count++ % ANCHOR_EVERY == 0;
+		event.site =
+			stack_record_interrupted(thread, context, event.detail ? 0 : process.settings.fragment_bytes);
+		events_add(thread, event, NULL, 0);
+	}
 	thread->timer.sampled_ns = cpu_ns;
 	thread_leave(thread);
 }
@@ -182,9 +188,9 @@ void sampler_pause(struct thread *thread)
 
 void sampler_init(struct thread *thread)
 {
-	if (!sampler_has_timers())
+	if (!sampler_is_wanted() && !process.is_live && !thread->runs_java)
 		return;
-	if (sampler_is_wanted())
+	if (sampler_is_wanted() || thread->runs_java)
 		thread->timer.sampled_ns = record_clock(thread);
 	if (!thread->timer.signal_stack) { // A forked child has its parent's.
 		stack_t current = { 0 };

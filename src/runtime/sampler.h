@@ -15,10 +15,10 @@ static inline bool sampler_is_wanted(void)
 	return process.settings.sample_period_ns > 0;
 }
 
-// Live experiments use the timers and their signal too.
+// Live experiments and Java threads use the timers and their signal too.
 static inline bool sampler_has_timers(void)
 {
-	return sampler_is_wanted() || process.is_live;
+	return sampler_is_wanted() || process.is_live || process.has_jvm;
 }
 
 // Installs the handler. glibc replaces it when it first makes a thread, so call this again after that.

@@ -1,6 +1,7 @@
 #include "runtime/stacks.h"
 
 #include "runtime/budget.h"
+#include "runtime/jvm/binding.h"
 #include "runtime/mappings.h"
 #include "runtime/registers.h"
 
@@ -81,6 +82,13 @@ static uint32_t find_shape(struct thread *thread, uint64_t site, uintptr_t start
 __attribute__((noinline)) uint32_t stack_record_here(struct thread *thread, uint64_t site, uint64_t now,
 						     bool *has_copied)
 {
+	if (site & JVM_MARK)
+		return 0;
+	if (thread->runs_java && !thread->is_vfork_child) {
+		mappings_record_new(thread, site);
+		*has_copied = jvm_offer_stack(thread, now);
+		return 0;
+	}
 	struct event_registers registers;
 	uint64_t pc = registers_save(&registers);
 	uintptr_t start = registers.values[DWARF_STACK_POINTER]; // NOLINT(clang-analyzer-core.uninitialized.Assign)

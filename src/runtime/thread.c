@@ -117,7 +117,7 @@ static void adopt(struct thread *thread)
 		sections_deinit(thread);
 		thread->section_count = 0;
 		thread->repeat = (struct repeat){ 0 };
-		thread->timer.exists = thread->is_vfork_child = false;
+		thread->timer.exists = thread->is_vfork_child = thread->runs_java = false;
 	}
 	thread_begin(thread, &parent, 0);
 }

@@ -62,6 +62,7 @@ struct thread {
 	size_t left_room_bytes;
 	uint8_t destructor_rounds;
 	bool had_portable_shape; // At its last wait.
+	bool runs_java;
 	bool is_vfork_child;     // It is using its parent's memory, this structure included.
 };
 

@@ -36,6 +36,9 @@ struct unwound copies_unwind_sample(struct event_reader *reader, struct writer *
 				    int64_t time_ns)
 {
 	struct tracker *tracker = reader->tracker;
+	struct unwound unwound;
+	if (jvm_take_stack(reader, writer, &writer->java.sample, event->site, &unwound))
+		return unwound;
 	if (!writer->registers.known || writer->registers.pc != event->site)
 		return (struct unwound){ .stack = tracker_cut_stack(
 						 tracker, tracker_frame(tracker, writer->image->space, event->site)) };
@@ -44,7 +47,7 @@ struct unwound copies_unwind_sample(struct event_reader *reader, struct writer *
 		tracker_put(tracker, &(struct record){ RECORD_ANCHOR, writer->thread, time_ns,
 						       .anchor = { anchor.stack, anchor.base } });
 	}
-	struct unwound unwound = unwind(reader, writer, time_ns, USE_SAMPLE);
+	unwound = unwind(reader, writer, time_ns, USE_SAMPLE);
 	writer->registers.known = 0;
 	return unwound;
 }
@@ -121,6 +124,8 @@ struct unwound copies_unwind_wait(struct event_reader *reader, struct writer *wr
 				  uint32_t shape_stack)
 {
 	struct unwound unwound = { .stack = shape_stack <= reader->highest_stack ? shape_stack : 0 };
+	if (jvm_take_stack(reader, writer, &writer->java.wait, site - 1, &unwound))
+		return unwound;
 	if (writer->registers.known)
 		unwound = unwind(reader, writer, writer->last_ns, USE_WAIT);
 	writer->registers.known = 0;

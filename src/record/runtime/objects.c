@@ -55,6 +55,8 @@ uint32_t objects_label(struct event_reader *reader, const char *name)
 
 uint32_t objects_site(struct event_reader *reader, struct writer *writer, uint64_t return_address)
 {
+	if (return_address & JVM_MARK)
+		return jvm_frame(reader, writer, return_address);
 	return return_address ? tracker_frame(reader->tracker, writer->image->space, return_address - 1) : 0;
 }
 

@@ -65,6 +65,12 @@ void event_reader_note(struct event_reader *reader, struct tracker *tracker, enu
 		[NOTE_DOACROSS] =
 			"a loop has dependences between its iterations (ordered with depend or doacross), which "
 			"are not recorded: its parallelism is overstated, and its waits look like work",
+		[NOTE_OLD_JVM] = " is a version of Java before 17, so it has native frames only, and the JVM's locks in "
+				 "place of the program's; run the program on OpenJDK 17 or later",
+		[NOTE_OTHER_JVM] = "the JVM is not OpenJDK's HotSpot, so it has native frames only, and its own locks in "
+				   "place of the program's; run the program on OpenJDK 17 or later",
+		[NOTE_NO_AGENT] = "Java has native frames only, because libtaut-jvm.so is missing or has `=` in its "
+				  "path; install a JDK, 17 or later (default-jdk-headless), and build taut again",
 	};
 	size_t count = reader->notes.texts.count;
 	if ((unsigned)note >= NOTE_COUNT || count >= MAX_NOTES)
@@ -237,6 +243,9 @@ static void handle(struct event_reader *reader, struct writer *writer, const str
 	case EVENT_BEGIN:
 		writer->last_ns = time_ns;
 		threads_begin(reader, writer, event);
+		break;
+	case EVENT_JVM:
+		jvm_handle(reader, writer, event, time_ns);
 		break;
 	case EVENT_OPERATION:
 		messages_add(reader, writer);

@@ -3,6 +3,7 @@
 
 #include "base/string_set.h"
 #include "format/routines.h"
+#include "record/methods.h"
 #include "record/runtime/reader.h"
 
 enum {
@@ -16,6 +17,7 @@ struct image {
 	struct map objects;     // (address, kind) to the object, for memory that is its own.
 	struct map pthreads;    // pthread_t to thread.
 	struct map early_names; // pthread_t to one more than an index into the labels.
+	struct methods methods;
 };
 
 struct open_wait {
@@ -23,6 +25,12 @@ struct open_wait {
 	int64_t time_ns;
 	struct record_wait record;
 	uint64_t pthread;
+};
+
+// One that the JVM's agent has given for the next sample or wait.
+struct java_stack {
+	u32_vec frames;
+	bool is_pending, is_whole;
 };
 
 struct writer {
@@ -47,6 +55,11 @@ struct writer {
 
 	VEC(uint8_t) stack_bytes;
 	struct unwind_registers registers; // `known` is 0 unless a whole copy is waiting to be used.
+
+	struct {
+		uint32_t class; // The one whose methods are being described.
+		struct java_stack sample, wait;
+	} java;
 };
 
 struct chunk_state {
@@ -98,6 +111,8 @@ struct event_reader {
 		struct event_wait wait;
 		struct event_descriptor descriptor;
 		struct event_fork fork;
+		struct jvm_line lines[JVM_MAX_LINES];
+		uint64_t sites[EVENT_MAX_PAYLOAD_BYTES / sizeof(uint64_t)];
 		uint64_t word;
 	} payload;
 };
@@ -165,6 +180,13 @@ struct unwound copies_unwind_sample(struct event_reader *reader, struct writer *
 				    int64_t time_ns);
 struct unwound copies_unwind_wait(struct event_reader *reader, struct writer *writer, uint64_t site,
 				  uint32_t shape_stack);
+
+// jvm.c.
+void jvm_handle(struct event_reader *reader, struct writer *writer, const struct event *event, int64_t time_ns);
+uint32_t jvm_frame(struct event_reader *reader, struct writer *writer, uint64_t site);
+// False unless the stack is pending. If `address` is in a file's code, that is its innermost frame.
+bool jvm_take_stack(struct event_reader *reader, struct writer *writer, struct java_stack *stack, uint64_t address,
+		    struct unwound *unwound);
 
 // tasks.c.
 void tasks_handle(struct event_reader *reader, struct writer *writer, const struct event *event, int64_t time_ns);

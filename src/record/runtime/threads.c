@@ -261,6 +261,7 @@ void writer_destroy(struct event_reader *reader, struct writer *writer)
 		map_deinit(&image->objects);
 		map_deinit(&image->pthreads);
 		map_deinit(&image->early_names);
+		methods_deinit(&image->methods);
 		free(image);
 	}
 	map_set(&reader->writers_by_number, writer->number, 0, 0);
@@ -268,6 +269,8 @@ void writer_destroy(struct event_reader *reader, struct writer *writer)
 		map_set(&reader->begun, writer->thread, 0, 0);
 	vec_deinit(&writer->chunks);
 	vec_deinit(&writer->stack_bytes);
+	vec_deinit(&writer->java.sample.frames);
+	vec_deinit(&writer->java.wait.frames);
 	free(writer);
 }
 

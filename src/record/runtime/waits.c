@@ -66,7 +66,8 @@ void waits_begin(struct event_reader *reader, struct writer *writer, const struc
 static uint32_t joined_thread(struct writer *writer, const struct open_wait *wait)
 {
 	uint32_t holder = map_get(&writer->image->pthreads, wait->pthread, 0);
-	if (!wait->record.peer || wait->record.peer == holder)
+	// A Java thread may be joined many times.
+	if (!(wait->pthread & JVM_MARK) && (!wait->record.peer || wait->record.peer == holder))
 		map_set(&writer->image->pthreads, wait->pthread, 0, 0);
 	return wait->record.peer ?: holder;
 }

@@ -1,0 +1,52 @@
+// What the JVM's agent writes into the shared memory. Its locks and waits are events like any other, whose sites and
+// objects are made here.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+	JVM_MAX_FRAMES = 496, // A stack with this many is cut.
+	JVM_MAX_LINES = 720,  // Of a method.
+};
+
+// What the members of an EVENT_JVM hold.
+enum jvm_detail {
+	JVM_CLASS,        // number: whether the boot loader's; its name, a zero byte and its source file.
+	JVM_METHOD,       // Of the writer's last class. object: its id; `number` lines, its name, zero, its descriptor.
+	JVM_SAMPLE_STACK, // Sites, innermost first, for the writer's next sample.
+	JVM_WAIT_STACK,   // The same for its next wait.
+	JVM_THREAD,       // The writer runs the program's Java code. object: the key of its Thread; its name.
+	JVM_OBJECT,       // object: a key; number: enum object_kind; its name.
+	JVM_COLLECTION,   // A collection's pause ends. object: the ticks of its beginning.
+};
+
+struct jvm_line {
+	uint16_t index, number; // The line begins at this bytecode.
+};
+
+// No address of a program has this bit. Sites in Java and the keys of Java objects do.
+#define JVM_MARK (UINT64_C(1) << 63)
+
+// In place of a bytecode's index, in a site without a method.
+enum jvm_place {
+	JVM_PLACE_UNKNOWN,
+	JVM_PLACE_SAFEPOINT,
+	JVM_PLACE_INSIDE,
+};
+
+// `method` is a jmethodID, which is the address of a word.
+static inline uint64_t jvm_site(uint64_t method, int64_t index)
+{
+	return JVM_MARK | method >> 3 << 16 | (index > 0 ? (uint16_t)index : 0);
+}
+
+static inline uint64_t jvm_site_method(uint64_t site)
+{
+	return (site & ~JVM_MARK) >> 16 << 3;
+}
+
+static inline uint32_t jvm_site_index(uint64_t site)
+{
+	return (uint16_t)site;
+}
