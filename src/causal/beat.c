@@ -29,7 +29,19 @@ static const struct {
 	[CALL_BARRIER] = { "barrier", 0 },     [CALL_ACCEPT] = { "accept", 0.1 },
 	[CALL_JOIN] = { "join", 0.1 },         [CALL_CHILD] = { "wait for a child", 0.3 },
 	[CALL_UNKNOWN] = { "wake-up", 0.2 },   [CALL_LOCK] = { "lock", 0.4 },
+	[CALL_TEAM] = { "parallel work", 0 },
 };
+
+// The end of a root's wait for tasks, or of a barrier in a parallel region.
+static bool follows_team(const struct tasks *tasks, const struct event *event)
+{
+	const struct task *task = strand_task(tasks, event->value);
+	const struct strand *strand = &tasks->strands.items[event->value];
+	if (task->is_root || task->kind != TASK_SHARE || strand->need_count != 1)
+		return task->is_root && strand->team;
+	return !tasks->strands.items[tasks->needs.items[strand->first_need]].task &&
+	       event->stack != tasks->sites.items[task->site].stack;
+}
 
 // Its `count` is 0 for an event that is no beat.
 static struct beat beat_of(const struct model *model, const struct thread *thread, const struct event *event)
@@ -38,10 +50,12 @@ static struct beat beat_of(const struct model *model, const struct thread *threa
 	enum object_kind kind = event_object(model, event)->kind;
 	if (event->kind == EVENT_BATCH)
 		beat.count = beat.units = (double)thread->details.items[event->value].batch.count;
+	else if (event->kind == EVENT_STRAND && follows_team(&model->tasks, event))
+		beat.call = CALL_TEAM;
 	else if (event->kind == EVENT_WAKE && kind != OBJECT_FUTEX)
 		beat.call = CALL_UNKNOWN;
 	else if (event->kind == EVENT_RESUME && event->status == STATUS_OK && !(event->flags & EVENT_UNFINISHED) &&
-		 event->call != CALL_UNKNOWN && kind != OBJECT_TIMER)
+		 event->call != CALL_UNKNOWN && !is_task_call(event->call) && kind != OBJECT_TIMER)
 		beat.call = event->call == CALL_READ_LOCK ? CALL_LOCK : (enum call)event->call;
 	else if (event->kind != EVENT_ACQUIRE || !object_is_lock(event_object(model, event)))
 		beat.count = 0;

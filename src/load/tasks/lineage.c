@@ -124,21 +124,43 @@ static uint32_t fold(struct code *code, uint32_t stack)
 	return folded;
 }
 
+// GCC names the body of a construct after the function around it. Returns 0 for any other function.
+static uint32_t function_around(struct code *code, uint32_t body)
+{
+	struct function around = code->functions.items[body];
+	const char *suffix = strstr(around.name, "._omp_fn.");
+	if (!suffix)
+		return 0;
+	around.name = string_set_format(&code->texts, "%.*s", (int)(suffix - around.name), around.name);
+	return code_function(code, around);
+}
+
+// A function that ends in a construct may jump to the runtime, and so be gone from the stack.
+static uint32_t with_tail_caller(struct code *code, uint32_t origin, uint32_t function)
+{
+	struct frame first = *stack_frame(code, outermost_of(code, function)), last = *stack_frame(code, origin);
+	first.function = function_around(code, first.function);
+	bool is_there = first.function == (function_around(code, last.function) ?: last.function) ||
+			(first.line && first.file == last.file && first.line == last.line);
+	return first.function && !is_there ? code_stack(code, origin, code_frame(code, first), false) : origin;
+}
+
 uint32_t lineage_origin(struct lineage *lineage, uint32_t origin, uint32_t body, uint32_t stack, uint32_t function)
 {
 	if (!stack)
 		return origin;
 	struct code *code = &lineage->model->code;
 	stack = whole_stack(lineage, stack, function);
-	uint32_t found = (uint32_t)map_get(&lineage->origins, map_pair(origin, body), stack);
+	uint32_t found = (uint32_t)map_get(&lineage->origins, map_pair(origin, body), map_pair(stack, function));
 	if (!found) {
-		found = fold(code, lineage_graft(lineage, origin, body, stack));
-		map_set(&lineage->origins, map_pair(origin, body), stack, found);
+		found = stack_owner(code, lineage_graft(lineage, origin, body, stack));
+		found = fold(code, with_tail_caller(code, found, function));
+		map_set(&lineage->origins, map_pair(origin, body), map_pair(stack, function), found);
 	}
 	return found;
 }
 
-// GCC gives the line of a construct to the first instruction of its body, and names that after the function around it.
+// GCC gives the line of a construct to the first instruction of its body.
 static uint32_t frame_of_site(struct code *code, uint32_t origin, uint32_t function)
 {
 	struct frame frame = *stack_frame(code, origin);
@@ -147,12 +169,7 @@ static uint32_t frame_of_site(struct code *code, uint32_t origin, uint32_t funct
 		frame.file = first->file;
 		frame.line = first->line;
 	}
-	struct function around = code->functions.items[frame.function];
-	const char *suffix = strstr(around.name, "._omp_fn.");
-	if (suffix) {
-		around.name = string_set_format(&code->texts, "%.*s", (int)(suffix - around.name), around.name);
-		frame.function = code_function(code, around);
-	}
+	frame.function = function_around(code, frame.function) ?: frame.function;
 	frame.is_spinning = frame.is_atomic = false;
 	return code_frame(code, frame);
 }

@@ -76,6 +76,7 @@ void segment_sample(struct thread *thread, struct live_trial *trial, uint64_t no
 			       spins ? ran_ticks : (live_delay_ticks(trial, now) - thread->live.paid_ticks) / 2);
 	segment->was_spinning = spins;
 	live_places places = board()->plan.code_places && !spins ? places_interrupted(thread, context) : 0;
+	places &= ~thread->live.inside; // A task that was forked in the target has earned all its time already.
 	if ((places | thread->live.inside) & trial->place)
 		points_weigh(trial, period_ticks(thread));
 	if (segment->sample_count >= OWN_SAMPLES) {

@@ -1,6 +1,7 @@
 #include "runtime/tasks/tasks.h"
 
 #include "runtime/live/live.h"
+#include "runtime/live/points.h"
 #include "runtime/sampler.h"
 #include "runtime/sections.h"
 #include "runtime/stacks.h"
@@ -174,6 +175,7 @@ uint64_t tasks_fork(struct fork fork)
 	is_counted = is_counted || (!fork.is_needed && !thrift_allows(tasks, now));
 	if (is_counted && tasks_are(TASK_HAS_COUNTED))
 		return 0;
+	unsigned outer_state = tasks->state & TASK_INHERITED;
 	if (fork.kind != TASK_REGION && fork.kind != TASK_GROUP)
 		tasks->state |= TASK_HAS_CHILDREN | (is_counted ? TASK_HAS_COUNTED : 0);
 	if (is_counted)
@@ -186,6 +188,8 @@ uint64_t tasks_fork(struct fork fork)
 			  (UINT64_C(1) << ID_BITS);
 	if (process.is_live)
 		live_fork_task(fork.id, fork.site);
+	if (process.is_live && !outer_state && fork.is_needed)
+		points_count_call(CALL_TEAM, fork.site, 1);
 	struct thread *thread = enter();
 	if (!thread)
 		return 0;
@@ -301,6 +305,8 @@ void tasks_sync(enum sync what, uint64_t group, uint64_t site)
 	tasks->state = (tasks->state & ~TASK_HAS_COUNTED) | TASK_IS_SYNCING;
 	if (process.is_live)
 		tell_idleness(true, what == SYNC_BARRIER ? CALL_BARRIER : CALL_TASKS, tasks->region, site);
+	if (process.is_live && site && (what == SYNC_BARRIER || !tasks_are(TASK_INHERITED)))
+		points_count_call(CALL_TEAM, site, 1);
 	struct thread *thread = tasks_are(TASK_IS_FORKED) ? enter() : enter_at_edge();
 	if (!thread)
 		return;
