@@ -35,10 +35,10 @@ add_subdirectory(packaging)
 add_custom_target(check_layers ALL VERBATIM COMMAND ${CMAKE_COMMAND} "-DLAYERS=${TAUT_LAYERS}"
 	-DSOURCES=${PROJECT_SOURCE_DIR}/src -P ${PROJECT_SOURCE_DIR}/cmake/check_layers.cmake)
 
+add_subdirectory(bench/analysis) # The viewer's tests use it with a build that has no others.
 if(TAUT_TESTS)
 	enable_testing()
 	add_subdirectory(tests)
-	add_subdirectory(bench/analysis)
 	add_subdirectory(bench/format)
 	add_subdirectory(bench/symbols)
 endif()
