@@ -9,6 +9,9 @@ struct factors {
 	struct factors *rest; // Without the first of the change's spreads, and so on; NULL after the last.
 };
 
+// Nine in ten estimates lie within this many standard errors.
+#define RANGE_ERRORS 1.64
+
 struct factor_options {
 	// Moves every estimate of a target's share by this many standard errors of their total, towards a larger gain.
 	double sampling_errors;

@@ -7,11 +7,6 @@
 #include <math.h>
 #include <pthread.h>
 
-// Nine in ten estimates lie within this many standard errors.
-#define RANGE_ERRORS 1.64
-// This share of the inferred callers is taken to be wrong, however sure their inference was.
-#define LEAST_INFERENCE_DOUBT 0.05
-
 enum {
 	MAX_DOUBTED_POOLS = 8
 };

@@ -4,6 +4,7 @@
 
 #include "base/cursor.h"
 #include "base/duration.h"
+#include "format/shapes.h"
 #include "record/runtime/reader.h"
 #include "record/tracker_owner.h"
 
@@ -23,7 +24,8 @@ static inline void hostile_put(void *context, const struct record *record)
 	struct hostile_tally *tally = context;
 	tally->record_count++;
 	tally->wait_count += record->kind == RECORD_WAIT;
-	if (record->time_ns < 0 || record->time_ns > MAX_TIME_NS || (record->kind >= RECORD_START && !record->thread))
+	if (record->time_ns < 0 || record->time_ns > MAX_TIME_NS ||
+	    (record_shapes[record->kind].scope == SCOPE_THREAD && !record->thread))
 		abort();
 }
 

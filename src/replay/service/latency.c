@@ -7,8 +7,6 @@
 
 #include <math.h>
 
-// Nine in ten estimates lie within this many standard errors.
-#define RANGE_ERRORS 1.64
 // For what no simulation tries, as a share of each figure. Tails depend most on the scheduler and the machine.
 static const double margins[MEASURE_COUNT] = { 0.04, 0.06, 0.12, 0.25, 0.05, 0.02, 0.08 };
 
