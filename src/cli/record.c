@@ -27,6 +27,7 @@ static struct recording_options chosen = {
 	.output_path = DEFAULT_TRACE,
 	.period_ns = RECORDING_DEFAULT_PERIOD_NS,
 	.stack_bytes = RECORDING_DEFAULT_STACK_BYTES,
+	.accesses = { .shadow_bytes = (size_t)RECORDING_DEFAULT_SHADOW_MB << 20 },
 };
 static bool is_quiet, omits_runtime;
 static text_vec value_patterns;
@@ -71,6 +72,14 @@ static struct error *parse_stack_depth(const char *text, void *stack_depth)
 	int64_t number = 0;
 	struct error *error = parse_up_to(text, MAX_STACK_DEPTH, &number);
 	*(uint32_t *)stack_depth = (uint32_t)number;
+	return error;
+}
+
+static struct error *parse_shadow(const char *text, void *shadow_bytes)
+{
+	int64_t megabytes = 0;
+	struct error *error = parse_up_to(text, INT32_MAX, &megabytes);
+	*(size_t *)shadow_bytes = (size_t)megabytes << 20;
 	return error;
 }
 
@@ -134,6 +143,8 @@ const struct option_group record_options = OPTION_GROUP("Recording",
 	  parse_values, &value_patterns },
 	{ "counter", 0, "NAME", "also sample on a perf counter, such as page-faults, for `taut fold`", parse_counter,
 	  NULL },
+	{ "shadow", 0, "MB", "the most memory for tracing a program built with `taut cc --memory` (4096)", parse_shadow,
+	  &chosen.accesses.shadow_bytes },
 	{ "no-runtime", 0, NULL, "load nothing into the program: samples and switches only", option_flag,
 	  &omits_runtime });
 // clang-format on

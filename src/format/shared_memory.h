@@ -230,11 +230,13 @@ struct shared_settings {
 	uint32_t uses_counter;   // Otherwise ticks are nanoseconds of CLOCK_MONOTONIC.
 	uint32_t is_live;        // Experiments follow the recording.
 	uint32_t fragment_bytes; // How much of the stack a sample copies, unless it is an anchor; 0 for all.
+	uint32_t access_segment; // The id of the struct access_stream, plus one; or 0.
 };
 
 struct shared_memory {
 	struct shared_settings settings;
 	_Atomic uint32_t is_stopped;
+	_Atomic uint32_t cannot_stream; // A program built with --memory could not join the stream.
 	_Alignas(64) _Atomic uint32_t last_number; // For writers, images, namespaces and nameless descriptors.
 	_Atomic uint64_t lost_events;
 	_Alignas(64) _Atomic uint64_t claimed[CHUNK_WORDS]; // A bit for each chunk.

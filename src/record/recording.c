@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "format/shared_memory.h"
+#include "record/accesses/feed.h"
 #include "record/clock.h"
 #include "record/command_line.h"
 #include "record/journal.h"
@@ -41,6 +42,7 @@ struct recording {
 	struct journal journal;
 	struct perf_rings rings;      // None under the timer sampler.
 	struct runtime_feed *runtime; // May be NULL.
+	struct access_feed *accesses; // Likewise.
 	struct tracker *tracker;
 	struct values *values; // NULL unless they were asked for.
 	struct string_set remarks;
@@ -95,9 +97,13 @@ static struct error *prepare_runtime(struct recording *recording)
 		.is_live = recording->options.is_live,
 	};
 	struct error *error = runtime_feed_create(&options, &recording->runtime);
-	if (!error)
-		runtime_feed_costs(recording->runtime, &recording->run);
-	return error;
+	if (error)
+		return error;
+	runtime_feed_costs(recording->runtime, &recording->run);
+	recording->accesses = access_feed_create(&recording->options.accesses);
+	if (recording->accesses)
+		recording_memory(recording)->settings.access_segment = access_feed_segment(recording->accesses);
+	return NULL;
 }
 
 static void begin_trace(struct recording *recording)
@@ -246,6 +252,8 @@ static struct error *follow(struct recording *recording)
 		int64_t wake_ns = recording->drained_ns +
 				  MIN(recording->pause_ns, recording->values ? VALUES_PAUSE_NS : INT64_MAX);
 		sleep_until(recording, wake_ns < end_ns ? wake_ns : end_ns);
+		if (recording->accesses)
+			access_feed_attend(recording->accesses);
 		// First, so that a program that has ended is drained to its end.
 		program_check(&recording->program);
 		if (recording->program.has_ended)
@@ -299,9 +307,23 @@ static struct error *end_trace(struct recording *recording)
 	return journal_flush(&recording->journal);
 }
 
+static void finish_accesses(struct recording *recording)
+{
+	struct sink sink = journal_sink(&recording->journal);
+	if (recording->has_started && recording->accesses)
+		access_feed_finish(recording->accesses, &sink);
+	access_feed_destroy(recording->accesses);
+	if (recording->has_started && recording->runtime && recording_memory(recording)->cannot_stream)
+		sink_note(&sink,
+			  "a program's memory was not traced, since %zu MB of shared memory could not be mapped; raise "
+			  "`ulimit -v` or the sysctl kernel.shmmax",
+			  sizeof(struct access_stream) >> 20);
+}
+
 static void stop_feeds(struct recording *recording)
 {
 	perf_rings_deinit(&recording->rings);
+	finish_accesses(recording);
 	if (recording->runtime && recording->options.is_live) {
 		recording_memory(recording)->live.is_muted = true;
 		return;

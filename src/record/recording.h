@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "format/records.h"
+#include "record/accesses/options.h"
 #include "record/counters.h"
 
 #include <stddef.h>
@@ -12,6 +13,7 @@ enum {
 	RECORDING_DEFAULT_PERIOD_NS = 997000,
 	// The interrupt costs far more than the copy, and half of this cuts many stacks of interpreters.
 	RECORDING_DEFAULT_STACK_BYTES = 16384,
+	RECORDING_DEFAULT_SHADOW_MB = 4096,
 };
 
 struct recording_options {
@@ -28,6 +30,8 @@ struct recording_options {
 	size_t counter_count;
 	const char *const *value_patterns; // The functions whose variables are recorded.
 	size_t value_pattern_count;
+
+	struct access_options accesses; // For programs built with `taut cc --memory`.
 
 	int64_t delay_ns, duration_ns, last_ns; // 0 for none. The duration counts from the end of the delay.
 	bool waits_for_orphans;                 // Go on until the last descendant has ended, not just the command.

@@ -1,6 +1,7 @@
 #include "runtime/thread.h"
 
 #include "runtime/coz.h"
+#include "runtime/accesses/accesses.h"
 #include "runtime/live/live.h"
 #include "runtime/real.h"
 #include "runtime/sampler.h"
@@ -80,6 +81,9 @@ void thread_end(struct thread *thread, bool ends_process)
 	if (!thread->is_vfork_child) {
 		if (process.is_live)
 			live_end_thread(thread);
+		// Other libraries' destructors may still run in a process that ends.
+		if (!ends_process)
+			accesses_end_thread();
 		sections_flush(thread);
 		sampler_record_clock(thread);
 	}

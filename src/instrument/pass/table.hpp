@@ -1,0 +1,137 @@
+// A source file's table of sites, the calls that report on them, and the constructor that offers the table to the
+// runtime. Without the runtime each call goes to a function that does nothing.
+#pragma once
+
+#include "names.hpp"
+
+class SiteTable
+{
+      public:
+	explicit SiteTable(Module &subject) : module(subject), types(subject.getContext())
+	{
+		hook_type = FunctionType::get(types.getVoidTy(),
+					      { types.getInt64Ty(), types.getInt32Ty(), types.getInt64Ty() }, false);
+		Function *idle = Function::Create(hook_type, GlobalValue::InternalLinkage, "taut.idle", module);
+		ReturnInst::Create(module.getContext(), BasicBlock::Create(module.getContext(), "", idle));
+		SmallVector<Constant *> idlers(HOOK_COUNT, idle);
+		hooks = define(ConstantArray::get(ArrayType::get(idle->getType(), HOOK_COUNT), idlers), "taut.hooks");
+		base = define(types.getInt32(0), "taut.base");
+		text("");
+	}
+
+	uint32_t text(StringRef string)
+	{
+		auto [entry, is_new] = offsets.try_emplace(string, pool.size());
+		if (is_new)
+			pool.append(string.data(), string.size()).push_back('\0');
+		return entry->second;
+	}
+
+	// Returns its index plus one.
+	uint32_t add(const site_entry &entry)
+	{
+		entries.push_back(entry);
+		return entries.size();
+	}
+
+	void report(IRBuilder<> &builder, site_hook hook, Value *site, Value *address, Value *number)
+	{
+		Value *slot = builder.CreateConstGEP2_32(hooks->getValueType(), hooks, 0, hook);
+		Value *first = load(builder, builder.getInt32Ty(), base);
+		CallInst *call = builder.CreateCall(
+			hook_type, load(builder, hook_type->getPointerTo(), slot),
+			{ as_word(builder, address), builder.CreateAdd(first, site), as_word(builder, number) });
+		// The optimiser may then treat the program's own memory as it would without the calls.
+		call->addFnAttr(Attribute::NoUnwind);
+		if (hook != HOOK_STRING)
+			call->addFnAttr(Attribute::InaccessibleMemOnly);
+	}
+
+	void report(IRBuilder<> &builder, site_hook hook, uint32_t site, Value *address, Value *number)
+	{
+		report(builder, hook, builder.getInt32(site - 1), address, number);
+	}
+
+	static Value *as_word(IRBuilder<> &builder, Value *value)
+	{
+		if (!value)
+			return builder.getInt64(0);
+		return value->getType()->isPointerTy() ? builder.CreatePtrToInt(value, builder.getInt64Ty())
+						       : builder.CreateZExtOrTrunc(value, builder.getInt64Ty());
+	}
+
+	void finish(ArrayRef<GlobalVariable *> globals)
+	{
+		SmallVector<uint32_t> sites;
+		for (GlobalVariable *global : globals) {
+			const DIVariable *variable = variable_of(global);
+			sites.push_back(add({ SITE_GLOBAL, 0, 0, 0, variable->getLine(), 0, 0, 0,
+					      text(path_of(variable->getFile())), text(variable->getName()), 0 }));
+		}
+		Function *start = Function::Create(FunctionType::get(types.getVoidTy(), false),
+						   GlobalValue::InternalLinkage, "taut.start", module);
+		start->addFnAttr(Attribute::NoSanitizeCoverage);
+		IRBuilder<> builder(BasicBlock::Create(module.getContext(), "", start));
+		register_table(builder);
+		for (size_t i = 0; i < globals.size(); i++)
+			report(builder, HOOK_EVENT, sites[i], globals[i],
+			       builder.getInt64(module.getDataLayout().getTypeAllocSize(globals[i]->getValueType())));
+		builder.CreateRetVoid();
+		appendToGlobalCtors(module, start, 1);
+	}
+
+      private:
+	Module &module;
+	IRBuilder<> types;
+	FunctionType *hook_type;
+	GlobalVariable *hooks, *base;
+	std::vector<site_entry> entries;
+	std::string pool;
+	StringMap<uint32_t> offsets;
+
+	GlobalVariable *define(Constant *value, StringRef name)
+	{
+		return new GlobalVariable(module, value->getType(), false, GlobalValue::InternalLinkage, value, name);
+	}
+
+	// Only the constructor writes these, so they can stay in registers.
+	static Value *load(IRBuilder<> &builder, Type *type, Value *address)
+	{
+		LoadInst *value = builder.CreateLoad(type, address);
+		if (builder.GetInsertBlock()->getParent()->getName() != "taut.start")
+			value->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(builder.getContext(), {}));
+		return value;
+	}
+
+	// Looking the runtime up by name leaves nothing to link, and works in any kind of executable.
+	void register_table(IRBuilder<> &builder)
+	{
+		site_table header = { uint32_t(entries.size()), uint32_t(pool.size()) };
+		std::string bytes(reinterpret_cast<char *>(&header), sizeof header);
+		bytes.append(reinterpret_cast<char *>(entries.data()), entries.size() * sizeof(site_entry))
+			.append(pool);
+		GlobalVariable *table =
+			define(ConstantDataArray::getString(module.getContext(), bytes, false), "taut.sites");
+		table->setConstant(true);
+		table->setAlignment(Align(alignof(site_entry)));
+
+		PointerType *pointer = builder.getInt8PtrTy();
+		Value *found = builder.CreateCall(
+			module.getOrInsertFunction("dlsym", pointer, pointer, pointer),
+			{ Constant::getNullValue(pointer), builder.CreateGlobalStringPtr(SITES_REGISTRATION) });
+		Function *start = builder.GetInsertBlock()->getParent();
+		BasicBlock *absent = BasicBlock::Create(module.getContext(), "", start);
+		BasicBlock *present = BasicBlock::Create(module.getContext(), "", start);
+		builder.CreateCondBr(builder.CreateIsNull(found), absent, present);
+		builder.SetInsertPoint(absent);
+		builder.CreateCall(module.getOrInsertFunction("dlerror", pointer));
+		builder.CreateRetVoid();
+
+		builder.SetInsertPoint(present);
+		FunctionType *type = FunctionType::get(builder.getInt32Ty(), { pointer, pointer }, false);
+		builder.CreateStore(builder.CreateCall(type, builder.CreateBitCast(found, type->getPointerTo()),
+						       { builder.CreateBitCast(table, pointer),
+							 builder.CreateBitCast(hooks, pointer) }),
+				    base);
+	}
+};
