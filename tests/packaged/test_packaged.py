@@ -84,7 +84,7 @@ class Packaged(unittest.TestCase):
             self.assertEqual(self.complete("bash", "-c", script, "-", "taut", *words), expected)
 
     def test_zsh_completes(self):
-        script = ('_describe() { print -l ${${(P)2}%%:*} }; words=("$@"); CURRENT=$#; PREFIX=$words[-1]; '
+        script = ('_describe() { print -l -- ${${(P)2}%%:*} }; words=("$@"); CURRENT=$#; PREFIX=$words[-1]; '
                   '() { source "$SHARE/zsh/site-functions/_taut" }')
         self.assertIn("whatif", self.complete("zsh", "-fc", script, "-", "taut", "wha"))
         self.assertIn("--faster", self.complete("zsh", "-fc", script, "-", "taut", "whatif", "--f"))

@@ -51,7 +51,6 @@ export interface Thread {
 /** Where a trace is another tool's file. */
 export interface Source {
 	format: string;
-	has_tasks: boolean;
 	has_slices: boolean;
 	/** Of its weights, if they are no times. Each then stands as `ns_per_unit` nanoseconds. */
 	unit?: string;
@@ -70,6 +69,7 @@ export interface Trace {
 	events: number;
 	/** It is the bad side of a comparison. With `side: 'good'`, any route answers for the other. */
 	is_compared: boolean;
+	has_tasks: boolean;
 	threads: Thread[];
 	analyses: { name: string; summary: string }[];
 	warnings: string[];

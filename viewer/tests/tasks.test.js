@@ -18,7 +18,9 @@ const TRACE = write('tasks.txt', `0ms t1 start
 `);
 
 test('sites stand beneath the one that made them, and fold away', async () => {
-	await withPage(`${await exported(TRACE)}#view=tasks`, async (page) => {
+	await withPage(await exported(TRACE), async (page) => {
+		await page.getByRole('tab', { name: 'Tasks' }).click();
+		await page.getByLabel('The task tree').waitFor();
 		assert.match(await page.locator('h1').textContent(), /^Parallelism 1\.3/);
 		const sites = page.locator('.site');
 		assert.deepEqual(await sites.allTextContents(), ['a.c:3 <img/src=x>', 'a.c:9 inner']);

@@ -39,7 +39,6 @@ static void write_origin(yajl_gen json, const struct model *model)
 {
 	json_object(json, "source");
 	json_text(json, "format", model->origin.format);
-	json_flag(json, "has_tasks", has_tasks(&model->tasks));
 	json_flag(json, "has_slices", model->origin.is_exact);
 	json_text(json, "unit", origin_has(&model->origin, CONTENT_TIME) ? NULL : model->origin.unit);
 	json_real(json, "ns_per_unit", model->origin.ns_per_unit);
@@ -69,6 +68,7 @@ static struct error *answer(struct request *request)
 	json_integer(json, "events", (int64_t)model_event_count(model));
 	if (model->origin.format)
 		write_origin(json, model);
+	json_flag(json, "has_tasks", has_tasks(&model->tasks));
 	json_flag(json, "is_compared", request->session->diff);
 	json_array(json, "threads");
 	threads_each(thread, model)
