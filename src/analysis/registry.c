@@ -1,6 +1,7 @@
 #include "analysis/registry.h"
 
 #include "analysis/causal/causal.h"
+#include "analysis/deps/deps.h"
 #include "analysis/fold/fold.h"
 #include "analysis/frames/frames.h"
 #include "analysis/latency/latency.h"
@@ -43,6 +44,7 @@ const struct analysis analyses[] = {
 	{ "messages", "Which ranks wait for which, and because of what code?", .of_model = messages_answer },
 	{ "fold", "What happens inside one typical instance of a repeated region?", .of_model = fold_usual_answer },
 	{ "values", "What did the program's variables hold?", .of_model = all_values },
+	{ "deps", "Which loops can run in parallel, and what is in the way?", .of_model = deps_usual_answer },
 	{ "causal", "Does the gain hold in the living program?", .of_replay = causal_answer },
 	{ 0 },
 };

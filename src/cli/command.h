@@ -55,6 +55,7 @@ struct command {
 	X(fold) \
 	X(values) \
 	X(cc) \
+	X(deps) \
 	X(sql) \
 	X(causal) \
 	X(export) \

@@ -116,6 +116,28 @@
 	X(SYNC_REGION,      "region")      /* The end of the region that was just forked. */                   \
 	X(SYNC_DEPENDENCES, "dependences") /* The task that was just forked, if it is `bound`. */
 
+// What ties a loop's iterations together. The first five need only a clause; the rest keep it serial.
+#define TAUT_TIES(X)                                                                                           \
+	X(TIE_INDUCTION, "induction") /* A further counter; `detail` is its step. */                           \
+	X(TIE_COUNTER,   "counter")   /* That of a loop inside, declared outside. */                           \
+	X(TIE_PRIVATE,   "private")   /* `detail` is "first" if it also holds something from before. */        \
+	X(TIE_LAST,      "last")      /* The same, and what the last iteration wrote is read afterwards. */    \
+	X(TIE_REDUCTION, "reduction") /* `detail` is the operator. */                                          \
+	X(TIE_FLOW,      "flow")      /* Written, then read by a later iteration. */                           \
+	X(TIE_ANTI,      "anti")      /* Read, then overwritten by a later one. */                             \
+	X(TIE_OUTPUT,    "output")    /* Written by several, and it matters which came last. */                \
+	X(TIE_CALL,      "call")      /* To code that is not instrumented. */                                  \
+	X(TIE_EXIT,      "exit")      /* It was left early. */                                                 \
+	X(TIE_CONDITION, "condition") /* Its end cannot be known at its start. */                              \
+	X(TIE_UNKNOWN,   "unknown")   /* Not everything was traced; `detail` says why. */
+
+// How a clause on the loop could name the data.
+#define TAUT_REACHES(X)                                                                                        \
+	X(DATA_VARIABLE,  "variable")                                                                         \
+	X(DATA_POINTER,   "pointer")   /* As a section of `elements`, if those are known. */                  \
+	X(DATA_ELSEWHERE, "elsewhere") /* Not at all: a field, or a name that only a callee uses. */          \
+	X(DATA_ATOMIC,    "atomic")    /* It need not: the accesses are atomic. */
+
 // The fields of each kind: F(type, name). A field that is left out is zero, or the empty text.
 
 // Once, first. `millicores` is the affinity mask or, if less, the CPU quota; `cpus` is the mask alone. The costs are
@@ -293,6 +315,25 @@
 #define JDK_MODULE "[JDK]"
 #define JAVA_MODULE "[Java]"
 
+// Dependences, as totals of the whole run. A `key` is any number but 0, and is defined before it is used.
+#define FIELDS_spot(F) F(NUMBER, key) F(TEXT, function) F(TEXT, file) F(NUMBER, line)
+// The loop at a spot, which is its own. `work` is in operations, with its callees'. `longest` sums that of the longest
+// iteration of each entry. Both count, as `outer_entries` does, only entries from outside the loop itself.
+#define FIELDS_loop(F) F(NUMBER, spot) F(NUMBER, entries) F(NUMBER, iterations) F(NUMBER, most_iterations) \
+	F(NUMBER, work) F(NUMBER, longest) F(NUMBER, outer_entries)
+// Between an access at the spot `from` and one at `to` in a later iteration, `count` times. A count of 0 comes from
+// the code and not from the run; for "unknown", it means that no access is missing.
+#define FIELDS_tie(F) F(NUMBER, loop) F(TIE, kind) F(TEXT, variable) F(REACH, reach) F(NUMBER, from) F(NUMBER, to) \
+	F(NUMBER, count) F(TEXT, detail) F(NUMBER, elements)
+// A loop, or a function as called at the spot `call`, inside the unit `parent`. `work` is its own. An `opaque` one
+// itself calls code that is not instrumented.
+#define FIELDS_unit(F) F(NUMBER, key) F(NUMBER, parent) F(NUMBER, spot) F(NUMBER, call) F(NUMBER, entries) \
+	F(NUMBER, work) F(FLAG, opaque)
+// The unit `to` read `bytes` that `from` had written, in an earlier iteration of the unit `across` if that is given.
+// No bytes: a value outside memory. Or else `to` `overwrote` what `from` had used.
+#define FIELDS_feed(F) F(NUMBER, from) F(NUMBER, to) F(TEXT, variable) F(NUMBER, bytes) F(NUMBER, across) \
+	F(FLAG, overwrote)
+
 // Number on disk, constant, name, and whether it has no time (TRACE), a time (TIME), or a time and a thread (THREAD).
 #define TAUT_RECORDS(X)                            \
 	X( 1, RUN,        run,        TRACE)       \
@@ -361,7 +402,12 @@
 	X(73, ANCHOR,     anchor,     THREAD)      \
 	X(79, CONTEXT,    context,    TRACE)       \
 	X(80, ALLOCATED,  allocated,  TRACE)       \
-	X(81, EXECUTED,   executed,   TRACE) \
+	X(81, EXECUTED,   executed,   TRACE)       \
+	X(87, SPOT,       spot,       TRACE)       \
+	X(88, LOOP,       loop,       TRACE)       \
+	X(89, TIE,        tie,        TRACE)       \
+	X(90, UNIT,       unit,       TRACE)       \
+	X(91, FEED,       feed,       TRACE) \
 	X(99, JAVA_THREAD, java_thread, THREAD)    \
 	X(100, COLLECTION, collection, THREAD)
 
@@ -378,6 +424,8 @@ enum number_sort { TAUT_SORTS(AS_CONSTANT) SORT_COUNT };
 enum presence    { TAUT_PRESENCES(AS_CONSTANT) PRESENCE_COUNT };
 enum task_kind   { TAUT_TASK_KINDS(AS_CONSTANT) TASK_KIND_COUNT };
 enum sync        { TAUT_SYNCS(AS_CONSTANT) SYNC_COUNT };
+enum tie_kind    { TAUT_TIES(AS_CONSTANT) TIE_COUNT };
+enum data_reach  { TAUT_REACHES(AS_CONSTANT) DATA_REACH_COUNT };
 
 #define AS_KIND(number, NAME, name, scope) RECORD_##NAME = (number),
 enum record_kind { TAUT_RECORDS(AS_KIND) RECORD_KIND_LIMIT };
@@ -406,6 +454,8 @@ enum record_kind { TAUT_RECORDS(AS_KIND) RECORD_KIND_LIMIT };
 #define MEMBER_PRESENCE          MEMBER_NUMBER
 #define MEMBER_TASK_KIND         MEMBER_NUMBER
 #define MEMBER_SYNC              MEMBER_NUMBER
+#define MEMBER_TIE               MEMBER_NUMBER
+#define MEMBER_REACH             MEMBER_NUMBER
 #define AS_MEMBER(type, name)    MEMBER_##type(name)
 #define AS_STRUCT(number, NAME, name, scope) struct record_##name { FIELDS_##name(AS_MEMBER) };
 #define AS_VARIANT(number, NAME, name, scope) struct record_##name name;

@@ -32,6 +32,8 @@ const struct type_shape type_shapes[FIELD_TYPE_COUNT] = {
 	[FIELD_PRESENCE]    = ENUMERATION("presence",       TAUT_PRESENCES,    PRESENCE_COUNT),
 	[FIELD_TASK_KIND]   = ENUMERATION("kind of task",   TAUT_TASK_KINDS,   TASK_KIND_COUNT),
 	[FIELD_SYNC]        = ENUMERATION("kind of sync",   TAUT_SYNCS,        SYNC_COUNT),
+	[FIELD_TIE]         = ENUMERATION("kind of tie",    TAUT_TIES,         TIE_COUNT),
+	[FIELD_REACH]       = ENUMERATION("reach",          TAUT_REACHES,      DATA_REACH_COUNT),
 };
 
 #define AS_FIELD(type, name) { #name, FIELD_##type },

@@ -320,6 +320,13 @@ static struct error *read_record(void *context, const struct record *record)
 	case RECORD_END:
 		model->is_partial |= record->end.detached != 0;
 		break;
+	case RECORD_SPOT:
+	case RECORD_LOOP:
+	case RECORD_TIE:
+	case RECORD_UNIT:
+	case RECORD_FEED:
+		deps_add(&model->deps, record);
+		break;
 	case RECORD_QUESTION:
 	case RECORD_EXPERIMENT:
 	case RECORD_VISITS:
@@ -427,6 +434,7 @@ struct error *read_trace(struct draft *draft, FILE *file, const char *name, cons
 		translate_task_steps(&draft->tasks, &reading.code);
 		trace_values_settle(&reading.values, &reading.code, draft);
 		trace_counts_settle(&reading.counts, &reading.code);
+		deps_settle(&draft->model->deps);
 		settle_interference(&reading);
 		if (draft->model->sampler == SAMPLER_TIMER)
 			level_weights(draft->model);

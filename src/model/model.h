@@ -5,6 +5,7 @@
 #include "format/records.h" // For the enumerations of calls, statuses and objects.
 #include "model/code.h"
 #include "model/counts.h"
+#include "model/deps.h"
 #include "model/experiments.h"
 #include "model/messages.h"
 #include "model/origin.h"
@@ -228,6 +229,7 @@ struct model {
 	bool has_cut_samples;   // As they were recorded; some or all may have been completed.
 	double inference_doubt; // The share of the stacks with inferred frames that is expected to be wrong.
 	struct counts counts;
+	struct deps deps;
 	struct experiments experiments;
 	struct messages messages;
 	struct tasks tasks;

@@ -12,9 +12,12 @@ enum {
 	MAX_SOURCE_BYTES = 16 << 20
 };
 
-static bool is_named(const struct code *code, const char *name)
+static bool is_named(const struct model *model, const char *name)
 {
-	vec_each(frame, &code->frames)
+	vec_each(spot, &model->deps.spots)
+		if (!strcmp(spot->file, name))
+			return true;
+	vec_each(frame, &model->code.frames)
 		if (frame->file && !strcmp(frame->file, name))
 			return true;
 	return false;
@@ -80,7 +83,7 @@ static struct error *read_text(struct source_file *file, const struct session *s
 struct error *source_file_init(struct source_file *file, const struct session *session, const char *name)
 {
 	*file = (struct source_file){ 0 };
-	if (!*name || !is_named(&session->model->code, name))
+	if (!*name || !is_named(session->model, name))
 		return error_create("the trace names no such source file");
 	file->path = find(session, name);
 	if (!file->path)

@@ -9,7 +9,7 @@ inline site_entry access_entry(Marks &marks, site_kind kind, Instruction *at, Va
 	Designation target = designate(address, marks.layout);
 	entry.name = marks.table.text(target.name);
 	entry.detail = marks.table.text(target.field);
-	entry.flags = target.is_indirect ? SITE_IS_INDIRECT : 0;
+	entry.flags = (target.is_indirect ? SITE_IS_INDIRECT : 0) | (target.is_deep ? SITE_IS_DEEP : 0);
 	return entry;
 }
 

@@ -83,14 +83,15 @@ inline const DIType *element_type(const DIType *type)
 struct Designation {
 	std::string name, field;
 	const DIType *type = nullptr;
-	bool is_indirect = false, is_indexed = false;
-	bool ends_in_pointer = false;
+	bool is_indirect = false, is_deep = false, is_indexed = false;
+	bool ends_in_pointer = false, is_wrapped = false;
 
 	void follow_pointer()
 	{
 		auto *pointer = dyn_cast_or_null<DIDerivedType>(element_type(type));
 		type = pointer ? pointer->getBaseType() : nullptr;
 		ends_in_pointer = pointer && pointer->getTag() == dwarf::DW_TAG_pointer_type;
+		is_deep = is_indirect || is_indexed || is_wrapped;
 		is_indirect = true;
 		is_indexed = false;
 		field.clear();
@@ -107,6 +108,7 @@ struct Designation {
 			type = member->getBaseType();
 			StringRef text = member->getName();
 			// The insides of the C++ library's containers mean nothing to their user.
+			is_wrapped |= text.startswith("_M_") || text.startswith("__");
 			if (text.empty() || text.startswith("_M_") || text.startswith("__"))
 				continue;
 			name += (is_indexed ? "[]." : ends_in_pointer ? "->" : ".") + text.str();

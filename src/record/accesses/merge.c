@@ -1,11 +1,12 @@
 #include "record/accesses/merge.h"
 
 #include "base/memory.h"
+#include "record/deps/deps.h"
 
 #include <errno.h>
 #include <signal.h>
 
-static const struct access_listener *const listeners[] = { NULL };
+static const struct access_listener *const listeners[] = { &deps_listener, NULL };
 
 enum {
 	LISTENER_COUNT = COUNT_OF(listeners) - 1,

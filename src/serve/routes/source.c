@@ -3,6 +3,8 @@
 #include "serve/route.h"
 #include "serve/source_file.h"
 
+#include <string.h>
+
 enum {
 	EMBEDDED_FILES = 20
 };
@@ -55,6 +57,18 @@ static void add_files(file_time_vec *files, struct map *numbers, const struct pr
 	}
 }
 
+// A traced run is often too short for samples in every file with a loop.
+static void add_loop_files(file_time_vec *files, const struct model *model)
+{
+	vec_each(unit, &model->deps.units) {
+		bool is_listed = false;
+		vec_each(file, files)
+			is_listed |= strcmp(file->name, unit->spot.file) == 0;
+		if (!is_listed && files->count < EMBEDDED_FILES)
+			vec_push(files, (struct file_time){ .name = unit->spot.file });
+	}
+}
+
 static void embed_costliest(struct embedding *embedding, struct session *session)
 {
 	const struct costs *costs = session_costs(session);
@@ -62,6 +76,7 @@ static void embed_costliest(struct embedding *embedding, struct session *session
 	struct map numbers = { 0 };
 	add_files(&files, &numbers, &costs->running);
 	add_files(&files, &numbers, &costs->critical);
+	add_loop_files(&files, session->model);
 	vec_sort(&files, compare_file_times);
 	for (size_t i = 0; i < MIN(files.count, EMBEDDED_FILES); i++)
 		embed(embedding, "file", files.items[i].name, NULL);

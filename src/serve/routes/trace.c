@@ -68,6 +68,7 @@ static struct error *answer(struct request *request)
 	json_integer(json, "events", (int64_t)model_event_count(model));
 	if (model->origin.format)
 		write_origin(json, model);
+	json_flag(json, "has_deps", has_deps(&model->deps));
 	json_flag(json, "has_tasks", has_tasks(&model->tasks));
 	json_flag(json, "is_compared", request->session->diff);
 	json_array(json, "threads");
