@@ -7,6 +7,9 @@
 #include <math.h>
 #include <pthread.h>
 
+// This share of the inferred callers is taken to be wrong, however sure their inference was.
+#define LEAST_INFERENCE_DOUBT 0.05
+
 enum {
 	MAX_DOUBTED_POOLS = 8
 };
