@@ -133,16 +133,26 @@ static double time_in(const struct profile *profile, const struct target *target
 	return time_ns;
 }
 
-// What the target's longest wait for the outside was for.
+// What the target waited for most, outside. One file among thousands is not worth naming.
 static const char *longest_wait(struct selection *selection, const struct target *target)
 {
-	const struct block *longest = NULL;
-	threads_each(thread, selection->model)
-		vec_each(block, &thread->blocks)
-			if (block->cause == CAUSE_OUTSIDE && target->stacks[block->stack] &&
-			    (!longest || block->to_ns - block->from_ns > longest->to_ns - longest->from_ns))
-				longest = block;
-	return longest ? wait_label(selection->texts, selection->model, longest->call, longest->object) : NULL;
+	struct map waits = { 0 };
+	double total_ns = 0;
+	threads_each(thread, selection->model) {
+		vec_each(block, &thread->blocks) {
+			if (block->cause != CAUSE_OUTSIDE || !target->stacks[block->stack])
+				continue;
+			map_add(&waits, block->object, block->call,
+				(uint64_t)(block->to_ns - block->from_ns) / 1000 + 1);
+			total_ns += (double)(block->to_ns - block->from_ns);
+		}
+	}
+	struct map_entry longest = { 0 };
+	map_each(entry, &waits)
+		longest = entry->value > longest.value ? *entry : longest;
+	map_deinit(&waits);
+	uint32_t object = 1000 * (double)longest.value >= total_ns / 5 ? (uint32_t)longest.a : 0;
+	return longest.value ? wait_label(selection->texts, selection->model, (enum call)longest.b, object) : NULL;
 }
 
 // Takes the first of the two names that finds it. False if neither does.

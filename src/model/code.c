@@ -49,10 +49,11 @@ static bool matches_any(const char *text, const char *const *patterns, size_t co
 uint32_t code_add_module(struct code *code, const char *path, bool is_program)
 {
 	static const char *const system_modules[] = {
-		"libc.so*",     "libc-2*",      "libm.so*",     "libm-2*", "libmvec*",      "libpthread*", "libdl[.-]*",
-		"librt[.-]*",   "ld-*",         "libstdc++*",   "libc++*", "libgcc_s*",     "libstd-*",    "libtaut-*",
-		"lib[atl]san*", "libjemalloc*", "libtcmalloc*", "*vdso*",  "libtbbmalloc*",
-		"\\[JDK]", "libjvm.so", "libjli.so", "libjava.so", "libnio.so", "libnet.so", "libjimage.so", "libzip.so",
+		"libc.so*",      "libc-2*",      "libm.so*",     "libm-2*",      "libmvec*",     "libpthread*",
+		"libdl[.-]*",    "librt[.-]*",   "ld-*",         "libstdc++*",   "libc++*",      "libgcc_s*",
+		"libstd-*",      "libtaut-*",    "lib[atl]san*", "libjemalloc*", "libtcmalloc*", "*vdso*",
+		"libtbbmalloc*", "\\[JDK]",      "libjvm.so",    "libjli.so",    "libjava.so",   "libnio.so",
+		"libnet.so",     "libjimage.so", "libzip.so",
 	};
 	static const char *const task_runtimes[] = { "libgomp[.-]*", "libomp[.5-]*", "libiomp5*", "libtbb[._-]*" };
 	const char *stored = string_set_intern(&code->texts, path);
@@ -77,9 +78,10 @@ static bool is_standard(const struct function *function, const struct frame *fra
 {
 	static const char *const files[] = { "/usr/include/*", "*/include/c++/*", "/usr/lib/*/include/*", "/rustc/*",
 					     "/usr/lib/go*" };
-	static const char *const names[] = { "std::*",   "__gnu_cxx::*", "core::*",   "alloc::*", "<std::*",
-					     "<core::*", "<alloc::*",    "runtime.*", "__*",      "_IO_*",
-					     "_start",   "*@plt",        "tbb::*" };
+	static const char *const names[] = { "std::*",  "__gnu_cxx::*",  "core::*",         "alloc::*",
+					     "<std::*", "<core::*",      "<alloc::*",       "runtime.*",
+					     "__*",     "_IO_*",         "_start",          "*@plt",
+					     "tbb::*",  "operator new*", "operator delete*" };
 	return (frame->file && matches_any(frame->file, files, COUNT_OF(files))) ||
 	       matches_any(function->name, names, COUNT_OF(names));
 }

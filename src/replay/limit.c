@@ -7,6 +7,7 @@
 
 // One thread running alone for this share of the run at a stretch is a phase, whoever waits meanwhile.
 #define PHASE_SHARE 0.05
+#define STANDS_OUT 0.2
 
 // Time on the path with one explanation.
 struct piece {
@@ -105,15 +106,21 @@ static uint64_t weight_of(const struct piece *piece)
 	return (uint64_t)CLAMP(piece->time_ns, 0, 0x1p57) + 1;
 }
 
-// The key with the greatest value; 0 for an empty map. Frees the map.
-static uint64_t take_heaviest(struct map *map)
+// The key with the greatest value; 0 for an empty map.
+static uint64_t heaviest_key(const struct map *map)
 {
 	struct map_entry heaviest = { 0 };
 	map_each(entry, map)
 		if (entry->value > heaviest.value || (entry->value == heaviest.value && entry->a < heaviest.a))
 			heaviest = *entry;
-	map_deinit(map);
 	return heaviest.a;
+}
+
+static uint64_t take_heaviest(struct map *map)
+{
+	uint64_t key = heaviest_key(map);
+	map_deinit(map);
+	return key;
 }
 
 static void describe(const struct reading *reading, struct limit *limit)
@@ -153,11 +160,14 @@ static void describe(const struct reading *reading, struct limit *limit)
 			limit->stack_share += profile.stack_ns[*stack] / total_ns;
 	profile_deinit(&profile);
 	limit->thread = (uint32_t)take_heaviest(&threads);
-	uint64_t wait = take_heaviest(&waits);
+	uint64_t wait = heaviest_key(&waits);
+	// One file among thousands is not worth naming.
+	bool stands_out = (double)map_get(&waits, wait, 0) >= STANDS_OUT * total_ns;
+	map_deinit(&waits);
 	limit->share = total_ns / reading->wall_ns;
 	limit->busy /= fmax(total_ns, 1);
 	if (limit->kind == LIMIT_OUTSIDE) {
-		limit->object = (uint32_t)(wait >> 32);
+		limit->object = stands_out ? (uint32_t)(wait >> 32) : 0;
 		limit->call = (enum call)(uint32_t)wait;
 	}
 }
