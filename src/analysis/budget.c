@@ -23,7 +23,7 @@ static enum use use_of(const struct block *block)
 		return USE_LOCKS;
 	if (block->call == CALL_MESSAGE)
 		return USE_MESSAGES;
-	if (block->cause == CAUSE_THREAD)
+	if (block->cause == CAUSE_THREAD || block->call == CALL_JVM)
 		return USE_THREADS;
 	return block->call >= CALL_READ ? USE_IO : USE_SLEEP;
 }
@@ -38,6 +38,8 @@ static void add_thread_time(const struct model *model, struct answer *answer)
 	double times_ns[USE_COUNT] = { 0 };
 	double total_ns = 0;
 	threads_each(thread, model) {
+		if (thread->is_housekeeping)
+			continue;
 		total_ns += (double)(thread->to_ns - thread->from_ns);
 		times_ns[USE_RUNNING] += (double)thread->state_ns[STATE_RUNNING];
 		times_ns[USE_RUNNABLE] += (double)thread->state_ns[STATE_RUNNABLE];
@@ -110,7 +112,7 @@ static void add_waits(const struct model *model, struct answer *answer)
 	VEC(struct wait_row) rows = { 0 };
 	threads_each(thread, model) {
 		vec_each(block, &thread->blocks) {
-			if (block->cause != CAUSE_OUTSIDE)
+			if (block->cause != CAUSE_OUTSIDE || thread->is_housekeeping)
 				continue;
 			uint32_t number =
 				map_number(&numbers, map_pair(block->call, model->objects.items[block->object].family),

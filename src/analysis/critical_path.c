@@ -6,6 +6,8 @@ static uint32_t last_thread(const struct model *model)
 	uint32_t last = 1;
 	int64_t best[2] = { -1, -1 };
 	threads_each(thread, model) {
+		if (thread->is_housekeeping)
+			continue;
 		const struct span *span = vec_last(&thread->spans);
 		const struct block *block = thread->blocks.count ? vec_last(&thread->blocks) : NULL;
 		bool is_idle = thread->is_cut_off && block && block->cause == CAUSE_THREAD && !block->waker;

@@ -16,7 +16,8 @@ enum jvm_detail {
 	JVM_METHOD,       // Of the writer's last class. object: its id; `number` lines, its name, zero, its descriptor.
 	JVM_SAMPLE_STACK, // Sites, innermost first, for the writer's next sample.
 	JVM_WAIT_STACK,   // The same for its next wait.
-	JVM_THREAD,       // The writer runs the program's Java code. object: the key of its Thread; its name.
+	JVM_THREAD,       // The writer runs the program's Java code. object: its Thread's key; number: whether it
+			  // ends the JVM; its name.
 	JVM_OBJECT,       // object: a key; number: enum object_kind; its name.
 	JVM_COLLECTION,   // A collection's pause ends. object: the ticks of its beginning.
 };

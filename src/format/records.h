@@ -307,8 +307,8 @@
 // And it ran `count` instructions of a virtual machine with this name.
 #define FIELDS_executed(F) F(NUMBER, context) F(TEXT, opcode) F(NUMBER, count)
 
-// Java. The thread runs the program's Java code from now on, and is sampled by a timer; a later record renames it.
-#define FIELDS_java_thread(F) F(TEXT, name)
+// Java. The thread runs the program's Java code from now on, and is sampled by a timer; a later record may rename it.
+#define FIELDS_java_thread(F) F(TEXT, name) F(FLAG, ends_jvm)
 // The garbage collector stops the Java threads of this thread's process, from now on.
 #define FIELDS_collection(F) F(DURATION, length)
 // The paths of the modules that hold Java's frames: those of the boot loader's classes, and all others.

@@ -32,6 +32,7 @@ struct draft_thread {
 	uint32_t unbalanced_region; // One that it entered and never left, or the reverse.
 	const char *java_name;      // NULL unless it runs Java, which it does from `java_from_ns` on.
 	int64_t java_from_ns;
+	bool ends_jvm;
 	VEC(struct core_switch) switches;
 	VEC(struct clock_reading) clocks;
 	VEC(struct gap) gaps;
@@ -66,7 +67,7 @@ struct error *read_trace(struct draft *draft, FILE *file, const char *name, cons
 // are known, names the blocks that were collections and safepoints.
 bool read_java_record(struct draft *draft, const struct record *record, struct thread *thread);
 void settle_java(struct draft *draft);
-void name_java_pauses(struct model *model);
+void name_java_pauses(struct draft *draft);
 // lives.c: settles when each thread lived and who made it, and numbers those in the kept part by their start.
 void settle_lives(struct draft *draft);
 // events.c: sorts a thread's events, pairs them, and cuts them to the kept part. Returns how many had no partner.

@@ -16,7 +16,9 @@ bool read_java_record(struct draft *draft, const struct record *record, struct t
 	struct draft_thread *known = draft_of(draft, thread);
 	if (record->kind == RECORD_JAVA_THREAD) {
 		known->java_from_ns = known->java_name ? known->java_from_ns : record->time_ns;
-		known->java_name = string_set_intern(&model->code.texts, record->java_thread.name);
+		if (*record->java_thread.name || !known->java_name)
+			known->java_name = string_set_intern(&model->code.texts, record->java_thread.name);
+		known->ends_jvm |= record->java_thread.ends_jvm != 0;
 	} else if (record->kind == RECORD_COLLECTION) {
 		int64_t to_ns = MIN(record->time_ns + record->collection.length_ns, MAX_TIME_NS);
 		vec_push(&model->collections, (struct collection){ record->time_ns, to_ns, thread->pid });
@@ -169,11 +171,13 @@ static uint32_t pause_stack(struct code *code, const char *name)
 	return code_stack(code, 0, code_frame(code, (struct frame){ .function = function }), false);
 }
 
-void name_java_pauses(struct model *model)
+void name_java_pauses(struct draft *draft)
 {
+	struct model *model = draft->model;
 	uint32_t collection = 0, safepoint = 0;
 	threads_each(thread, model) {
-		thread->is_cut_off |= thread->is_housekeeping;
+		// After System.exit() one of the JVM's own threads ends the process, while the caller waits.
+		thread->is_cut_off = (thread->is_cut_off || thread->is_housekeeping) && !draft_of(draft, thread)->ends_jvm;
 		for (size_t i = 0; i < thread->blocks.count && (thread->runs_java || thread->is_housekeeping); i++) {
 			struct block *block = &thread->blocks.items[i];
 			struct block pause = { block->from_ns, block->to_ns, block->to_ns, .stack = thread->entry,

@@ -72,7 +72,7 @@ static void complete(struct draft *draft)
 	settle_exits(draft);
 	progress_announce(activity, 0.3);
 	find_wakers(draft);
-	name_java_pauses(model);
+	name_java_pauses(draft);
 	progress_announce(activity, 0.6);
 	if (model->origin.format)
 		follow_flows(draft);

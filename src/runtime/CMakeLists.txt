@@ -3,7 +3,7 @@ add_library(taut_preload STATIC preload.c enterable.c text.c mpi/job.c)
 target_include_directories(taut_preload PUBLIC ${PROJECT_SOURCE_DIR}/src)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c ../unwind/*.c)
-list(FILTER sources EXCLUDE REGEX "/runtime/(mpi|hooks|jvm)/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/runtime/(mpi|hooks|jvm|jvm/[a-z]*)/[^/]*$")
 add_library(taut_runtime SHARED ${sources})
 target_include_directories(taut_runtime PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 set_target_properties(taut_runtime PROPERTIES OUTPUT_NAME taut-runtime C_VISIBILITY_PRESET hidden

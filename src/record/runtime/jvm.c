@@ -94,7 +94,7 @@ void jvm_handle(struct event_reader *reader, struct writer *writer, const struct
 			map_set(&writer->image->pthreads, event->object, 0, writer->thread);
 		tracker_mark_java(reader->tracker, writer->thread);
 		record.kind = RECORD_JAVA_THREAD;
-		record.java_thread.name = text;
+		record.java_thread = (struct record_java_thread){ text, event->number != 0 };
 		break;
 	case JVM_OBJECT:
 		name_object(reader, writer, event);

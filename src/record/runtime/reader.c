@@ -69,6 +69,13 @@ void event_reader_note(struct event_reader *reader, struct tracker *tracker, enu
 				 "place of the program's; run the program on OpenJDK 17 or later",
 		[NOTE_OTHER_JVM] = "the JVM is not OpenJDK's HotSpot, so it has native frames only, and its own locks in "
 				   "place of the program's; run the program on OpenJDK 17 or later",
+		[NOTE_JVM_ARCHIVING] = " makes the JVM write an archive of classes, which it refuses to do with an "
+				       "agent, so Java has native frames only; record it without that option",
+		[NOTE_UNWATCHED_LOCKS] = "threads waited for Java locks whose sections are too frequent to record, or "
+					 "lie in the JDK's core; those count as held only while somebody waited, so "
+					 "their hold times are too low and gains through them uncertain",
+		[NOTE_VIRTUAL_THREADS] = "the program has virtual threads: their work counts for their carriers, and "
+					 "their waits for each other are not recorded, so predictions may be wrong",
 		[NOTE_NO_AGENT] = "Java has native frames only, because libtaut-jvm.so is missing or has `=` in its "
 				  "path; install a JDK, 17 or later (default-jdk-headless), and build taut again",
 	};

@@ -16,7 +16,15 @@ if(NOT format GREATER_EQUAL 61)
 endif()
 set(TAUT_JDK ${jdk} CACHE INTERNAL "")
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+# Compiled as a part of java.base, which --release does not allow.
+set(hooks ${CMAKE_CURRENT_BINARY_DIR}/java/lang/TautHooks.class)
+add_custom_command(OUTPUT ${hooks} DEPENDS TautHooks.java VERBATIM
+	COMMAND ${TAUT_JAVAC} -J-XX:TieredStopAtLevel=1 -nowarn -Xlint:-options -source 17 -target 17
+		--patch-module java.base=${CMAKE_CURRENT_SOURCE_DIR} -d ${CMAKE_CURRENT_BINARY_DIR}
+		${CMAKE_CURRENT_SOURCE_DIR}/TautHooks.java)
+set_source_files_properties(locks.c PROPERTIES OBJECT_DEPENDS ${hooks} COMPILE_DEFINITIONS HOOKS_FILE="${hooks}")
+
+file(GLOB sources CONFIGURE_DEPENDS *.c rewrite/*.c)
 add_library(taut_jvm_agent MODULE ${sources})
 target_include_directories(taut_jvm_agent PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(taut_jvm_agent SYSTEM PRIVATE ${jdk}/include ${jdk}/include/linux)

@@ -1,5 +1,5 @@
 // The agent's life, and JVMTI's events.
-#include "runtime/jvm/agent.h"
+#include "runtime/jvm/sync.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -18,6 +18,23 @@ void agent_note(enum event_note note, const char *name)
 {
 	agent.runtime->record((struct event){ .kind = EVENT_NOTE, .detail = note }, name,
 			      strnlen(name, JAVA_NAME_BYTES));
+}
+
+static void JNICALL on_start(jvmtiEnv *jvmti, JNIEnv *jni)
+{
+	locks_init(jni);
+}
+
+static void JNICALL on_class_file(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined, jobject loader, const char *name,
+				  jobject domain, jint size_bytes, const unsigned char *bytes, jint *new_size_bytes,
+				  unsigned char **new_bytes)
+{
+	locks_rewrite(loader, name, size_bytes, bytes, new_size_bytes, new_bytes);
+}
+
+static void JNICALL on_death(jvmtiEnv *jvmti, JNIEnv *jni)
+{
+	threads_end_all(jni);
 }
 
 static void JNICALL on_init(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
@@ -62,6 +79,10 @@ static bool add_capabilities(void)
 {
 	jvmtiCapabilities wanted = {
 		.can_get_line_numbers = 1,
+		.can_tag_objects = 1,
+		.can_generate_monitor_events = 1,
+		.can_generate_native_method_bind_events = 1,
+		.can_retransform_classes = 1, // Agents without it, such as those for coverage, see each class first.
 		.can_get_source_file_name = 1,
 		.can_generate_garbage_collection_events = 1,
 	};
@@ -71,7 +92,15 @@ static bool add_capabilities(void)
 static void listen(void)
 {
 	static const jvmtiEventCallbacks callbacks = {
+		.VMStart = on_start,
 		.VMInit = on_init,
+		.VMDeath = on_death,
+		.ClassFileLoadHook = on_class_file,
+		.NativeMethodBind = blocking_on_bind,
+		.MonitorContendedEnter = blocking_on_contended,
+		.MonitorContendedEntered = blocking_on_entered,
+		.MonitorWait = blocking_on_wait,
+		.MonitorWaited = blocking_on_waited,
 		.ClassLoad = on_class_load,
 		.ClassPrepare = on_class_prepare,
 		.ThreadStart = on_thread_start,
@@ -79,6 +108,8 @@ static void listen(void)
 		.GarbageCollectionStart = on_collection_start,
 		.GarbageCollectionFinish = on_collection_finish,
 	};
+	inside_init();
+	blocking_load();
 	JVMTI(SetEventCallbacks, &callbacks, sizeof callbacks);
 	// The callbacks stand in the order of their events' numbers.
 	void *slots[sizeof callbacks / sizeof(void *)];

@@ -39,8 +39,8 @@ void methods_describe(JNIEnv *jni, jclass class);
 void methods_describe_loaded(JNIEnv *jni);
 // As in "java.util.Map$Entry".
 void methods_class_name(jclass class, char name[JAVA_NAME_BYTES]);
-// Whether the site is in the native method behind Thread.sleep().
-bool methods_is_sleep(uint64_t site);
+// Whether the site is in Thread.join(long), which the other forms call.
+bool methods_is_join(uint64_t site);
 
 // stacks.c. False if this JVM cannot be sampled.
 bool stacks_init(void);
@@ -54,5 +54,7 @@ size_t stacks_ask(uint64_t *sites, size_t most);
 // threads.c.
 void threads_begin_java(JNIEnv *jni, jthread thread);
 void threads_end_java(JNIEnv *jni, jthread thread);
+// The calling thread ends the JVM.
+void threads_end_all(JNIEnv *jni);
 
 #pragma GCC visibility pop

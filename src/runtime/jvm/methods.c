@@ -5,11 +5,11 @@
 #include <stdio.h>
 #include <string.h>
 
-static uint64_t sleep_site;
+static uintptr_t timed_join;
 
-bool methods_is_sleep(uint64_t site)
+bool methods_is_join(uint64_t site)
 {
-	return jvm_site(jvm_site_method(site), 0) == sleep_site;
+	return jvm_site_method(site) == timed_join;
 }
 
 void methods_class_name(jclass class, char name[JAVA_NAME_BYTES])
@@ -33,8 +33,8 @@ static void describe_method(jmethodID method, bool is_of_thread)
 	jint count = 0;
 	jvmtiLineNumberEntry *table = NULL;
 	jvmtiError error = JVMTI(GetLineNumberTable, method, &count, &table);
-	if (is_of_thread && error == JVMTI_ERROR_NATIVE_METHOD && strncmp(name, "sleep", strlen("sleep")) == 0)
-		sleep_site = jvm_site((uintptr_t)method, 0);
+	if (is_of_thread && strcmp(name, "join") == 0 && strcmp(descriptor, "(J)V") == 0)
+		timed_join = (uintptr_t)method;
 
 	union {
 		struct jvm_line lines[JVM_MAX_LINES];

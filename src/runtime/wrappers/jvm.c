@@ -11,6 +11,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum {
@@ -108,6 +109,27 @@ static bool is_supported(const char *version)
 	return major >= OLDEST_VERSION;
 }
 
+// The JVM refuses these together with an agent. Returns the one that the text holds, or NULL.
+static const char *find_archiving(const char *text)
+{
+	static const char *const options[] = { "-Xshare:dump", "-XX:ArchiveClassesAtExit", "-XX:+AutoCreateSharedArchive",
+					       "-XX:+RecordDynamicDumpInfo", "-XX:AOTCacheOutput", "-XX:AOTMode=record",
+					       "-XX:AOTMode=create", "-XX:AOTMode=on" };
+	for (; text && *text; text++)
+		for (size_t i = 0; *text == '-' && i < sizeof options / sizeof *options; i++)
+			if (text_after(text, options[i]))
+				return options[i];
+	return NULL;
+}
+
+static bool allows_agent(char **arguments, int count)
+{
+	const char *option = find_archiving(getenv("JAVA_TOOL_OPTIONS")) ?: find_archiving(getenv("_JAVA_OPTIONS"));
+	for (int i = 1; i < count && !option; i++)
+		option = find_archiving(arguments[i]);
+	return count > 0 && (!option || refuse(NOTE_JVM_ARCHIVING, option));
+}
+
 // Each option begins with the -J that tools such as javac need.
 static bool find_agent(struct text *option, const char *version)
 {
@@ -142,7 +164,7 @@ int JLI_Launch(int count, char **arguments, int own_count, const char **own_argu
 	char *options[] = { agent, "-J-XX:+UnlockDiagnosticVMOptions", "-J-XX:+DebugNonSafepoints" };
 	size_t option_count = sizeof options / sizeof *options;
 	struct text text = text_over(agent, sizeof agent);
-	char **all = process.is_recording && count > 0 && find_agent(&text, version)
+	char **all = process.is_recording && allows_agent(arguments, count) && find_agent(&text, version)
 			     ? pages_create((count + option_count + 1) * sizeof *all)
 			     : NULL;
 	if (all) {
