@@ -45,7 +45,8 @@ const struct record_shape record_shapes[RECORD_KIND_LIMIT] = { TAUT_RECORDS(AS_S
 
 bool shape_is_definition(const struct record_shape *shape)
 {
-	return shape->scope == SCOPE_TRACE && shape->field_count && strcmp(shape->fields[0].name, "id") == 0;
+	return shape->scope == SCOPE_TRACE && shape->field_count && strcmp(shape->fields[0].name, "id") == 0 &&
+	       shape->fields[0].type != FIELD_NUMBER;
 }
 
 bool enumeration_parse(enum field_type type, const char *name, uint64_t *value)
