@@ -21,6 +21,8 @@ enum {
 	// A record of the kernel's, with the registers, must stay under 64 KB.
 	MAX_STACK_BYTES = 65000,
 	MAX_STACK_DEPTH = 512,
+	// The agent's timer fires at most once a tick, and the kernel's samples of a JVM would only add to the cost.
+	JAVA_PERIODS = 4,
 };
 
 static struct recording_options chosen = {
@@ -32,6 +34,7 @@ static struct recording_options chosen = {
 static bool is_quiet, omits_runtime;
 static text_vec value_patterns;
 static VEC(struct counter_choice) counters;
+static bool has_rate;
 static struct recording *recording;
 static const char *rank_folder; // If taut is one of the ranks of an MPI launcher.
 
@@ -53,6 +56,7 @@ static struct error *parse_rate(const char *text, void *period_ns)
 {
 	int64_t rate_hz = 0;
 	struct error *error = parse_up_to(text, MAX_RATE_HZ, &rate_hz);
+	has_rate = true;
 	// Slightly off the round figure, like the default.
 	if (!error)
 		*(int64_t *)period_ns = 997 * MILLISECOND_NS / rate_hz;
@@ -134,7 +138,7 @@ const struct option_group record_options = OPTION_GROUP("Recording",
 	  &chosen.waits_for_orphans },
 	{ "sampler", 0, "perf|timer", "how to sample (perf events, or the timer where they are refused)",
 	  option_sampler, &chosen.sampler },
-	{ "rate", 0, "HZ", "samples for each second on a core (1000)", parse_rate, &chosen.period_ns },
+	{ "rate", 0, "HZ", "samples for each second on a core (1000; 250 for java)", parse_rate, &chosen.period_ns },
 	{ "stack-bytes", 0, "N", "how much of the stack a perf sample copies (16384)", parse_stack_bytes,
 	  &chosen.stack_bytes },
 	{ "stack-depth", 0, "N", "keep only the innermost N frames of a sample, and infer the rest", parse_stack_depth,
@@ -218,6 +222,11 @@ bool record_announce_folder(void)
 	return rank_folder;
 }
 
+static bool is_java_launcher(const char *path)
+{
+	return strcmp(basename(path), "java") == 0 || strcmp(basename(path), "javac") == 0;
+}
+
 struct error *record_begin(char **operands, int *status)
 {
 	char *runtime_path = NULL;
@@ -231,6 +240,8 @@ struct error *record_begin(char **operands, int *status)
 	if (is_quiet)
 		progress_listen(NULL);
 	chosen.command = *operands ? operands : NULL;
+	if (*operands && !has_rate && !omits_runtime && is_java_launcher(*operands))
+		chosen.period_ns *= JAVA_PERIODS;
 	chosen.runtime_path = runtime_path;
 	chosen.counters = counters.items;
 	chosen.counter_count = counters.count;

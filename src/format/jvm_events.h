@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define JVM_AGENT_FILE "libtaut-jvm.so" // Beside the runtime.
+
 enum {
 	JVM_MAX_FRAMES = 496, // A stack with this many is cut.
 	JVM_MAX_LINES = 720,  // Of a method.
@@ -12,6 +14,7 @@ enum {
 
 // What the members of an EVENT_JVM hold.
 enum jvm_detail {
+	JVM_ATTACH,       // The first. object: an address in the JVM's code.
 	JVM_CLASS,        // number: whether the boot loader's; its name, a zero byte and its source file.
 	JVM_METHOD,       // Of the writer's last class. object: its id; `number` lines, its name, zero, its descriptor.
 	JVM_SAMPLE_STACK, // Sites, innermost first, for the writer's next sample.

@@ -28,10 +28,21 @@ bool read_java_record(struct draft *draft, const struct record *record, struct t
 	return true;
 }
 
+// The kernel cannot see Java's frames. Its samples, unlike the agent's, stand for exactly one period.
+static void drop_kernel_samples(const struct draft *draft, struct thread *thread)
+{
+	size_t kept = count_until(&thread->samples, draft_of(draft, thread)->java_from_ns);
+	for (size_t i = kept; i < thread->samples.count; i++)
+		if (thread->samples.items[i].weight_ns != (float)draft->model->period_ns)
+			thread->samples.items[kept++] = thread->samples.items[i];
+	thread->samples.count = kept;
+}
+
 // As under the timer sampler, each of the agent's samples had the same chance.
 static void level_java_weights(struct draft *draft)
 {
-	double all_ns = 0, all_count = 0;
+	double all_ns = 0;
+	size_t all_count = 0;
 	threads_each(thread, draft->model) {
 		const struct draft_thread *known = draft_of(draft, thread);
 		size_t first = known->java_name ? count_until(&thread->samples, known->java_from_ns) : SIZE_MAX;
@@ -39,11 +50,13 @@ static void level_java_weights(struct draft *draft)
 		for (size_t i = first; i < thread->samples.count; i++, all_count++)
 			total_ns += thread->samples.items[i].weight_ns;
 		for (size_t i = first; i < thread->samples.count; i++)
-			thread->samples.items[i].weight_ns = (float)(total_ns / (double)(thread->samples.count - first));
+			thread->samples.items[i].weight_ns =
+				(float)(total_ns / (double)(thread->samples.count - first));
 		all_ns += total_ns;
 	}
 	if (all_count > 0)
-		draft->model->period_ns = MAX(draft->model->period_ns, (int64_t)MIN(all_ns / all_count, SECOND_NS));
+		draft->model->period_ns =
+			MAX(draft->model->period_ns, (int64_t)MIN(all_ns / (double)all_count, SECOND_NS));
 }
 
 // The outermost method, but for Thread's own.
@@ -55,7 +68,8 @@ static uint32_t entry_in(struct code *code, uint32_t stack)
 		    fnmatch("java.lang.Thread.*", stack_function(code, at)->name, 0) != 0)
 			entry = at;
 	return entry ? code_stack(code, 0,
-				  code_frame(code, (struct frame){ .function = stack_frame(code, entry)->function }), true)
+				  code_frame(code, (struct frame){ .function = stack_frame(code, entry)->function }),
+				  true)
 		     : 0;
 }
 
@@ -75,9 +89,12 @@ static void find_entry(struct code *code, struct thread *thread)
 static const char *chore_of(const char *name)
 {
 	static const char *const chores[][2] = {
-		{ "C[12] Compiler*", "[JIT compiler]" }, { "JVMCI*", "[JIT compiler]" },
-		{ "GC Thread*", NULL },                  { "VM Thread", NULL },
-		{ "G1 *", "[concurrent GC]" },           { "Z*", "[concurrent GC]" },
+		{ "C[12] Compiler*", "[JIT compiler]" },
+		{ "JVMCI*", "[JIT compiler]" },
+		{ "GC Thread*", NULL },
+		{ "VM Thread", NULL },
+		{ "G1 *", "[concurrent GC]" },
+		{ "Z*", "[concurrent GC]" },
 		{ "Shenandoah*", "[concurrent GC]" },
 	};
 	for (size_t i = 0; i < COUNT_OF(chores); i++)
@@ -120,10 +137,13 @@ void settle_java(struct draft *draft)
 		if (!known->java_name)
 			continue;
 		int64_t life_ns = MAX((known->has_exit ? thread->to_ns : draft->end_ns) - thread->from_ns, 1);
-		map_set(&lives, (uint32_t)thread->pid, 0, MAX((uint64_t)life_ns, map_get(&lives, (uint32_t)thread->pid, 0)));
+		map_set(&lives, (uint32_t)thread->pid, 0,
+			MAX((uint64_t)life_ns, map_get(&lives, (uint32_t)thread->pid, 0)));
 		thread->name = known->java_name;
 		thread->runs_java = true;
 		sort_by_time(&thread->samples);
+		if (model->sampler == SAMPLER_PERF)
+			drop_kernel_samples(draft, thread);
 		find_entry(&model->code, thread);
 	}
 	sort_by_time(&model->collections);
@@ -133,7 +153,8 @@ void settle_java(struct draft *draft)
 		level_java_weights(draft);
 	threads_each(thread, model) {
 		int64_t life_ns = (int64_t)map_get(&lives, (uint32_t)thread->pid, 0);
-		if (life_ns && !thread->runs_java && strcmp(stack_module(&model->code, thread->entry)->name, "libjvm.so") == 0)
+		if (life_ns && !thread->runs_java &&
+		    strcmp(stack_module(&model->code, thread->entry)->name, "libjvm.so") == 0)
 			hide(draft, thread, life_ns);
 	}
 	// Such as the one that a signal starts.
@@ -177,14 +198,16 @@ void name_java_pauses(struct draft *draft)
 	uint32_t collection = 0, safepoint = 0;
 	threads_each(thread, model) {
 		// After System.exit() one of the JVM's own threads ends the process, while the caller waits.
-		thread->is_cut_off = (thread->is_cut_off || thread->is_housekeeping) && !draft_of(draft, thread)->ends_jvm;
+		thread->is_cut_off =
+			(thread->is_cut_off || thread->is_housekeeping) && !draft_of(draft, thread)->ends_jvm;
 		for (size_t i = 0; i < thread->blocks.count && (thread->runs_java || thread->is_housekeeping); i++) {
 			struct block *block = &thread->blocks.items[i];
-			struct block pause = { block->from_ns, block->to_ns, block->to_ns, .stack = thread->entry,
-					       .call = CALL_JVM, .cause = CAUSE_OUTSIDE };
+			struct block pause = { block->from_ns,         block->to_ns,     block->to_ns,
+					       .stack = thread->entry, .call = CALL_JVM, .cause = CAUSE_OUTSIDE };
 			// A call that has been woken stops for a safepoint before it returns.
-			bool is_stray = block->cause == CAUSE_UNEXPLAINED || (block->call == CALL_JVM && !block->waker) ||
-					(block->cause == CAUSE_THREAD && block->waker_ns < block->from_ns && block->waker);
+			bool is_stray =
+				block->cause == CAUSE_UNEXPLAINED || (block->call == CALL_JVM && !block->waker) ||
+				(block->cause == CAUSE_THREAD && block->waker_ns < block->from_ns && block->waker);
 			if (thread->runs_java && is_stray && is_collecting(model, thread, block))
 				pause.stack = collection = collection ?: pause_stack(&model->code, "[GC]");
 			else if (strcmp(stack_function(&model->code, block->stack)->name, "[safepoint]") == 0)

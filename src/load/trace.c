@@ -204,10 +204,6 @@ static void read_thread_record(struct reading *reading, const struct record *rec
 		vec_push(&draft->clocks, (struct clock_reading){ time_ns, record->clock.cpu_ns, record->clock.blocks });
 		break;
 	case RECORD_SAMPLE:
-		// The kernel cannot see Java's frames. The agent's samples have weights.
-		if (draft->java_name && time_ns > draft->java_from_ns && !record->sample.weight_ns &&
-		    model->sampler == SAMPLER_PERF)
-			break;
 		vec_push(&thread->samples, (struct sample){ time_ns, (uint32_t)record->sample.stack,
 							    (float)(record->sample.weight_ns ? record->sample.weight_ns
 											     : model->period_ns) });

@@ -49,8 +49,16 @@ static struct error *find_function(struct target *target, const struct model *mo
 	const struct code *code = &model->code;
 	enum name_fit *fits = must_calloc(code->functions.count, sizeof *fits);
 	enum name_fit best = NAME_FITS_NOT;
+	bool is_own_method = false;
 	for (size_t i = 1; i < code->functions.count; i++) {
 		fits[i] = function_name_fit(code->functions.items[i].name, name);
+		const struct module *module = &code->modules.items[code->functions.items[i].module];
+		is_own_method |= fits[i] != NAME_FITS_NOT && module_is_java(module) && module->is_program;
+	}
+	for (size_t i = 1; i < code->functions.count; i++) {
+		// The JVM and the JDK have a function of every common name.
+		if (is_own_method && code->modules.items[code->functions.items[i].module].is_system)
+			fits[i] = NAME_FITS_NOT;
 		best = MAX(best, fits[i]);
 	}
 	bool *functions = must_calloc(code->functions.count, sizeof *functions);

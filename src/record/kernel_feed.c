@@ -84,7 +84,8 @@ static void read_sample(const struct perf_rings *rings, struct tracker *tracker,
 {
 	struct cursor *body = &event->body;
 	uint64_t abi = cursor_u64(body);
-	if (abi == PERF_SAMPLE_REGS_ABI_NONE || (!event->counter && tracker_runs_java(tracker, thread)))
+	enum thread_role role = event->counter ? THREAD_NATIVE : tracker_role(tracker, thread);
+	if (abi == PERF_SAMPLE_REGS_ABI_NONE || role == THREAD_JAVA)
 		return;
 	uint64_t words[64];
 	for (int i = 0, count = __builtin_popcountll(unwind_perf_mask(UNWIND_HOST)); i < count; i++)
@@ -103,7 +104,9 @@ static void read_sample(const struct perf_rings *rings, struct tracker *tracker,
 	uint32_t space = tracker_space(tracker, thread, event->time_ns);
 	struct stack_copy copy = { thread, space, event->time_ns, &registers, stack, copied_bytes };
 	bool is_anchor = room_bytes > rings->attributes.sample_stack_user;
-	struct unwound unwound = tracker_unwind(tracker, &copy, is_anchor || event->counter ? USE_EXTRA : USE_SAMPLE);
+	struct unwound unwound = { 0 };
+	if (role == THREAD_NATIVE)
+		unwound = tracker_unwind(tracker, &copy, is_anchor || event->counter ? USE_EXTRA : USE_SAMPLE);
 	enum record_kind kind = event->counter ? RECORD_OVERFLOW : is_anchor ? RECORD_ANCHOR : RECORD_SAMPLE;
 	struct record record = { kind, thread, .time_ns = event->time_ns };
 	if (event->counter)

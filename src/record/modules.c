@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/progress.h"
+#include "record/code_maps.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -168,6 +169,21 @@ struct module *modules_find(struct modules *modules, const struct lineage *linea
 	return *vec_last(&modules->all);
 }
 
+struct module *modules_find_code_map(struct modules *modules, int32_t pid, struct module **known)
+{
+	char path[32];
+	int descriptor = *known ? -1 : code_map_open(pid, path);
+	if (descriptor < 0)
+		return *known;
+	struct module *module = *known = create_module(path, NULL);
+	module->descriptor = descriptor;
+	module->is_code_map = module->is_program = true;
+	module->is_python = code_map_is_python(descriptor);
+	vec_push(&modules->all, module);
+	module->number = (uint32_t)modules->all.count;
+	return module;
+}
+
 void modules_mark_program(struct modules *modules, struct module *module)
 {
 	if (module->is_program)
@@ -213,10 +229,10 @@ uint32_t modules_frame(struct modules *modules, struct module *module, uint64_t 
 		return id;
 
 	struct record_frame frame = { .id = id, .module = module_id, .address = elf_address };
-	if (module && module->binary) {
-		frame.hint = is_caller ? HINT_NONE : binary_hint(module->binary, elf_address);
+	if (module && module->binary && !is_caller)
+		frame.hint = binary_hint(module->binary, elf_address);
+	if (module && (module->binary || module->is_code_map))
 		vec_push(&module->frames, (struct symbols_address){ id, elf_address });
-	}
 	sink_put(&modules->sink, &(struct record){ .kind = RECORD_FRAME, .frame = frame });
 	return id;
 }
@@ -237,7 +253,8 @@ static struct module *find_generated(struct modules *modules, const char *path)
 
 uint32_t modules_named_frame(struct modules *modules, const char *path, uint64_t address, struct record_symbol symbol)
 {
-	struct record_frame frame = { .module = modules_id(modules, find_generated(modules, path)), .address = address };
+	struct record_frame frame = { .module = modules_id(modules, find_generated(modules, path)),
+				      .address = address };
 	symbol.frame = frame.id = map_number(&modules->frame_ids, UINT64_MAX, modules->frame_ids.count);
 	sink_put(&modules->sink, &(struct record){ .kind = RECORD_FRAME, .frame = frame });
 	sink_put(&modules->sink, &(struct record){ .kind = RECORD_SYMBOL, .symbol = symbol });
@@ -286,6 +303,13 @@ static void name_module(void *context, size_t index)
 			.put = put_name,
 			.context = job,
 		});
+	} else if (module->is_code_map) {
+		FILE *file = fdopen(fcntl(module->descriptor, F_DUPFD_CLOEXEC, 0), "r");
+		if (file) {
+			code_map_name(file, module->frames.items, module->frames.count,
+				      &(struct sink){ put_name, job });
+			fclose(file);
+		}
 	} else if (module->id && !module->is_generated) {
 		const char *advice = "keep the file readable and unchanged while it is recorded";
 		put_name(job,

@@ -16,7 +16,8 @@ struct module {
 	uint32_t number; // From 1, in the order in which they were mapped.
 	uint32_t id;     // Given when the trace first mentions the module.
 	bool is_program, is_runtime;
-	bool is_generated; // No file: its frames are named as they are defined.
+	bool is_code_map, is_python; // A perf-PID.map file, in which addresses are live ones.
+	bool is_generated;           // No file: its frames are named as they are defined.
 	VEC(struct symbols_address) frames, variables;
 };
 
@@ -43,6 +44,9 @@ struct lineage {
 // The module behind one of the process's executable mappings, or NULL for generated code.
 struct module *modules_find(struct modules *modules, const struct lineage *lineage,
 			    const struct tracker_mapping *mapping);
+
+// The process's perf-PID.map file as a module, or NULL if it has none yet. `*known` remembers the answer.
+struct module *modules_find_code_map(struct modules *modules, int32_t pid, struct module **known);
 
 // Marks the module as a program that was run, and notes what cannot be recorded in it.
 void modules_mark_program(struct modules *modules, struct module *module);

@@ -16,6 +16,8 @@ typedef VEC(struct region) region_vec;
 
 struct space {
 	region_vec code, shared;
+	struct module *code_map; // Names its generated code, or NULL.
+	uint32_t code_map_misses;
 	struct lineage lineage;
 	uint32_t thread_count; // Those that still use it.
 	uint32_t exec_thread;  // Set from an exec until the program's own file is mapped.

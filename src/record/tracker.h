@@ -26,15 +26,23 @@ bool tracker_is_live(struct tracker *tracker, int32_t tid);
 // The first thread that `parent` made at or after that time, or 0. For threads whose ids are another namespace's.
 uint32_t tracker_child(struct tracker *tracker, uint32_t parent, int64_t time_ns);
 
-// The JVM's agent samples the thread from now on, so the kernel's samples of it are not worth unwinding.
-void tracker_mark_java(struct tracker *tracker, uint32_t thread);
-bool tracker_runs_java(const struct tracker *tracker, uint32_t thread);
+// The kernel's samples of a JVM's threads are not worth unwinding.
+enum thread_role {
+	THREAD_NATIVE,
+	THREAD_OF_JVM, // Only the time that they stand for is wanted.
+	THREAD_JAVA,   // The agent has its own.
+};
+void tracker_set_role(struct tracker *tracker, uint32_t thread, enum thread_role role);
+enum thread_role tracker_role(const struct tracker *tracker, uint32_t thread);
 
 // A number for the thread's address space at that time. Each fork and each exec makes a new one.
 uint32_t tracker_space(struct tracker *tracker, uint32_t thread, int64_t time_ns);
 
 // The frame of an instruction's address. For a return address, pass it less one.
 uint32_t tracker_frame(struct tracker *tracker, uint32_t space, uint64_t live_address);
+
+// In the cache key of a span that is no file's.
+#define GENERATED_CODE_KEY (UINT32_C(1) << 31)
 
 // The mapping of code that holds the address. False, and `span` is unchanged, if there is none.
 bool tracker_find_span(struct tracker *tracker, uint32_t space, uint64_t live_address, struct unwind_span *span);
@@ -71,7 +79,8 @@ uint32_t tracker_cut_stack(struct tracker *tracker, uint32_t frame);
 uint32_t tracker_stack(struct tracker *tracker, const uint32_t *frames, size_t count, bool is_whole);
 
 // Defines a new frame whose name is known already, in a module that is no file.
-uint32_t tracker_named_frame(struct tracker *tracker, const char *module, uint64_t address, struct record_symbol symbol);
+uint32_t tracker_named_frame(struct tracker *tracker, const char *module, uint64_t address,
+			     struct record_symbol symbol);
 
 // Where a variable lives. Memory that processes share has one `file` and `offset` in all of them.
 struct tracker_place {

@@ -50,16 +50,27 @@ bool tracker_would_replace(struct tracker *tracker, uint32_t space, const struct
 	return known && space_would_replace(known, mapping);
 }
 
+// A runtime makes its file as it starts, so one that has none is asked ever more rarely.
+static struct module *code_map_of(struct modules *modules, struct space *space)
+{
+	uint32_t misses = space && !space->code_map ? ++space->code_map_misses : 0;
+	if (!space || (misses & (misses - 1) && misses % 1024))
+		return NULL;
+	return modules_find_code_map(modules, space->lineage.pids[0], &space->code_map);
+}
+
 uint32_t tracker_frame(struct tracker *tracker, uint32_t space, uint64_t live_address)
 {
 	struct recent_frame *recent =
 		&tracker->recent_frames[(live_address + space) * 0x9e3779b97f4a7c15U >> (64 - RECENT_FRAME_BITS)];
 	if (recent->live_address == live_address && recent->space == space && recent->frame)
 		return recent->frame;
-	const struct space *known = tracker_find_space(tracker, space);
+	struct space *known = tracker_find_space(tracker, space);
 	const struct region *code = known ? region_at(&known->code, live_address) : NULL;
-	if (!code)
-		return modules_frame(&tracker->modules, NULL, live_address, false);
+	struct module *map =
+		code && code->module && code->module->binary ? NULL : code_map_of(&tracker->modules, known);
+	if (!code || map)
+		return modules_frame(&tracker->modules, map, live_address, false);
 	uint32_t frame = modules_frame(&tracker->modules, code->module, live_address - code->bias_bytes, false);
 	*recent = (struct recent_frame){ live_address, space, frame };
 	return frame;
@@ -71,7 +82,9 @@ static bool span_at(const struct space *space, uint64_t live_address, struct unw
 	const struct region *region = region_at(&space->code, live_address);
 	if (region)
 		*span = (struct unwind_span){ region->start, region->end, region->bias_bytes,
-					      region->module ? region->module->number : 0 };
+					      region->module && region->module->binary
+						      ? region->module->number
+						      : GENERATED_CODE_KEY | (uint32_t)space->lineage.pids[0] };
 	return region;
 }
 
@@ -83,7 +96,7 @@ bool tracker_find_span(struct tracker *tracker, uint32_t space, uint64_t live_ad
 
 struct locator {
 	struct modules *modules;
-	const struct space *space;
+	struct space *space;
 	uint64_t pc;
 };
 
@@ -101,6 +114,13 @@ static bool locate(void *context, uint64_t live_address, struct unwind_code *cod
 		return false;
 	struct module *module = region->module;
 	code->elf_address = live_address - region->bias_bytes;
+	// .NET maps its code from a file in memory, which is no ELF file.
+	struct module *map = module && module->binary ? NULL : code_map_of(locator->modules, locator->space);
+	if (map) {
+		module = map;
+		code->elf_address = live_address;
+		code->is_trampoline = map->is_python && live_address != locator->pc;
+	}
 	if (module && module->binary)
 		code->tables = binary_unwind_tables(module->binary);
 	if (!module || !module->is_runtime)

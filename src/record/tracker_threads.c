@@ -13,7 +13,8 @@ struct thread {
 	int32_t pid, tid;
 	int64_t start_ns, on_since_ns;
 	int64_t clock_ns; // Under the timer sampler, its time on a core so far.
-	bool has_switched, is_on, has_exited, has_vanished, runs_java;
+	bool has_switched, is_on, has_exited, has_vanished;
+	enum thread_role role;
 	char name[16];
 };
 
@@ -33,17 +34,17 @@ static struct thread *find_live(const struct tracker *tracker, int32_t tid)
 	return thread && !thread->has_exited ? thread : NULL;
 }
 
-void tracker_mark_java(struct tracker *tracker, uint32_t thread)
+void tracker_set_role(struct tracker *tracker, uint32_t thread, enum thread_role role)
 {
 	struct thread *known = find_thread(tracker, thread);
 	if (known)
-		known->runs_java = true;
+		known->role = role;
 }
 
-bool tracker_runs_java(const struct tracker *tracker, uint32_t thread)
+enum thread_role tracker_role(const struct tracker *tracker, uint32_t thread)
 {
 	const struct thread *known = find_thread(tracker, thread);
-	return known && known->runs_java;
+	return known ? known->role : THREAD_NATIVE;
 }
 
 struct tracker *tracker_create(struct sink sink, int64_t origin_ns)

@@ -61,6 +61,17 @@ bool unwind_recipe_compile(const struct unwind_world *world, uint64_t live_addre
 	if (!world->locate(world->context, live_address, &code))
 		return false;
 	*recipe = (struct unwind_recipe){ .tag = code.tag };
+	if (code.is_trampoline && world->machine == UNWIND_X86_64) {
+		enum {
+			RETURN_ADDRESS = 16 // Its number in DWARF.
+		};
+		recipe->cfa_register = (uint8_t)unwind_stack_pointer(world->machine);
+		recipe->cfa_offset_bytes = 2 * sizeof(uint64_t);
+		recipe->saved_registers[0] = recipe->return_register = RETURN_ADDRESS;
+		recipe->saved_offsets_bytes[recipe->saved_count++] = -(int16_t)sizeof(uint64_t);
+		recipe->kind = RECIPE_OFFSETS;
+		return true;
+	}
 	recipe->kind = (uint8_t)compile(world->machine, &code, recipe);
 	return true;
 }

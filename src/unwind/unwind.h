@@ -64,6 +64,7 @@ struct unwind_code {
 		*tables; // NULL where there are none, as in generated code: frame pointers are tried.
 	uint64_t elf_address;
 	uint32_t tag; // Anything; it is cached and comes back with the frame. The recorder keeps its frame number here.
+	bool is_trampoline; // Without tables, and with one word between its return address and its callee's.
 };
 
 // Remembers each address's rules and tag, so that a frame costs no search. All zeros is an empty cache. It is large

@@ -52,7 +52,7 @@ bool jvm_take_stack(struct event_reader *reader, struct writer *writer, struct j
 	tracker_find_span(reader->tracker, writer->image->space, address, &span);
 	uint32_t *frames = stack->frames.items;
 	size_t count = stack->frames.count;
-	if (span.cache_key)
+	if (span.cache_key && !(span.cache_key & GENERATED_CODE_KEY))
 		frames[0] = tracker_frame(reader->tracker, writer->image->space, address);
 	else if (count == 1)
 		frames[0] = jvm_frame(reader, writer, jvm_site(0, JVM_PLACE_UNKNOWN));
@@ -76,6 +76,9 @@ void jvm_handle(struct event_reader *reader, struct writer *writer, const struct
 	const char *text = reader->payload.text;
 	struct record record = { .thread = writer->thread, .time_ns = time_ns };
 	switch ((enum jvm_detail)event->detail) {
+	case JVM_ATTACH:
+		tracker_find_span(reader->tracker, writer->image->space, event->object, &writer->image->jvm_code);
+		break;
 	case JVM_CLASS:
 		writer->java.class =
 			methods_add_class(&writer->image->methods, text, next_text(reader, event, text), event->number);
@@ -92,7 +95,7 @@ void jvm_handle(struct event_reader *reader, struct writer *writer, const struct
 	case JVM_THREAD:
 		if (event->object)
 			map_set(&writer->image->pthreads, event->object, 0, writer->thread);
-		tracker_mark_java(reader->tracker, writer->thread);
+		tracker_set_role(reader->tracker, writer->thread, THREAD_JAVA);
 		record.kind = RECORD_JAVA_THREAD;
 		record.java_thread = (struct record_java_thread){ text, event->number != 0 };
 		break;

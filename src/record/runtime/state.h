@@ -18,6 +18,7 @@ struct image {
 	struct map pthreads;    // pthread_t to thread.
 	struct map early_names; // pthread_t to one more than an index into the labels.
 	struct methods methods;
+	struct unwind_span jvm_code; // Empty unless the agent is there.
 };
 
 struct open_wait {

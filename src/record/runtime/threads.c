@@ -171,6 +171,8 @@ void threads_begin(struct event_reader *reader, struct writer *writer, const str
 	writer->image = join_image(reader, tracker_space(reader->tracker, thread, writer->last_ns));
 	map_set(&writer->image->pthreads, event->object, 0, thread);
 	map_set(&reader->begun, thread, 0, writer->number);
+	if (event->site >= writer->image->jvm_code.start && event->site < writer->image->jvm_code.end)
+		tracker_set_role(reader->tracker, thread, THREAD_OF_JVM);
 	uint32_t function = event->site ? tracker_frame(reader->tracker, writer->image->space, event->site) : 0;
 	reader_put(reader, writer, &(struct record){ RECORD_ENTRY, .entry.function = function });
 	uint64_t name = map_get(&writer->image->early_names, event->object, 0);

@@ -2,11 +2,11 @@
 // -agentpath outside a recording runs as usual.
 #pragma once
 
+#include "format/jvm_events.h"
 #include "runtime/waits.h"
 
 #include <ucontext.h>
 
-#define JVM_AGENT_FILE "libtaut-jvm.so"
 #define JVM_SERVICES "taut_jvm_services"
 
 // Fills in up to JVM_MAX_FRAMES sites of the calling thread, innermost first, and returns how many. `context` is where

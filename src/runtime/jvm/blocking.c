@@ -7,6 +7,7 @@
 
 enum {
 	MAX_JOIN_DEPTH = 4,
+	MAX_BINDINGS = 1024,
 	// Unwatched locks are worth a warning when a thread has waited this long for them, and this part of its time.
 	NOTABLE_WAIT_US = 50000,
 	NOTABLE_SHARE = 10,
@@ -17,7 +18,12 @@ _Thread_local struct java_thread java_thread;
 static void (*real_park)(JNIEnv *jni, jobject unsafe, jboolean is_absolute, jlong time);
 static void (*real_sleep)(JNIEnv *jni, jclass class, jlong time);
 static int64_t sleep_unit_ns;
-static bool is_finding_park;
+// Of the native methods, while the JVM starts.
+static struct binding {
+	jmethodID method;
+	void *address;
+} bindings[MAX_BINDINGS];
+static _Atomic size_t binding_count;
 static jfieldID blocker_field;
 
 static _Thread_local struct {
@@ -130,7 +136,9 @@ void JNICALL blocking_on_waited(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jo
 	jint state = 0;
 	if (java_thread.wait.call == CALL_JOIN)
 		JVMTI(GetThreadState, monitor, &state);
-	blocking_end(has_timed_out ? STATUS_TIMEOUT : state & JVMTI_THREAD_STATE_ALIVE ? STATUS_INTERRUPTED : STATUS_OK);
+	blocking_end(has_timed_out                      ? STATUS_TIMEOUT
+		     : state & JVMTI_THREAD_STATE_ALIVE ? STATUS_INTERRUPTED
+							: STATUS_OK);
 }
 
 // LockSupport's callers name what they wait for, unless they only want to pause.
@@ -163,7 +171,9 @@ static void JNICALL park(JNIEnv *jni, jobject unsafe, jboolean is_absolute, jlon
 	blocking_begin(wait, true);
 	real_park(jni, unsafe, is_absolute, time);
 	bool has_timed_out = java_thread.has_timed_out && wait.call != CALL_SLEEP;
-	blocking_end(has_timed_out ? STATUS_TIMEOUT : java_thread.is_sent && wait.call == CALL_SLEEP ? STATUS_INTERRUPTED : STATUS_OK);
+	blocking_end(has_timed_out                                    ? STATUS_TIMEOUT
+		     : java_thread.is_sent && wait.call == CALL_SLEEP ? STATUS_INTERRUPTED
+								      : STATUS_OK);
 	if (wait.call == CALL_LOCK && !has_timed_out)
 		end_unwatched_lock();
 }
@@ -172,26 +182,23 @@ static void JNICALL sleep_for(JNIEnv *jni, jclass class, jlong time)
 {
 	bool is_recorded = java_thread.is_watched && !java_thread.is_waiting && time > 0;
 	if (is_recorded)
-		blocking_begin((struct wait){ .call = CALL_SLEEP,
-					      .timeout_ns = time < INT64_MAX / sleep_unit_ns ? time * sleep_unit_ns : 0 },
-			       true);
+		blocking_begin(
+			(struct wait){ .call = CALL_SLEEP,
+				       .timeout_ns = time < INT64_MAX / sleep_unit_ns ? time * sleep_unit_ns : 0 },
+			true);
 	real_sleep(jni, class, time);
 	if (is_recorded)
 		blocking_end(JNI(jni, ExceptionCheck) ? STATUS_INTERRUPTED : STATUS_OK);
 }
 
-void JNICALL blocking_on_bind(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jmethodID method, void *address, void **into)
+void JNICALL blocking_on_bind(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jmethodID method, void *address,
+			      void **into)
 {
-	char *name = NULL;
-	if (address == (void *)real_sleep) {
+	if (address == (void *)real_sleep)
 		*into = (void *)sleep_for;
-	} else if (is_finding_park && JVMTI(GetMethodName, method, &name, NULL, NULL) == JVMTI_ERROR_NONE) {
-		if (strcmp(name, "park") == 0) {
-			real_park = (__typeof__(real_park))address;
-			*into = (void *)park;
-		}
-		agent_free(name);
-	}
+	size_t index = binding_count++;
+	if (index < MAX_BINDINGS)
+		bindings[index] = (struct binding){ method, address };
 }
 
 // Java 21 changed the unit, and 22 the name.
@@ -200,21 +207,23 @@ void blocking_load(void)
 	jint version = 0;
 	JVMTI(GetVersionNumber, &version);
 	sleep_unit_ns = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR >= 21 ? 1 : 1000000;
-	real_sleep = (__typeof__(real_sleep))(dlsym(agent.library, "JVM_SleepNanos") ?: dlsym(agent.library, "JVM_Sleep"));
+	real_sleep =
+		(__typeof__(real_sleep))(dlsym(agent.library, "JVM_SleepNanos") ?: dlsym(agent.library, "JVM_Sleep"));
 }
 
-// Unsafe's methods were bound before JVMTI could name them, and are not exported. So they are bound again.
+// Unsafe's methods are not exported, and were bound before JVMTI could name them.
 void blocking_init(JNIEnv *jni)
 {
 	jclass thread = JNI(jni, FindClass, "java/lang/Thread");
 	blocker_field = JNI(jni, GetFieldID, thread, "parkBlocker", "Ljava/lang/Object;");
 	JNI(jni, ExceptionClear);
 	jclass unsafe = JNI(jni, FindClass, "jdk/internal/misc/Unsafe");
-	jmethodID bind = unsafe ? JNI(jni, GetStaticMethodID, unsafe, "registerNatives", "()V") : NULL;
-	is_finding_park = true;
-	if (bind)
-		JNI(jni, CallStaticVoidMethod, unsafe, bind);
-	is_finding_park = false;
+	jmethodID method = unsafe ? JNI(jni, GetMethodID, unsafe, "park", "(ZJ)V") : NULL;
+	for (size_t i = 0; i < binding_count && i < MAX_BINDINGS; i++)
+		if (bindings[i].method == method)
+			real_park = (__typeof__(real_park))bindings[i].address;
+	if (real_park)
+		JNI(jni, RegisterNatives, unsafe, &(JNINativeMethod){ "park", "(ZJ)V", (void *)park }, 1);
 	JNI(jni, ExceptionClear);
 	JVMTI(SetEventNotificationMode, JVMTI_DISABLE, JVMTI_EVENT_NATIVE_METHOD_BIND, NULL);
 }

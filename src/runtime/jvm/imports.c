@@ -16,12 +16,15 @@ static uintptr_t dynamic_entry(const struct link_map *library, int64_t tag)
 }
 
 // The page stays writable: without RELRO it was so, and holds variables.
-static void replace_in(const struct link_map *library, int64_t table_tag, int64_t size_tag, const char *name, void *function)
+static void replace_in(const struct link_map *library, int64_t table_tag, int64_t size_tag, const char *name,
+		       void *function)
 {
 	const ElfW(Sym) *symbols = (void *)dynamic_entry(library, DT_SYMTAB);
 	const char *names = (char *)dynamic_entry(library, DT_STRTAB);
 	const ElfW(Rela) *first = (void *)dynamic_entry(library, table_tag);
 	size_t count = dynamic_entry(library, size_tag) / sizeof *first, page_bytes = (size_t)getpagesize();
+	if (!symbols || !names || !first)
+		return;
 	// Those that name no symbol come first, and are nearly all.
 	for (size_t i = table_tag == DT_RELA ? dynamic_entry(library, DT_RELACOUNT) : 0; i < count; i++) {
 		if (strcmp(names + symbols[ELF64_R_SYM(first[i].r_info)].st_name, name) != 0)

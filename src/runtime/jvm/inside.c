@@ -16,8 +16,9 @@ enum {
 };
 
 #define EACH_REPLACED(X)                                                                                               \
-	X(pthread_mutex_lock) X(pthread_cond_wait) X(pthread_cond_timedwait) X(pthread_cond_signal)                    \
-	X(pthread_cond_broadcast) X(sem_wait) X(syscall)
+	X(pthread_mutex_lock)                                                                                          \
+	X(pthread_cond_wait)                                                                                           \
+	X(pthread_cond_timedwait) X(pthread_cond_signal) X(pthread_cond_broadcast) X(sem_wait) X(syscall)
 #define AS_POINTER(name) __typeof__(&(name)) name; // NOLINT(bugprone-macro-parentheses)
 static struct {
 	EACH_REPLACED(AS_POINTER) AS_POINTER(pthread_mutex_trylock)
@@ -73,10 +74,12 @@ static __attribute__((noinline)) uint64_t find_site(void)
 static void wake(struct sleeper *sleeper)
 {
 	if (sleeper->call == CALL_FUTEX || sleeper->call == CALL_JVM) {
-		record_use(EVENT_WAKE, OBJECT_FUTEX, sleeper->call == CALL_JVM, sleeper->object, jvm_site(0, JVM_PLACE_INSIDE));
+		record_use(EVENT_WAKE, OBJECT_FUTEX, sleeper->call == CALL_JVM, sleeper->object,
+			   jvm_site(0, JVM_PLACE_INSIDE));
 		return;
 	}
-	if (sleeper->call == CALL_CONDITION ? java_thread.last_released : sleeper->object && sleeper->object == java_thread.last_released)
+	if (sleeper->call == CALL_CONDITION ? java_thread.last_released
+					    : sleeper->object && sleeper->object == java_thread.last_released)
 		return;
 	uint64_t site = find_site();
 	if (sleeper->call == CALL_LOCK || sleeper->call == CALL_READ_LOCK) {
@@ -131,13 +134,15 @@ static long end_pause(const struct wait *wait, long result)
 	return result;
 }
 
-static int own_pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex, const struct timespec *deadline)
+static int own_pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
+				      const struct timespec *deadline)
 {
 	struct wait pause = begin_pause(JVM_PLACE_INSIDE, condition);
 	struct sleeper *sleeper = pause.number           ? announce(condition, &pause)
 				  : java_thread.is_loose ? announce(condition, &java_thread.wait)
 							 : NULL;
-	int error = deadline ? libc.pthread_cond_timedwait(condition, mutex, deadline) : libc.pthread_cond_wait(condition, mutex);
+	int error = deadline ? libc.pthread_cond_timedwait(condition, mutex, deadline)
+			     : libc.pthread_cond_wait(condition, mutex);
 	if (deadline)
 		java_thread.has_timed_out = error == ETIMEDOUT;
 	if (sleeper) {
@@ -178,9 +183,17 @@ static long own_syscall(long number, long a, long b, long c, long d, long e, lon
 void inside_init(void)
 {
 	static const char *const passed[] = {
-		"pthread_mutex_init", "pthread_mutex_destroy", "pthread_mutex_trylock", "pthread_mutex_unlock",
-		"pthread_cond_init",  "pthread_cond_destroy",  "sem_init",              "sem_destroy",
-		"sem_post",           "sem_trywait",           "sem_timedwait",
+		"pthread_mutex_init",
+		"pthread_mutex_destroy",
+		"pthread_mutex_trylock",
+		"pthread_mutex_unlock",
+		"pthread_cond_init",
+		"pthread_cond_destroy",
+		"sem_init",
+		"sem_destroy",
+		"sem_post",
+		"sem_trywait",
+		"sem_timedwait",
 	};
 	void *library = dlopen("libc.so.6", RTLD_NOW | RTLD_NOLOAD);
 	// Before glibc 2.34 these were in another library, which it searches too.

@@ -98,7 +98,8 @@ static struct wait wait_for_lock(JNIEnv *jni, enum operation operation, jobject 
 	enum object_kind kind = operation <= LOCK ? OBJECT_MUTEX : OBJECT_RWLOCK;
 	if (operation != MONITOR)
 		lock = objects_field(jni, lock, &fields[operation], "sync",
-				     operation == LOCK ? LOCKS "ReentrantLock$Sync;" : LOCKS "ReentrantReadWriteLock$Sync;");
+				     operation == LOCK ? LOCKS "ReentrantLock$Sync;"
+						       : LOCKS "ReentrantReadWriteLock$Sync;");
 	return (struct wait){ .call = operation == READ_LOCK ? CALL_READ_LOCK : CALL_LOCK,
 			      .kind = kind,
 			      .object = objects_key(jni, lock, kind),
@@ -151,16 +152,18 @@ static void signal_condition(JNIEnv *jni, jobject condition, bool is_for_all, ui
 static void signal_queue(JNIEnv *jni, jobject queue, bool has_more, uint32_t site)
 {
 	static jfieldID fields[2];
-	signal_condition(jni,
-			 objects_field(jni, queue, &fields[has_more], has_more ? "notEmpty" : "notFull", LOCKS "Condition;"),
-			 false, site);
+	signal_condition(
+		jni,
+		objects_field(jni, queue, &fields[has_more], has_more ? "notEmpty" : "notFull", LOCKS "Condition;"),
+		false, site);
 }
 
 static bool begin_condition(JNIEnv *jni, enum operation operation, jobject condition, uint32_t site)
 {
 	static jfieldID owner;
-	jobject lock = operation == MONITOR ? condition
-					    : objects_field(jni, condition, &owner, "this$0", LOCKS "AbstractQueuedSynchronizer;");
+	jobject lock = operation == MONITOR
+			       ? condition
+			       : objects_field(jni, condition, &owner, "this$0", LOCKS "AbstractQueuedSynchronizer;");
 	const struct held *held = self.held_count ? find_held(objects_key(jni, lock, OBJECT_UNKNOWN)) : NULL;
 	if (!held || held->kind != OBJECT_MUTEX)
 		return false;
@@ -229,7 +232,7 @@ static void JNICALL end(JNIEnv *jni, jclass hooks, jboolean has_taken)
 	if (has_waited)
 		blocking_end(has_taken && !(self.operation == MONITOR && java_thread.has_timed_out) ? STATUS_OK
 			     : java_thread.has_timed_out                                            ? STATUS_TIMEOUT
-												    : STATUS_INTERRUPTED);
+							 : STATUS_INTERRUPTED);
 	bool is_lock = self.operation >= LOCK && self.operation <= WRITE_LOCK;
 	if (is_lock && has_taken)
 		hold(&self.wait, self.operation, self.gate, has_waited);
@@ -267,7 +270,8 @@ static void JNICALL take(JNIEnv *jni, jclass hooks, jint operation, jobject obje
 	} else if (operation == QUEUE) {
 		signal_queue(jni, object, false, site);
 	} else if (sites_admit(jni, sites_gate(site), false)) {
-		struct wait join = { CALL_JOIN, .other = objects_key(jni, object, OBJECT_UNKNOWN), .site = sites_place(site) };
+		struct wait join = { CALL_JOIN, .other = objects_key(jni, object, OBJECT_UNKNOWN),
+				     .site = sites_place(site) };
 		if (operation == HAND_OVER) {
 			record_use(EVENT_ANNOTATION, RECORD_RECEIVE, 0, join.other, join.site);
 			return;
@@ -292,7 +296,8 @@ static void JNICALL give(JNIEnv *jni, jclass hooks, jint operation, jobject obje
 	} else if (!sites_admit(jni, sites_gate(site), false)) {
 		return;
 	} else if (operation == HAND_OVER) {
-		record_use(EVENT_ANNOTATION, RECORD_SEND, 0, objects_key(jni, object, OBJECT_UNKNOWN), sites_place(site));
+		record_use(EVENT_ANNOTATION, RECORD_SEND, 0, objects_key(jni, object, OBJECT_UNKNOWN),
+			   sites_place(site));
 	} else if (operation == SEMAPHORE) {
 		java_thread.last_released = objects_key(jni, object, OBJECT_SEMAPHORE);
 		record_use(EVENT_WAKE, OBJECT_SEMAPHORE, 0, java_thread.last_released, sites_place(site));
@@ -342,7 +347,8 @@ static bool begins_with(const char *text, const char *prefix)
 // Of the boot loader's classes, those that programs share data through. The locks themselves are what the hooks call.
 static bool is_wanted(const char *name)
 {
-	static const char *const skipped[] = { "concurrent/ConcurrentHashMap", "concurrent/locks/", "jar/", "zip/", "regex/" };
+	static const char *const skipped[] = { "concurrent/ConcurrentHashMap", "concurrent/locks/", "jar/", "zip/",
+					       "regex/" };
 	if (!begins_with(name, "java/util/"))
 		return begins_with(name, "java/io/Piped");
 	for (size_t i = 0; i < sizeof skipped / sizeof *skipped; i++)

@@ -42,7 +42,8 @@ static void describe_method(jmethodID method, bool is_of_thread)
 	} payload;
 	count = error ? 0 : count < JVM_MAX_LINES ? count : JVM_MAX_LINES;
 	for (jint i = 0; i < count; i++)
-		payload.lines[i] = (struct jvm_line){ (uint16_t)table[i].start_location, (uint16_t)table[i].line_number };
+		payload.lines[i] =
+			(struct jvm_line){ (uint16_t)table[i].start_location, (uint16_t)table[i].line_number };
 	char *end = payload.text + count * sizeof *payload.lines;
 	end = (char *)mempcpy(end, name, strnlen(name, JAVA_NAME_BYTES - 1));
 	*end++ = '\0';

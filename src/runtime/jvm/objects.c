@@ -27,9 +27,12 @@ static void find_user(JNIEnv *jni, char name[JAVA_NAME_BYTES])
 			continue;
 		methods_class_name(class, class_name);
 		JNI(jni, DeleteLocalRef, class);
-		bool is_own = strncmp(class_name, "java.", strlen("java.")) != 0 && strncmp(class_name, "jdk.", strlen("jdk.")) != 0;
-		bool is_plumbing = strstr(class_name, "java.lang.") || strstr(class_name, ".locks.") || strstr(class_name, "jdk.");
-		if ((is_own || (!*name && !is_plumbing)) && JVMTI(GetMethodName, method, &method_name, NULL, NULL) == JVMTI_ERROR_NONE)
+		bool is_own = strncmp(class_name, "java.", strlen("java.")) != 0 &&
+			      strncmp(class_name, "jdk.", strlen("jdk.")) != 0;
+		bool is_plumbing =
+			strstr(class_name, "java.lang.") || strstr(class_name, ".locks.") || strstr(class_name, "jdk.");
+		if ((is_own || (!*name && !is_plumbing)) &&
+		    JVMTI(GetMethodName, method, &method_name, NULL, NULL) == JVMTI_ERROR_NONE)
 			snprintf(name, JAVA_NAME_BYTES, "%.400s.%.100s", class_name, method_name);
 		agent_free(method_name);
 		if (is_own)
@@ -50,7 +53,9 @@ static void name_object(JNIEnv *jni, jobject object, uint64_t key, enum object_k
 		joint = ".class";
 	} else if (strncmp(class_name, "java.", strlen("java.")) == 0 || *class_name == '[') {
 		char *inner = strrchr(class_name, '$');
-		if (inner && strstr(inner, "Sync") && strstr(class_name, ".concurrent."))
+		if (inner && strcmp(inner, "$ConditionObject") == 0)
+			strcpy(class_name, "java.util.concurrent.locks.Condition");
+		else if (inner && strstr(inner, "Sync") && strstr(class_name, ".concurrent."))
 			*inner = '\0';
 		find_user(jni, user);
 		joint = *user ? "@" : "";

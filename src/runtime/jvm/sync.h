@@ -59,7 +59,8 @@ void blocking_begin(struct wait wait, bool is_loose);
 void blocking_end(enum status status);
 void blocking_load(void);
 void blocking_init(JNIEnv *jni);
-void JNICALL blocking_on_bind(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jmethodID method, void *address, void **into);
+void JNICALL blocking_on_bind(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jmethodID method, void *address,
+			      void **into);
 void JNICALL blocking_on_contended(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject monitor);
 void JNICALL blocking_on_entered(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject monitor);
 void JNICALL blocking_on_wait(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject monitor, jlong timeout_ms);
@@ -74,7 +75,8 @@ void imports_replace(const char *name, void *function);
 static inline void record_use(enum event_kind kind, unsigned detail, uint32_t number, uint64_t key, uint64_t site)
 {
 	agent.runtime->record(
-		(struct event){ .kind = kind, .detail = detail, .number = number, .object = key, .site = site }, NULL, 0);
+		(struct event){ .kind = kind, .detail = detail, .number = number, .object = key, .site = site }, NULL,
+		0);
 }
 
 #pragma GCC visibility pop

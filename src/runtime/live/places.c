@@ -136,7 +136,7 @@ static bool locate(void *workspace, uint64_t live_address, struct unwind_code *c
 	const struct library *library = find_library(workspace, live_address);
 	if (library)
 		*code = (struct unwind_code){ &library->tables, live_address - library->bias,
-					      look_up(library, live_address) };
+					      look_up(library, live_address), false };
 	return true;
 }
 

@@ -62,6 +62,8 @@ static bool attach(jvm_walker *walker, uint64_t address_in_jvm)
 	walk = walker;
 	process.has_jvm = true;
 	mappings_record_new(thread, address_in_jvm);
+	events_add(thread, (struct event){ .kind = EVENT_JVM, .detail = JVM_ATTACH, .object = address_in_jvm }, NULL,
+		   0);
 	sampler_claim_signal();
 	thread_leave(thread);
 	return true;
@@ -112,9 +114,14 @@ static bool is_supported(const char *version)
 // The JVM refuses these together with an agent. Returns the one that the text holds, or NULL.
 static const char *find_archiving(const char *text)
 {
-	static const char *const options[] = { "-Xshare:dump", "-XX:ArchiveClassesAtExit", "-XX:+AutoCreateSharedArchive",
-					       "-XX:+RecordDynamicDumpInfo", "-XX:AOTCacheOutput", "-XX:AOTMode=record",
-					       "-XX:AOTMode=create", "-XX:AOTMode=on" };
+	static const char *const options[] = { "-Xshare:dump",
+					       "-XX:ArchiveClassesAtExit",
+					       "-XX:+AutoCreateSharedArchive",
+					       "-XX:+RecordDynamicDumpInfo",
+					       "-XX:AOTCacheOutput",
+					       "-XX:AOTMode=record",
+					       "-XX:AOTMode=create",
+					       "-XX:AOTMode=on" };
 	for (; text && *text; text++)
 		for (size_t i = 0; *text == '-' && i < sizeof options / sizeof *options; i++)
 			if (text_after(text, options[i]))

@@ -44,7 +44,8 @@ size_t begin_block(struct output *out)
 void end_block(struct output *out, size_t start)
 {
 	if (!out->has_failed)
-		memcpy(out->bytes + start - 4, &(uint32_t){ __builtin_bswap32((uint32_t)(out->size_bytes - start)) }, 4);
+		memcpy(out->bytes + start - 4, &(uint32_t){ __builtin_bswap32((uint32_t)(out->size_bytes - start)) },
+		       4);
 }
 
 bool pool_init(struct pool *pool, struct cursor *in)
@@ -130,7 +131,8 @@ uint32_t instruction_bytes(const uint8_t *code, uint32_t at, uint32_t code_bytes
 	if (code[at] == JVM_OPC_wide) {
 		size_bytes = at + 1 < code_bytes && code[at + 1] == JVM_OPC_iinc ? 6 : 4;
 	} else if (code[at] == JVM_OPC_tableswitch) {
-		int64_t count = start + 12 <= code_bytes ? (int64_t)s32_at(code + start + 8) - s32_at(code + start + 4) + 1 : 0;
+		int64_t count =
+			start + 12 <= code_bytes ? (int64_t)s32_at(code + start + 8) - s32_at(code + start + 4) + 1 : 0;
 		size_bytes = count > 0 ? start - at + 12 + 4 * count : 0;
 	} else if (code[at] == JVM_OPC_lookupswitch) {
 		int64_t count = start + 8 <= code_bytes ? s32_at(code + start + 4) : -1;

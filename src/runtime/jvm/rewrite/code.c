@@ -201,7 +201,10 @@ static int64_t put_frame(struct writing *writing, struct cursor *in, int64_t *at
 		put_types(writing, in, count);
 	}
 	if (kind != FRAME_FULL)
-		put_types(writing, in, kind == FRAME_ONE_ITEM_FAR ? 1 : kind > FRAME_SAME_FAR ? kind - FRAME_SAME_FAR : 0);
+		put_types(writing, in,
+			  kind == FRAME_ONE_ITEM_FAR ? 1
+			  : kind > FRAME_SAME_FAR    ? kind - FRAME_SAME_FAR
+						     : 0);
 	return to;
 }
 

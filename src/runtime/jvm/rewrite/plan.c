@@ -19,9 +19,17 @@ struct hook {
 };
 
 #define INSTEAD(owner, method, arguments, result)                                                                      \
-	{ owner, method, "(" arguments ")" result, PLACE_INSTEAD, method, "(L" owner ";" arguments "I)" result }
-#define BEFORE(owner, method, name) { owner, method, "()V", PLACE_BEFORE_TOP, name, WITH_OBJECT }
-#define INSIDE(owner, method, descriptor, name) { owner, method, descriptor, PLACE_THIS, name, WITH_OBJECT }
+	{                                                                                                              \
+		owner, method, "(" arguments ")" result, PLACE_INSTEAD, method, "(L" owner ";" arguments "I)" result   \
+	}
+#define BEFORE(owner, method, name)                                                                                    \
+	{                                                                                                              \
+		owner, method, "()V", PLACE_BEFORE_TOP, name, WITH_OBJECT                                              \
+	}
+#define INSIDE(owner, method, descriptor, name)                                                                        \
+	{                                                                                                              \
+		owner, method, descriptor, PLACE_THIS, name, WITH_OBJECT                                               \
+	}
 
 enum {
 	HOOK_ENTERED = 1,

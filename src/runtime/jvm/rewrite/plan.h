@@ -22,7 +22,8 @@ struct edit {
 	uint8_t placing, hook;
 };
 
-struct class {
+struct class
+{
 	struct pool pool;
 	uint16_t self, name;
 	uint8_t *hooks;           // By an index into the pool: the hook for calls of that method, or 0.

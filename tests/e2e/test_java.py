@@ -1,0 +1,139 @@
+"""Java on a real JVM and in text traces, and the perf-PID.map files of other runtimes."""
+
+import os
+import shutil
+import subprocess
+import zipfile
+from pathlib import Path
+
+from support import TAUT, TIMEOUT_SECONDS, TautCase
+
+SHOP = Path(__file__).parent / "java/Shop.java"
+HAS_AGENT = (Path(TAUT).parents[1] / "lib/taut/libtaut-jvm.so").exists()
+
+# The worker stops for a collection and for a safepoint. The compiler is busy and ends last; the collector is hidden.
+PAUSES = """
+run millicores=4000
+0ms t1 start pid=7 tid=7
+0ms t1 java_thread name=main
+0ms t2 start pid=7 tid=8 parent=t1
+0ms t2 entry function=libjvm.so!thread_native_entry
+0ms t2 name "C2 CompilerThre"
+0ms t2 on
+1ms t2 sample libjvm.so!Compile weight=30ms
+30ms t2 off
+99ms t2 on
+0ms t3 start pid=7 tid=9 parent=t1
+0ms t3 entry function=libjvm.so!thread_native_entry
+0ms t3 name "VM Thread"
+1ms t1 sample [Java]!App.main weight=50ms
+50ms t1 wait jvm stack=[JDK]![safepoint]
+50ms t3 collection length=40ms
+60ms t3 sample libjvm.so!collect weight=40ms
+90ms t1 resume
+90ms t1 wait jvm stack=[JDK]![safepoint]
+100ms t1 resume
+100ms t1 exit
+100ms t2 exit
+100ms t3 exit
+"""
+LAUNCHER = """
+#include <stdio.h>
+int JLI_Launch(int count, char **arguments) { return printf("%d\\n", count) < 0; }
+"""
+OLD_JAVA = """
+int JLI_Launch(int, char **, int, void *, int, void *, char *, char *, char *, char *, char, char, char, int);
+int main(int count, char **words) { return JLI_Launch(count, words, 0, 0, 0, 0, words[1], "", "", "", 0, 0, 0, 0); }
+"""
+GENERATOR = """
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+int main(int count, char **names) {
+    static const unsigned char loop[] = { 0xff, 0xcf, 0x75, 0xfc, 0xc3 }; /* dec %edi; jnz; ret */
+    char *code = mmap(0, 4096, 7, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), path[32];
+    sprintf(path, "/tmp/perf-%d.map", getpid());
+    puts(path);
+    FILE *map = fopen(path, "w");
+    fprintf(map, "not a line\\n%p 1000 replaced\\n", code);
+    for (int i = 1; i < count; i++)
+        fprintf(map, "%lx 10 %s\\n", (long)memcpy(code + 16 * i, loop, sizeof loop), names[i]);
+    fclose(map);
+    for (int i = 1; i < count; i++)
+        ((void (*)(int))(code + 16 * i))(150000000);
+}
+"""
+
+
+class Java(TautCase):
+    def run_command(self, *command, **options):
+        return subprocess.run(list(map(str, command)), cwd=self.folder, capture_output=True, text=True,
+                              timeout=TIMEOUT_SECONDS, **options)
+
+    def check_shop(self):
+        report = self.taut_json("report")
+        names = {thread["name"] for thread in report["threads"]}
+        self.assertLessEqual({"main", "a thread with a long name", "taker"}, names)
+        self.assertFalse(names & {"VM Thread", "Finalizer", "Common-Cleaner", "Service Thread", "Signal Dispatcher"})
+        self.assertIn("Shop.compute", [function["name"] for function in report["functions"]])
+        locks = {lock["id"]: lock for lock in self.taut_json("locks")["locks"] if lock["contended"]}
+        for name, holder in (("Shop$Cart", "Shop.awaitState"), ("java.lang.StringBuffer@Shop$1.lambda$toString$0", None),
+                             ("java.util.concurrent.locks.ReentrantLock@Shop.holdLock", "Shop.awaitState")):
+            self.assertIn(name, locks)
+            if holder:
+                self.assertIn(holder, [row["function"] for row in locks[name]["holders"]])
+        woken = self.taut_json("sql", "run.taut", "select distinct t.name from waits w join threads t on t.id = w.thread "
+                               "join threads k on k.id = w.waker where k.name = 'main' and w.call != 'jvm'")["rows"]
+        self.assertLessEqual({"locker", "appender", "taker", "latched", "tokens", "future", "notified"},
+                             {row[0] for row in woken})
+        dump = self.taut("dump").stdout
+        line = SHOP.read_text().splitlines().index("\t\t\tx = mix(x + i);") + 1
+        self.assertRegex(dump, rf"function=Shop.compute file=Shop.java line={line}\b")
+        self.assertRegex(dump, r" collection length=")
+        self.assertNotIn("TautHooks", dump)
+
+    def test_a_jvm_behaves_as_without_taut_and_is_seen_in_its_own_terms(self):
+        if not HAS_AGENT or not shutil.which("javac"):
+            self.skipTest("no JDK")
+        self.assertEqual(self.run_command("javac", "-J-XX:TieredStopAtLevel=1", "-g", "-d", ".", SHOP).stderr, "")
+        with zipfile.ZipFile(self.folder / "other.jar", "w") as jar:
+            jar.writestr("META-INF/MANIFEST.MF", "Premain-Class: Shop\n")
+        env = {"JAVA_TOOL_OPTIONS": "-Dmine=kept -javaagent:other.jar"}
+        command = ["java", "-Xcheck:jni", "-XX:+BytecodeVerificationLocal", "Shop"]
+        command.insert(1, "-XX:+UnlockDiagnosticVMOptions")
+        plain = self.run_command(*command, env=os.environ | env)
+        self.assertIn("another agent", plain.stdout)
+        for sampler in [], ["--sampler", "timer"]:
+            with self.subTest(sampler=sampler):
+                recorded = self.taut("record", "--quiet", *sampler, "--", *command, env=env, status=3)
+                self.assertEqual((recorded.stdout, recorded.stderr), (plain.stdout, plain.stderr))
+                self.check_shop()
+
+    def test_a_jvm_that_cannot_take_the_agent_gets_no_options_and_a_note(self):
+        library = self.compile(LAUNCHER, "-shared", "-fPIC", name="libjli.so")
+        program = self.compile(OLD_JAVA, library, name="java")
+        cases = {"before 17": ["1.8.0_402"], "archive of classes": ["21.0.1", "-XX:ArchiveClassesAtExit=a.jsa"]}
+        for phrase, words in cases.items():
+            self.assertEqual(self.taut("record", "--quiet", "--", program, *words).stdout, f"{len(words) + 1}\n")
+            self.assertIn(phrase, " ".join(self.taut_json("report")["warnings"]))
+
+    def test_pauses_are_targets_and_housekeeping_pins_nothing(self):
+        self.write("run.taut", PAUSES)
+        for target, gain in ("[GC]", 0.2), ("[safepoint]", 0.05), ("App.main", 0.25):
+            self.assertAlmostEqual(self.taut_json("whatif", "--faster", f"{target}=50%")["gain"], gain, delta=0.002)
+        report = self.taut_json("report")
+        self.assertEqual([thread["name"] for thread in report["threads"]], ["main", "C2 CompilerThre"])
+        self.assertEqual({row["target"] for row in report["opportunities"]}, {"App.main", "[GC]", "[safepoint]"})
+        self.assertEqual({step["tid"] for step in self.taut_json("path")["steps"]}, {7})
+
+    def test_generated_code_is_named_from_its_map(self):
+        if os.uname().machine != "x86_64":
+            self.skipTest("the generated code is x86-64's")
+        names = {"JS:*render /my app/page.js:12:3": "render", "py::Shop.total:/shop.py": "Shop.total",
+                 "void [shop] Shop.Cart::Add(int32)[OptimizedTier1]": "Shop.Cart::Add(int32)"}
+        program = self.compile(GENERATOR)
+        for sampler in [], ["--sampler", "timer"]:
+            os.unlink(self.taut("record", "--quiet", *sampler, "--", program, *names).stdout.strip())
+            self.assertLessEqual(set(names.values()), {row["name"] for row in self.taut_json("report")["functions"]})
+            self.assertIn('file="/my app/page.js" line=12', self.taut("dump").stdout)
