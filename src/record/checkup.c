@@ -152,6 +152,8 @@ void checkup_init(struct checkup *checkup, const char *runtime_path)
 		check_java(checkup, runtime_path);
 	check_clock(checkup);
 	check_cores(checkup);
+	if (runtime_path)
+		checkup_add_parts(checkup, runtime_path);
 }
 
 void checkup_deinit(struct checkup *checkup)

@@ -25,4 +25,5 @@ struct checkup {
 
 // Tries each thing rather than reading the settings that should decide it. `runtime_path` is NULL if it is not there.
 void checkup_init(struct checkup *checkup, const char *runtime_path);
+void checkup_add_parts(struct checkup *checkup, const char *runtime_path);
 void checkup_deinit(struct checkup *checkup);

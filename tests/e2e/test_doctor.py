@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from pathlib import Path
 
 from recorded import DENY_PERF, PRELUDE, RecorderCase
 from support import TAUT
@@ -51,6 +52,17 @@ class Refusals(RecorderCase):
 class Doctor(RecorderCase):
     def test_it_names_the_sampler_that_record_uses(self):
         self.assertEqual(self.taut_json("doctor")["sampler"], self.record("true").one("run").sampler)
+
+    def test_it_names_the_optional_parts_that_a_tree_lacks(self):
+        built = Path(TAUT).resolve().parent.parent / "lib/taut"
+        for folder in ("bin", "lib/taut"):
+            (self.folder / folder).mkdir(parents=True)
+        copy = shutil.copy(TAUT, self.folder / "bin")
+        for name in ("libtaut-runtime.so", "libtaut-jvm.so"):
+            shutil.copy(built / name, self.folder / "lib/taut")
+        checks = {check["name"]: check for check in json.loads(self.taut("doctor", "--json", executable=copy).stdout)["checks"]}
+        self.assertEqual([checks[name]["status"] for name in ("Java", "MPI", "LLVM pass")], ["ok", "missing", "missing"])
+        self.assertIn("libmpich-dev", checks["MPI"]["remedy"])
 
     def test_an_executable_without_its_runtime(self):
         (self.folder / "bin").mkdir()
