@@ -14,13 +14,13 @@ const struct option_group input_options =
 	OPTION_GROUP("Input", { "symbols", 0, "DIR", "a folder of debug files or unstripped binaries; may be repeated",
 				option_texts, &symbol_folders });
 
-struct error *input_check(void)
+static struct error *choose(struct load_options *options)
 {
-	int64_t from_ns;
-	int64_t to_ns;
+	*options = (struct load_options){ .symbol_folders = symbol_folders.items,
+					  .symbol_folder_count = symbol_folders.count };
 	struct error *error = output_check();
 	if (!error)
-		error = range_chosen(&from_ns, &to_ns);
+		error = range_chosen(&options->from_ns, &options->to_ns);
 	struct stat status;
 	vec_each(folder, &symbol_folders)
 		if (!error && stat(*folder, &status) != 0)
@@ -29,13 +29,16 @@ struct error *input_check(void)
 	return error;
 }
 
+struct error *input_check(void)
+{
+	struct load_options options;
+	return choose(&options);
+}
+
 struct error *input_load(const char *path, struct model *model)
 {
-	struct load_options options = { .symbol_folders = symbol_folders.items,
-					.symbol_folder_count = symbol_folders.count };
-	struct error *error = input_check();
-	if (!error)
-		error = range_chosen(&options.from_ns, &options.to_ns);
+	struct load_options options;
+	struct error *error = choose(&options);
 	if (error || (error = load_path(model, path ? path : DEFAULT_TRACE, &options)))
 		return error;
 	if ((error = needs_check(model, input_asker)))
@@ -43,7 +46,7 @@ struct error *input_load(const char *path, struct model *model)
 	return error;
 }
 
-struct error *input_print(const char *path, asker *ask, text_printer *print_text)
+struct error *input_print_to(FILE *out, const char *path, asker *ask, text_printer *print_text)
 {
 	struct model model;
 	struct error *error = input_load(path, &model);
@@ -53,7 +56,7 @@ struct error *input_print(const char *path, asker *ask, text_printer *print_text
 	struct answer answer = { 0 };
 	error = ask(trace, &answer);
 	if (!error)
-		error = output_answer(stdout, &answer, print_text, (void *)path);
+		error = output_answer(out, &answer, print_text, (void *)path);
 	answer_deinit(&answer);
 	answers_destroy(trace);
 	model_deinit(&model);

@@ -22,4 +22,9 @@ struct error *input_load(const char *path, struct model *model);
 typedef struct error *asker(struct answers *trace, struct answer *answer);
 
 // Loads, asks and prints. The context of `print_text` is `path`.
-struct error *input_print(const char *path, asker *ask, text_printer *print_text);
+struct error *input_print_to(FILE *out, const char *path, asker *ask, text_printer *print_text);
+
+static inline struct error *input_print(const char *path, asker *ask, text_printer *print_text)
+{
+	return input_print_to(stdout, path, ask, print_text);
+}

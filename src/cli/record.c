@@ -276,11 +276,6 @@ const char *record_path(void)
 	return chosen.output_path;
 }
 
-bool record_is_quiet(void)
-{
-	return is_quiet;
-}
-
 // A shell tells a death by signal from an exit, and stops a loop only for the former. Returns if the signal is ignored
 // even so, as in the first process of a container.
 static void die_by(int signal_number)

@@ -20,7 +20,6 @@ struct recording *record_recording(void);
 struct error *record_begin(char **operands, int *status);
 
 const char *record_path(void);
-bool record_is_quiet(void);
 
 // Waits for a program that still runs, and ends as it did: it sets `*status`, or dies by the same signal. With an
 // `error`, which is returned or printed, the status says that taut failed.

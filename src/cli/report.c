@@ -7,21 +7,15 @@
 #include "cli/output.h"
 #include "cli/views.h"
 
+static struct error *ask(struct answers *trace, struct answer *answer)
+{
+	report_answer(answers_replay(trace), answer);
+	return NULL;
+}
+
 struct error *report_print(FILE *out, const char *path)
 {
-	struct model model;
-	struct error *error = input_load(path, &model);
-	if (error)
-		return error;
-	struct replay replay;
-	replay_init(&replay, &model);
-	struct answer answer = { 0 };
-	report_answer(&replay, &answer);
-	error = output_answer(out, &answer, first_screen_print, (void *)path);
-	answer_deinit(&answer);
-	replay_deinit(&replay);
-	model_deinit(&model);
-	return error;
+	return input_print_to(out, path, ask, first_screen_print);
 }
 
 static struct error *run(char **operands, int *status)

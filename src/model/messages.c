@@ -39,11 +39,3 @@ const char *wait_state_name(enum wait_state state)
 							     "collective", "unrecorded",  "unfinished" };
 	return names[state];
 }
-
-#define AS_TEXT(constant, name) name,
-
-const char *pattern_name(enum collective_pattern pattern)
-{
-	static const char *const names[PATTERN_COUNT] = { TAUT_PATTERNS(AS_TEXT) };
-	return names[pattern];
-}

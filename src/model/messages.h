@@ -124,4 +124,3 @@ static inline bool is_arrival(const struct messages *messages, const struct need
 }
 
 const char *wait_state_name(enum wait_state state);
-const char *pattern_name(enum collective_pattern pattern);

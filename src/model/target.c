@@ -33,16 +33,6 @@ static bool choose_functions(struct target *target, const struct code *code, boo
 	return choose_frames(target, code, frames);
 }
 
-void target_init_function(struct target *target, const struct model *model, uint32_t function)
-{
-	const struct code *code = &model->code;
-	*target = (struct target){ 0 };
-	bool *functions = must_calloc(code->functions.count, sizeof *functions);
-	for (size_t i = 1; i < code->functions.count; i++)
-		functions[i] = code->functions.items[i].name == code->functions.items[function].name;
-	choose_functions(target, code, functions);
-}
-
 static struct error *find_function(struct target *target, const struct model *model, const char *name,
 				   struct shortlist *shortlist)
 {

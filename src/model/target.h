@@ -13,7 +13,6 @@ struct target {
 
 // An unknown or ambiguous name is an error that lists the nearest; there is then nothing to deinit.
 struct error *target_init(struct target *target, const struct model *model, const char *text);
-void target_init_function(struct target *target, const struct model *model, uint32_t function);
 void target_deinit(struct target *target);
 
 // Whether the first `end_length` bytes of `end` are the last whole parts of the path.

@@ -135,11 +135,6 @@ struct error *binary_open_vdso(struct binary **binary)
 				  binary);
 }
 
-const char *binary_path(const struct binary *binary)
-{
-	return binary->path;
-}
-
 const char *binary_build_id(const struct binary *binary)
 {
 	return binary->build_id;
@@ -164,17 +159,6 @@ bool binary_is_static(const struct binary *binary)
 bool binary_is_go(const struct binary *binary)
 {
 	return binary->is_go;
-}
-
-bool binary_elf_address(const struct binary *binary, uint64_t offset_bytes, uint64_t *elf_address)
-{
-	vec_each(segment, &binary->segments) {
-		if (segment->p_type == PT_LOAD && offset_bytes - segment->p_offset < segment->p_filesz) {
-			*elf_address = segment->p_vaddr + (offset_bytes - segment->p_offset);
-			return true;
-		}
-	}
-	return false;
 }
 
 // The mapping starts at a page boundary, which may lie within the segment before the executable one: lld does not pad

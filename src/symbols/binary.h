@@ -21,14 +21,11 @@ struct error *binary_open_memory(const void *image, size_t size_bytes, const cha
 struct error *binary_open_vdso(struct binary **binary);
 void binary_close(struct binary *binary); // Accepts NULL.
 
-const char *binary_path(const struct binary *binary);
 const char *binary_build_id(const struct binary *binary); // In lower-case hexadecimal; empty if it has none.
 // A program that runs without the dynamic loader, so that nothing can be preloaded into it.
 bool binary_is_static(const struct binary *binary);
 bool binary_is_go(const struct binary *binary);
 
-// The ELF address of a byte of the file. False if no segment loads that byte.
-bool binary_elf_address(const struct binary *binary, uint64_t offset_bytes, uint64_t *elf_address);
 // Live address less ELF address, from an executable mapping that puts `offset_bytes` of the file at `live_address`.
 bool binary_load_bias(const struct binary *binary, uint64_t live_address, uint64_t offset_bytes, uint64_t *bias_bytes);
 // Whether a segment covers the address in memory. Zero-filled variables count, though no mapping names their file.
