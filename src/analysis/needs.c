@@ -22,6 +22,7 @@ static const struct {
 	{ "path", GRAPH }, { "whatif", GRAPH }, { "scale", GRAPH },
 	{ "locks", CONTENT_EVERYTHING }, { "latency", CONTENT_EVERYTHING }, { "tasks", CONTENT_EVERYTHING },
 	{ "values", CONTENT_EVERYTHING }, { "fold", CONTENT_EVERYTHING }, { "deps", CONTENT_EVERYTHING },
+	{ "sharing", CONTENT_EVERYTHING },
 	{ "messages", GRAPH | CONTENT_MESSAGES },
 	// Options.
 	{ "--by", PROFILE }, { "--source", PROFILE | CONTENT_TIME },

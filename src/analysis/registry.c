@@ -10,6 +10,7 @@
 #include "analysis/path.h"
 #include "analysis/report.h"
 #include "analysis/scale.h"
+#include "analysis/sharing/sharing.h"
 #include "analysis/tasks/tasks.h"
 #include "analysis/values.h"
 #include "base/memory.h"
@@ -45,6 +46,7 @@ const struct analysis analyses[] = {
 	{ "fold", "What happens inside one typical instance of a repeated region?", .of_model = fold_usual_answer },
 	{ "values", "What did the program's variables hold?", .of_model = all_values },
 	{ "deps", "Which loops can run in parallel, and what is in the way?", .of_model = deps_usual_answer },
+	{ "sharing", "Which threads share which data, truly or falsely?", .of_model = sharing_answer },
 	{ "causal", "Does the gain hold in the living program?", .of_replay = causal_answer },
 	{ 0 },
 };

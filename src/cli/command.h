@@ -56,6 +56,7 @@ struct command {
 	X(values) \
 	X(cc) \
 	X(deps) \
+	X(sharing) \
 	X(sql) \
 	X(causal) \
 	X(export) \

@@ -274,6 +274,26 @@
 #define FIELDS_sync(F) F(SYNC, what) F(NUMBER, group) F(STACK, stack)
 #define FIELDS_synced(F)
 
+// Sharing, in a program built with `taut cc --memory`. `tracing` comes once. With a `budget`, only `share` of the time
+// lay in bursts, and tracing took `cost` of the program's time. `is_partial`: some accesses are missing by mishap.
+#define FIELDS_tracing(F) F(REAL, budget) F(REAL, share) F(REAL, cost) F(FLAG, is_partial)
+// A variable, or all that one place allocates; `bytes` is the largest. `storage` is "global", "heap" or "stack", if known.
+// Here and in `access`, an `id` is any number but 0.
+#define FIELDS_datum(F) F(NUMBER, id) F(TEXT, name) F(TEXT, storage) F(TEXT, function) F(TEXT, file) F(NUMBER, line) \
+	F(NUMBER, bytes)
+// A place that reads or writes a datum. `field` is as in "node.next".
+#define FIELDS_access(F) F(NUMBER, id) F(NUMBER, datum) F(TEXT, field) F(TEXT, function) F(TEXT, file) F(NUMBER, line)
+// In the `length` from `at` on, the access `taker` in `to` needed `count` cache lines that `giver` in `from` had written
+// last. If that `is_false`, it used none of the new bytes. `in_step` more would have passed had both run all the time.
+#define FIELDS_transfers(F) F(DURATION, at) F(DURATION, length) F(THREAD, from) F(THREAD, to) F(NUMBER, giver) \
+	F(NUMBER, taker) F(NUMBER, count) F(NUMBER, in_step) F(FLAG, is_false)
+// So many `bytes` of the datum, in whole cache lines, stayed with `thread`. Without one, several used them, and either
+// passed them around or left them `unchanged`.
+#define FIELDS_home(F) F(NUMBER, datum) F(THREAD, thread) F(NUMBER, bytes) F(FLAG, unchanged)
+// A CPU that the run could use. Two have a core, a cache of the second or last level, or a node in common if they agree
+// in that number and in those after it.
+#define FIELDS_cpu(F) F(NUMBER, number) F(NUMBER, core) F(NUMBER, cluster) F(NUMBER, cache) F(NUMBER, node)
+
 // Live experiments. A `series` is one use of `taut causal`, named by the Unix time of its start in microseconds.
 #define FIELDS_question(F) F(TEXT, target) F(REAL, by)
 // A stretch that began `at` this long into its series, in which the target was made faster by `by` at the price of
@@ -408,6 +428,12 @@
 	X(89, TIE,        tie,        TRACE)       \
 	X(90, UNIT,       unit,       TRACE)       \
 	X(91, FEED,       feed,       TRACE) \
+	X(93, TRACING,    tracing,    TRACE)       \
+	X(94, DATUM,      datum,      TRACE)       \
+	X(95, ACCESS,     access,     TRACE)       \
+	X(96, TRANSFERS,  transfers,  TRACE)       \
+	X(97, HOME,       home,       TRACE)       \
+	X(98, CPU,        cpu,        TRACE)       \
 	X(99, JAVA_THREAD, java_thread, THREAD)    \
 	X(100, COLLECTION, collection, THREAD)
 

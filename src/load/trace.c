@@ -5,6 +5,7 @@
 #include "load/fragments/fragments.h"
 #include "load/trace_code.h"
 #include "load/trace_counts.h"
+#include "load/trace_sharing.h"
 #include "load/trace_values.h"
 
 struct machine_reading {
@@ -17,6 +18,7 @@ struct reading {
 	struct model *model;
 	struct trace_code code;
 	struct trace_values values;
+	struct trace_sharing sharing;
 	struct trace_counts counts;
 	sighting_vec sightings;
 	struct map thread_numbers;
@@ -323,6 +325,21 @@ static struct error *read_record(void *context, const struct record *record)
 	case RECORD_FEED:
 		deps_add(&model->deps, record);
 		break;
+	case RECORD_TRANSFERS: {
+		uint32_t from = thread_of(reading, record->transfers.from);
+		trace_sharing_add_transfers(&reading->sharing, model, &record->transfers, from,
+					    thread_of(reading, record->transfers.to));
+		break;
+	}
+	case RECORD_HOME:
+		trace_sharing_add_home(&reading->sharing, model, &record->home, thread_of(reading, record->home.thread));
+		break;
+	case RECORD_TRACING:
+	case RECORD_DATUM:
+	case RECORD_ACCESS:
+	case RECORD_CPU:
+		trace_sharing_define(&reading->sharing, model, record);
+		break;
 	case RECORD_QUESTION:
 	case RECORD_EXPERIMENT:
 	case RECORD_VISITS:
@@ -437,6 +454,7 @@ struct error *read_trace(struct draft *draft, FILE *file, const char *name, cons
 	}
 	trace_code_deinit(&reading.code);
 	trace_counts_deinit(&reading.counts);
+	trace_sharing_deinit(&reading.sharing);
 	trace_values_deinit(&reading.values);
 	vec_deinit(&reading.sightings);
 	map_deinit(&reading.thread_numbers);

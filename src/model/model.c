@@ -38,6 +38,7 @@ void model_deinit(struct model *model)
 	deps_deinit(&model->deps);
 	experiments_deinit(&model->experiments);
 	messages_deinit(&model->messages);
+	sharing_deinit(&model->sharing);
 	tasks_deinit(&model->tasks);
 	vec_each(thread, &model->threads)
 		thread_deinit(thread);

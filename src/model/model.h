@@ -9,6 +9,7 @@
 #include "model/experiments.h"
 #include "model/messages.h"
 #include "model/origin.h"
+#include "model/sharing.h"
 #include "model/slices.h"
 #include "model/tasks.h"
 #include "model/values.h"
@@ -232,6 +233,7 @@ struct model {
 	struct deps deps;
 	struct experiments experiments;
 	struct messages messages;
+	struct sharing sharing;
 	struct tasks tasks;
 	VEC(const char *) warnings; // What every answer from this model must say.
 };

@@ -70,6 +70,7 @@ export interface Trace {
 	/** It is the bad side of a comparison. With `side: 'good'`, any route answers for the other. */
 	is_compared: boolean;
 	has_tasks: boolean;
+	has_sharing: boolean;
 	threads: Thread[];
 	analyses: { name: string; summary: string }[];
 	warnings: string[];

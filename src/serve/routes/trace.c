@@ -70,6 +70,7 @@ static struct error *answer(struct request *request)
 		write_origin(json, model);
 	json_flag(json, "has_deps", has_deps(&model->deps));
 	json_flag(json, "has_tasks", has_tasks(&model->tasks));
+	json_flag(json, "has_sharing", model->sharing.transfers.count || model->sharing.homes.count);
 	json_flag(json, "is_compared", request->session->diff);
 	json_array(json, "threads");
 	threads_each(thread, model)

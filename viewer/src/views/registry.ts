@@ -12,6 +12,7 @@ import { parallelism } from './parallelism';
 import { locks } from './locks';
 import { waits } from './waits';
 import { tasks } from './tasks';
+import { sharing } from './sharing';
 import { messages } from './messages';
 import { scaling } from './scaling';
 import { playback } from './playback';
@@ -31,6 +32,7 @@ export const views: View[] = [
 	locks,
 	waits,
 	tasks,
+	sharing,
 	messages,
 	scaling,
 	playback,
