@@ -87,6 +87,15 @@ static struct error *parse_shadow(const char *text, void *shadow_bytes)
 	return error;
 }
 
+static struct error *parse_budget(const char *text, void *slowdown)
+{
+	struct error *error = option_percent(text, slowdown);
+	if (!error && *(double *)slowdown < 0.01)
+		return error_with_remedy(error_create("a slowdown of '%s' leaves nothing to trace with", text),
+					 "allow at least 1%%, as in --budget 10%%");
+	return error;
+}
+
 static struct error *parse_values(const char *text, void *patterns)
 {
 	text += strncmp(text, "function:", strlen("function:")) == 0 && text[strlen("function:")] != ':'
@@ -149,6 +158,8 @@ const struct option_group record_options = OPTION_GROUP("Recording",
 	  NULL },
 	{ "shadow", 0, "MB", "the most memory for tracing a program built with `taut cc --memory` (4096)", parse_shadow,
 	  &chosen.accesses.shadow_bytes },
+	{ "budget", 0, "P%", "sample that tracing, to slow the program by about this much; results are estimates",
+	  parse_budget, &chosen.accesses.slowdown },
 	{ "no-runtime", 0, NULL, "load nothing into the program: samples and switches only", option_flag,
 	  &omits_runtime });
 // clang-format on

@@ -3,6 +3,7 @@
 // it: the recorder must check whatever it reads.
 #pragma once
 
+#include "format/access_sampling.h"
 #include "format/sites.h"
 
 #include <pthread.h>
@@ -61,6 +62,7 @@ struct access_stream {
 	_Atomic uint32_t losses;
 	_Atomic uint32_t site_count, ring_count; // The second is a high-water mark.
 	_Atomic uint64_t tables_bytes;
+	struct access_sampling sampling;
 	struct ring_owner owners[ACCESS_RING_COUNT];
 	_Alignas(65536) uint8_t tables[ACCESS_TABLES_BYTES];
 	struct access_ring rings[ACCESS_RING_COUNT];

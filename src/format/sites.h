@@ -2,7 +2,9 @@
 // that report on them. C and C++. Built programs depend on all of it: a change needs a new name for the registration.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 #define SITES_REGISTRATION "taut_register_sites_1"
 
@@ -94,5 +96,34 @@ enum site_hook {
 	HOOK_STRING, // The bytes are a string and its end, but no more than `number`.
 	HOOK_RESUME,
 	HOOK_STAMP, // No event: time may have passed, or order matters.
+	// The rest are HOOK_EVENT, unless the run is sampled.
+	HOOK_ACCESS,
+	HOOK_LOCAL,
+	HOOK_CALL,  // Outside the headers of libraries.
+	HOOK_VITAL, // Never left out: the lives of the heap and of globals, and what makes or orders threads.
 	HOOK_COUNT
 };
+
+static inline bool site_is_in_header(const char *file)
+{
+	return strstr(file, "/include/c++/") || strstr(file, "/lib/clang/") || strstr(file, "/usr/include/") == file;
+}
+
+// These go by a callee's name.
+static inline bool site_call_creates(const char *name)
+{
+	return !strcmp(name, "pthread_create") || !strcmp(name, "thrd_create") || !strcmp(name, "__kmpc_fork_call") ||
+	       strstr(name, "thread::_M_start_thread");
+}
+
+static inline bool site_call_orders(const char *name)
+{
+	return strstr(name, "barrier") || strstr(name, "_join") || strstr(name, "::join") || strstr(name, "_wait") ||
+	       strstr(name, "::wait") || strstr(name, "_timedwait") || strstr(name, "_taskwait");
+}
+
+// The body of a parallel region, whose threads have waited for it to begin.
+static inline bool site_function_orders(const char *name)
+{
+	return strstr(name, ".omp_outlined.") == name;
+}

@@ -100,6 +100,7 @@ static struct error *prepare_runtime(struct recording *recording)
 	if (error)
 		return error;
 	runtime_feed_costs(recording->runtime, &recording->run);
+	recording->options.accesses.tracker = &recording->tracker;
 	recording->accesses = access_feed_create(&recording->options.accesses);
 	if (recording->accesses)
 		recording_memory(recording)->settings.access_segment = access_feed_segment(recording->accesses);

@@ -49,7 +49,8 @@ class SiteTable
 
 	void report(IRBuilder<> &builder, site_hook hook, uint32_t site, Value *address, Value *number)
 	{
-		report(builder, hook, builder.getInt32(site - 1), address, number);
+		report(builder, hook == HOOK_EVENT ? hook_for(entries[site - 1]) : hook, builder.getInt32(site - 1), address,
+		       number);
 	}
 
 	static Value *as_word(IRBuilder<> &builder, Value *value)
@@ -88,6 +89,31 @@ class SiteTable
 	std::vector<site_entry> entries;
 	std::string pool;
 	StringMap<uint32_t> offsets;
+
+	site_hook hook_for(const site_entry &entry) const
+	{
+		const char *name = &pool[entry.name];
+		switch (entry.kind) {
+		case SITE_READ:
+		case SITE_WRITE:
+		case SITE_UPDATE:
+			return HOOK_ACCESS;
+		case SITE_LOCAL:
+			return HOOK_LOCAL;
+		case SITE_ALLOCATE:
+		case SITE_FREE:
+		case SITE_GLOBAL:
+			return HOOK_VITAL;
+		case SITE_ENTER:
+			return site_function_orders(&pool[entry.function]) ? HOOK_VITAL : HOOK_EVENT;
+		case SITE_CALL:
+			if (site_call_creates(name) || site_call_orders(name))
+				return HOOK_VITAL;
+			return site_is_in_header(&pool[entry.file]) ? HOOK_EVENT : HOOK_CALL;
+		default:
+			return HOOK_EVENT;
+		}
+	}
 
 	GlobalVariable *define(Constant *value, StringRef name)
 	{

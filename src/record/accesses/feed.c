@@ -1,6 +1,7 @@
 #include "record/accesses/feed.h"
 
 #include "base/memory.h"
+#include "record/accesses/budget.h"
 #include "record/accesses/merge.h"
 
 #include <signal.h>
@@ -57,6 +58,8 @@ struct access_feed *access_feed_create(const struct access_options *options)
 
 	struct access_feed *feed = must_calloc(1, sizeof *feed);
 	*feed = (struct access_feed){ .options = *options, .segment = segment, .header = header };
+	if (options->slowdown > 0)
+		feed->options.budget = budget_create(options->slowdown, &header->sampling);
 	return feed;
 }
 
@@ -70,8 +73,9 @@ static void *analyse(void *context)
 	struct access_feed *feed = context;
 	for (long pause_ns = SHORTEST_PAUSE_NS; !feed->is_ending;) {
 		size_t count = merge_advance(feed->merge);
-		pause_ns = count ? SHORTEST_PAUSE_NS : MIN(pause_ns * 2, LONGEST_PAUSE_NS);
-		if (count < WORTHWHILE_EVENTS)
+		// In a sampled run, waking often would cost more than the events do.
+		pause_ns = count && !feed->options.budget ? SHORTEST_PAUSE_NS : MIN(pause_ns * 2, LONGEST_PAUSE_NS);
+		if (count < (feed->options.budget ? ACCESS_RING_EVENTS / 2 : WORTHWHILE_EVENTS))
 			nanosleep(&(struct timespec){ .tv_nsec = pause_ns }, NULL);
 	}
 	return NULL;
@@ -125,5 +129,6 @@ void access_feed_destroy(struct access_feed *feed)
 	if (feed->stream)
 		shmdt(feed->stream);
 	munmap(feed->header, offsetof(struct access_stream, tables));
+	budget_destroy(feed->options.budget);
 	free(feed);
 }

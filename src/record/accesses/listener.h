@@ -12,6 +12,7 @@ struct access_thread {
 	uint32_t number; // From 0, and never reused.
 	uint32_t pid, tid, namespace, space, image;
 	uint64_t ticks; // Its latest stamp.
+	uint32_t burst; // The one that it is in, if the run is sampled; or 0.
 };
 
 struct access_listener {
@@ -26,4 +27,7 @@ struct access_listener {
 
 	// On the recorder's main thread, when all threads have ended. `is_whole`: no event is missing. Frees the state.
 	void (*finish)(void *state, const struct sink *sink, bool is_whole);
+
+	// Otherwise, in a sampled run, it hears only bursts, and the thread ends with each.
+	bool hears_gaps;
 };

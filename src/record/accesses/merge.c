@@ -1,12 +1,14 @@
 #include "record/accesses/merge.h"
 
 #include "base/memory.h"
+#include "record/accesses/budget.h"
 #include "record/deps/deps.h"
+#include "record/sharing/sharing.h"
 
 #include <errno.h>
 #include <signal.h>
 
-static const struct access_listener *const listeners[] = { &deps_listener, NULL };
+static const struct access_listener *const listeners[] = { &deps_listener, &sharing_listener, NULL };
 
 enum {
 	LISTENER_COUNT = COUNT_OF(listeners) - 1,
@@ -26,6 +28,7 @@ struct reader {
 
 struct merge {
 	struct access_stream *stream;
+	struct budget *budget; // May be NULL.
 	struct sites sites;
 	VEC(uint8_t) stops; // By site: whether the merge itself must look at its events.
 	struct extents extents;
@@ -39,6 +42,7 @@ struct merge *merge_create(struct access_stream *stream, const struct access_opt
 {
 	struct merge *merge = must_calloc(1, sizeof *merge);
 	merge->stream = stream;
+	merge->budget = options->budget;
 	for (size_t i = 0; listeners[i]; i++)
 		merge->states[i] = listeners[i]->create(options, &merge->sites, &merge->extents);
 	return merge;
@@ -121,8 +125,19 @@ static uint64_t next_ticks(const struct reader *reader)
 
 static void tell(struct merge *merge, const struct reader *reader, const struct access_event *events, size_t count)
 {
+	if (merge->budget)
+		budget_charge(merge->budget, reader->thread.burst, count);
 	for (size_t i = 0; count && listeners[i]; i++)
-		listeners[i]->hear(merge->states[i], &reader->thread, events, count);
+		if (!merge->budget || reader->thread.burst || listeners[i]->hears_gaps)
+			listeners[i]->hear(merge->states[i], &reader->thread, events, count);
+}
+
+static void change_burst(struct merge *merge, struct reader *reader, uint32_t burst)
+{
+	for (size_t i = 0; reader->thread.burst && listeners[i]; i++)
+		if (!listeners[i]->hears_gaps)
+			listeners[i]->end_thread(merge->states[i], &reader->thread);
+	reader->thread.burst = burst == BURST_OVER ? 0 : burst;
 }
 
 static void handle_alone(struct merge *merge, struct reader *reader, struct access_event event)
@@ -131,6 +146,8 @@ static void handle_alone(struct merge *merge, struct reader *reader, struct acce
 	if (kind == SITE_STAMP) {
 		merge->is_damaged |= event.site != 0;
 		reader->thread.ticks = event.site ? reader->thread.ticks : event.address;
+		if (merge->budget && event.number)
+			change_burst(merge, reader, event.number);
 		return;
 	}
 	if (kind != SITE_FREE)
@@ -203,8 +220,11 @@ size_t merge_advance(struct merge *merge)
 {
 	size_t total = 0;
 	// Each turn empties a ring.
-	for (uint32_t turns = merge->open_count + 1, taken = 1; taken && turns; turns--)
+	for (uint32_t turns = merge->open_count + 1, taken = 1; taken && turns; turns--) {
 		total += taken = take_ready(merge, false);
+		if (merge->budget)
+			budget_adapt(merge->budget, merge->open_count);
+	}
 	return total;
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/accesses/accesses.h"
 
 #include "format/access_stream.h"
+#include "runtime/accesses/sampling.h"
 #include "runtime/real.h"
 #include "runtime/system_call.h"
 #include "runtime/text.h"
@@ -24,8 +25,6 @@ struct producer {
 	volatile bool is_busy;
 	bool is_refused;
 };
-
-typedef void hook(uint64_t address, uint32_t site, uint64_t number);
 
 static struct access_stream *_Atomic stream;
 static _Thread_local struct producer producers[PRODUCER_COUNT];
@@ -245,9 +244,11 @@ WRAPPER uint32_t taut_register_sites_1(const struct site_table *table, hook **ho
 	__builtin_memcpy(copy + 1, table, table_bytes);
 	// Pairs with the acquire in sites_load().
 	atomic_store_explicit(&copy->size_bytes, (uint32_t)size_bytes, memory_order_release);
-	hooks[HOOK_EVENT] = add_event;
+	hooks[HOOK_EVENT] = hooks[HOOK_ACCESS] = hooks[HOOK_LOCAL] = hooks[HOOK_CALL] = hooks[HOOK_VITAL] = add_event;
 	hooks[HOOK_STRING] = add_string;
 	hooks[HOOK_RESUME] = add_resumption;
 	hooks[HOOK_STAMP] = want_stamp;
+	if (stream->sampling.is_on)
+		sampling_filter(&stream->sampling, hooks);
 	return copy->first_site;
 }

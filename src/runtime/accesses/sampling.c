@@ -1,0 +1,148 @@
+#include "runtime/accesses/sampling.h"
+
+#include "runtime/text.h"
+#include "runtime/thread.h"
+
+#include <sys/single_threaded.h>
+
+#define READ(shared) atomic_load_explicit(&(shared), memory_order_relaxed)
+#define WRITE(shared, value) atomic_store_explicit(&(shared), value, memory_order_relaxed)
+
+enum {
+	LOCAL_SLOTS = 4096,
+	// A variable on the stack is sent so many times for its name's sake, and after that only with its line.
+	LOCAL_INTRODUCTIONS = 200,
+	LONGEST_SEARCH_BYTES = 64 * LINE_BYTES,
+};
+
+static struct access_sampling *sampling;
+static hook *send, *want_stamp;
+static _Atomic uint8_t introductions[LOCAL_SLOTS];
+
+static _Thread_local struct {
+	int32_t events_left; // Until its next ticket.
+	uint32_t burst;      // As last announced.
+	uint32_t call, sent_call;
+} own;
+
+// Gaps vary by half their length either way, so that bursts keep no step with the program.
+static void take_ticket(void)
+{
+	own.events_left = TICKET_EVENTS;
+	want_stamp(0, 0, 0);
+	uint64_t ticket = atomic_fetch_add_explicit(&sampling->tickets, 1, memory_order_relaxed);
+	uint64_t turn = READ(sampling->turn_ticket);
+	if (ticket < turn)
+		return;
+	uint32_t shift = READ(sampling->burst_shift) % 32;
+	uint64_t gap = READ(sampling->burst) ? ((UINT64_C(1) << shift) - 1) * BURST_TICKETS : 0;
+	uint64_t length = gap ? gap / 2 + (ticket * 0x9e3779b97f4a7c15U >> 24) % (gap + 1) : BURST_TICKETS;
+	if (!atomic_compare_exchange_strong(&sampling->turn_ticket, &turn, ticket + length))
+		return;
+	if (gap) {
+		WRITE(sampling->gap_shift, shift);
+		WRITE(sampling->burst, 0);
+		return;
+	}
+	uint32_t serial = atomic_fetch_add_explicit(&sampling->burst_count, 1, memory_order_relaxed);
+	if (!READ(sampling->burst))
+		WRITE(sampling->burst, burst_name(serial, READ(sampling->gap_shift)));
+}
+
+static void send_in(uint32_t burst, uint64_t address, uint32_t site, uint64_t number)
+{
+	if (burst != own.burst) {
+		own.burst = burst;
+		send(now_ticks(), 0, burst ?: BURST_OVER);
+	}
+	// What happens inside a library's header is charged to the call that led there.
+	if (!burst && own.call != own.sent_call)
+		send(0, own.call, 0);
+	own.sent_call = own.call;
+	send(address, site, number);
+}
+
+static __attribute__((noinline)) void control_slowly(uint64_t address, uint32_t site, uint64_t number)
+{
+	if (own.events_left <= 0)
+		take_ticket();
+	uint32_t burst = READ(sampling->burst);
+	if (burst)
+		send_in(burst, address, site, number);
+}
+
+static void filter_control(uint64_t address, uint32_t site, uint64_t number)
+{
+	if (__builtin_expect(--own.events_left <= 0 || READ(sampling->burst), 0))
+		control_slowly(address, site, number);
+}
+
+static void filter_call(uint64_t address, uint32_t site, uint64_t number)
+{
+	own.call = site;
+	filter_control(address, site, number);
+}
+
+static void send_always(uint64_t address, uint32_t site, uint64_t number)
+{
+	send_in(READ(sampling->burst), address, site, number);
+}
+
+static inline uint8_t class_of(uint64_t address)
+{
+	return READ(sampling->zones[zone_of(address)]) % ZONE_CLASS_COUNT;
+}
+
+static inline bool is_watched(uint64_t address)
+{
+	return line_rank(address) < READ(sampling->limits[class_of(address)]);
+}
+
+static __attribute__((noinline)) void access_slowly(uint64_t address, uint32_t site, uint64_t size_bytes)
+{
+	uint32_t burst = READ(sampling->burst);
+	if (!burst && __libc_single_threaded)
+		return;
+	bool is_chosen = size_bytes > LONGEST_SEARCH_BYTES;
+	for (uint64_t line = address & -(uint64_t)LINE_BYTES; !is_chosen && line < address + size_bytes; line += LINE_BYTES)
+		is_chosen = is_watched(line) || (burst && (class_of(line) == ZONE_HOT || burst_has_line(burst, line)));
+	if (is_chosen)
+		send_in(burst, address, site, size_bytes);
+}
+
+static void filter_access(uint64_t address, uint32_t site, uint64_t size_bytes)
+{
+	if (__builtin_expect(is_watched(address) || READ(sampling->burst) || size_bytes > 16, 0))
+		access_slowly(address, site, size_bytes);
+}
+
+static void filter_string(uint64_t address, uint32_t site, uint64_t most_bytes)
+{
+	size_t length = address ? text_length((const char *)address, most_bytes) : 0;
+	if (address)
+		filter_access(address, site, length + (length < most_bytes));
+}
+
+static void filter_local(uint64_t address, uint32_t site, uint64_t size_bytes)
+{
+	uint8_t count = READ(introductions[site % LOCAL_SLOTS]);
+	if (count < LOCAL_INTRODUCTIONS)
+		WRITE(introductions[site % LOCAL_SLOTS], count + 1);
+	if (count < LOCAL_INTRODUCTIONS || READ(sampling->burst))
+		send_always(address, site, size_bytes);
+	else
+		filter_access(address, site, size_bytes);
+}
+
+void sampling_filter(struct access_sampling *plan, hook **hooks)
+{
+	sampling = plan;
+	send = hooks[HOOK_EVENT];
+	want_stamp = hooks[HOOK_STAMP];
+	hooks[HOOK_EVENT] = filter_control;
+	hooks[HOOK_STRING] = filter_string;
+	hooks[HOOK_ACCESS] = filter_access;
+	hooks[HOOK_LOCAL] = filter_local;
+	hooks[HOOK_CALL] = filter_call;
+	hooks[HOOK_VITAL] = send_always;
+}
