@@ -198,7 +198,8 @@ static void find_hot_zones(struct budget *budget, double affordable_events)
 			budget->accounts[zone->class].events -= MIN(zone->events, account->events);
 			move_zone(budget, zone, ZONE_HOT);
 		}
-		zone->is_listed = zone->events = 0;
+		zone->is_listed = false;
+		zone->events = 0;
 		zone->burst_events = zone->class == ZONE_HOT ? zone->burst_events : 0;
 	}
 	budget->busy.count = 0;
