@@ -278,11 +278,11 @@
 // lay in bursts, and tracing took `cost` of the program's time. `is_partial`: some accesses are missing by mishap.
 #define FIELDS_tracing(F) F(REAL, budget) F(REAL, share) F(REAL, cost) F(FLAG, is_partial)
 // A variable, or all that one place allocates; `bytes` is the largest. `storage` is "global", "heap" or "stack", if known.
-// Here and in `access`, an `id` is any number but 0.
-#define FIELDS_datum(F) F(NUMBER, id) F(TEXT, name) F(TEXT, storage) F(TEXT, function) F(TEXT, file) F(NUMBER, line) \
+// Here and in `access`, a `key` is any number but 0.
+#define FIELDS_datum(F) F(NUMBER, key) F(TEXT, name) F(TEXT, storage) F(TEXT, function) F(TEXT, file) F(NUMBER, line) \
 	F(NUMBER, bytes)
 // A place that reads or writes a datum. `field` is as in "node.next".
-#define FIELDS_access(F) F(NUMBER, id) F(NUMBER, datum) F(TEXT, field) F(TEXT, function) F(TEXT, file) F(NUMBER, line)
+#define FIELDS_access(F) F(NUMBER, key) F(NUMBER, datum) F(TEXT, field) F(TEXT, function) F(TEXT, file) F(NUMBER, line)
 // In the `length` from `at` on, the access `taker` in `to` needed `count` cache lines that `giver` in `from` had written
 // last. If that `is_false`, it used none of the new bytes. `in_step` more would have passed had both run all the time.
 #define FIELDS_transfers(F) F(DURATION, at) F(DURATION, length) F(THREAD, from) F(THREAD, to) F(NUMBER, giver) \

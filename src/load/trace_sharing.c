@@ -27,13 +27,13 @@ static struct source_place place_of(struct model *model, const char *function, c
 	return (struct source_place){ kept(model, function), kept(model, file), (uint32_t)line };
 }
 
-// A folder of traces may give an id again, for something else.
+// A folder of traces may give a key again, for something else.
 static void add_datum(struct trace_sharing *sharing, struct model *model, const struct record_datum *record)
 {
 	vec_push(&model->sharing.data, (struct datum){ kept(model, record->name), kept(model, record->storage),
 						       place_of(model, record->function, record->file, record->line),
 						       (int64_t)MIN(record->bytes, INT64_MAX) });
-	map_set(&sharing->data, record->id, 0, model->sharing.data.count);
+	map_set(&sharing->data, record->key, 0, model->sharing.data.count);
 }
 
 static void add_access(struct trace_sharing *sharing, struct model *model, const struct record_access *record)
@@ -44,7 +44,7 @@ static void add_access(struct trace_sharing *sharing, struct model *model, const
 	vec_push(&model->sharing.accesses,
 		 (struct datum_access){ datum - 1, kept(model, record->field),
 					place_of(model, record->function, record->file, record->line) });
-	map_set(&sharing->accesses, record->id, 0, model->sharing.accesses.count);
+	map_set(&sharing->accesses, record->key, 0, model->sharing.accesses.count);
 }
 
 void trace_sharing_define(struct trace_sharing *sharing, struct model *model, const struct record *record)

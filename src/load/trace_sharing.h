@@ -5,7 +5,7 @@
 
 // All zeros is an empty one.
 struct trace_sharing {
-	struct map data, accesses; // An id to its index, plus one.
+	struct map data, accesses; // A key to its index, plus one.
 	struct map cpus;
 	bool has_strays;
 };
