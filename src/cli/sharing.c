@@ -19,13 +19,16 @@ enum {
 static void print_object(FILE *out, struct string_set *texts, struct row object)
 {
 	struct row place = { row_table(object, "places"), 0 };
-	const char *text = row_text(object, "advice") ?: string_set_format(texts, "%s is truly shared.", row_text(object, "name"));
-	const char *writer = row_code(texts, place, "writer", "writer_place"), *taker = row_code(texts, place, "function", "place");
+	const char *text =
+		row_text(object, "advice") ?: string_set_format(texts, "%s is truly shared.", row_text(object, "name"));
+	const char *writer = row_code(texts, place, "writer", "writer_place"),
+		   *taker = row_code(texts, place, "function", "place");
 	if (writer && taker)
 		text = string_set_format(texts, "%s Mostly written in %s, then taken in %s.", text, writer, taker);
 	const struct table *fields = row_table(object, "fields");
 	for (struct row field = { fields, 0 }; field.index < MIN(fields->row_count, NAMED_FIELDS); field.index++)
-		text = string_set_format(texts, "%s%s %s %s (%s)%s", text, field.index ? "," : " Fields:", row_text(field, "name"),
+		text = string_set_format(texts, "%s%s %s %s (%s)%s", text,
+					 field.index ? "," : " Fields:", row_text(field, "name"),
 					 row_figure(field, "transfers").text, row_text(field, "kind"),
 					 field.index + 1 == MIN(fields->row_count, NAMED_FIELDS) ? "." : "");
 	fputc('\n', out);
@@ -45,8 +48,8 @@ static void print_matrix(FILE *out, struct string_set *texts, const struct answe
 	const struct table *matrix = answer_table(answer, "matrix"), *threads = answer_table(answer, "threads");
 	size_t side = matrix->row_count;
 	if (side > WIDEST_MATRIX) {
-		print_section(out, "Transfers between threads (--table matrix has them all)", answer_table(answer, "pairs"),
-			      USUAL_OBJECTS);
+		print_section(out, "Transfers between threads (--table matrix has them all)",
+			      answer_table(answer, "pairs"), USUAL_OBJECTS);
 		return;
 	}
 	struct column columns[WIDEST_MATRIX + 1] = { { "thread", "", UNIT_TEXT } };
@@ -57,7 +60,8 @@ static void print_matrix(FILE *out, struct string_set *texts, const struct answe
 	for (struct row thread = { threads, 0 }; thread.index < side; thread.index++) {
 		cells[0] = cell_text(string_set_format(texts, "%zu %s", thread.index + 1, row_text(thread, "name")));
 		for (size_t to = 0; to < side; to++)
-			cells[to + 1] = to == thread.index ? cell_absent() : matrix->cells.items[thread.index * side + to];
+			cells[to + 1] =
+				to == thread.index ? cell_absent() : matrix->cells.items[thread.index * side + to];
 		table_add_row(shown, cells);
 	}
 	print_section(out, "Cache lines written by the row's thread, then taken by the column's", shown, 0);
@@ -76,7 +80,8 @@ static void print_text(FILE *out, const struct answer *answer, void *path)
 		output_table(out, objects, USUAL_OBJECTS);
 	}
 	for (struct row object = { objects, 0 }; object.index < MIN(objects->row_count, USUAL_OBJECTS); object.index++)
-		if (row_number(object, "share") >= 0.01 && (object.index < EXPLAINED_OBJECTS || row_text(object, "advice")))
+		if (row_number(object, "share") >= 0.01 &&
+		    (object.index < EXPLAINED_OBJECTS || row_text(object, "advice")))
 			print_object(out, &texts, object);
 	if (phases->row_count)
 		print_matrix(out, &texts, answer);
@@ -111,9 +116,10 @@ const struct command sharing_command = {
 	.name = "sharing",
 	.usage = "[options] [FILE]",
 	.summary = "Show which threads share which data, truly or falsely",
-	.description = "For a program built with `taut cc --memory`. A transfer is a cache line that one thread wrote and\n"
-		       "another then needs; it is false if that thread uses none of the bytes that changed. False\n"
-		       "transfers are counted as if the threads ran in step; Observed has those of the traced run alone.",
+	.description =
+		"For a program built with `taut cc --memory`. A transfer is a cache line that one thread wrote and\n"
+		"another then needs; it is false if that thread uses none of the bytes that changed. False\n"
+		"transfers are counted as if the threads ran in step; Observed has those of the traced run alone.",
 	.groups = { ANALYSIS_OPTIONS },
 	.max_operands = 1,
 	.run = run,

@@ -33,8 +33,8 @@ enum zone_class {
 // Relaxed throughout: a thread that sees a change late sends a few events too many or too few.
 struct access_sampling {
 	bool is_on;
-	_Atomic uint32_t burst;       // 0 between bursts; see burst_name().
-	_Atomic uint32_t burst_shift; // One part in 2 to this power of the work is to lie in bursts.
+	_Atomic uint32_t burst;                    // 0 between bursts; see burst_name().
+	_Atomic uint32_t burst_shift;              // One part in 2 to this power of the work is to lie in bursts.
 	_Atomic uint64_t limits[ZONE_CLASS_COUNT]; // A line is watched if its rank is less.
 	_Alignas(128) _Atomic uint64_t tickets;
 	_Atomic uint64_t turn_ticket; // At which the burst, or the gap, ends.

@@ -61,7 +61,7 @@ enum site_flag {
 	SITE_IS_TOP = 16,      // And that stands before the body.
 	SITE_IS_COUNTED = 32,  // And it compares a counter with a bound that the loop leaves alone.
 	SITE_IS_HARMLESS = 64, // A call that does nothing unseen, even if the callee is not instrumented.
-	SITE_IS_DEEP = 128, // The data lies behind a further pointer, as in `rows[i][j]`.
+	SITE_IS_DEEP = 128,    // The data lies behind a further pointer, as in `rows[i][j]`.
 };
 
 enum scalar_use {

@@ -332,7 +332,8 @@ static struct error *read_record(void *context, const struct record *record)
 		break;
 	}
 	case RECORD_HOME:
-		trace_sharing_add_home(&reading->sharing, model, &record->home, thread_of(reading, record->home.thread));
+		trace_sharing_add_home(&reading->sharing, model, &record->home,
+				       thread_of(reading, record->home.thread));
 		break;
 	case RECORD_TRACING:
 	case RECORD_DATUM:

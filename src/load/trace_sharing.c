@@ -12,7 +12,8 @@ void trace_sharing_deinit(struct trace_sharing *sharing)
 static bool is_sound(struct trace_sharing *sharing, struct model *model, bool condition)
 {
 	if (!condition && !sharing->has_strays)
-		model_warn(model, "records of sharing were left out, since they lack a datum, an access or two threads");
+		model_warn(model,
+			   "records of sharing were left out, since they lack a datum, an access or two threads");
 	sharing->has_strays |= !condition;
 	return condition;
 }
@@ -27,24 +28,24 @@ static struct source_place place_of(struct model *model, const char *function, c
 	return (struct source_place){ kept(model, function), kept(model, file), (uint32_t)line };
 }
 
-// A folder of traces may give a key again, for something else.
+// Only the low half of a key counts: a folder of traces changes the rest, and may give it again for something else.
 static void add_datum(struct trace_sharing *sharing, struct model *model, const struct record_datum *record)
 {
 	vec_push(&model->sharing.data, (struct datum){ kept(model, record->name), kept(model, record->storage),
 						       place_of(model, record->function, record->file, record->line),
 						       (int64_t)MIN(record->bytes, INT64_MAX) });
-	map_set(&sharing->data, record->key, 0, model->sharing.data.count);
+	map_set(&sharing->data, (uint32_t)record->key, 0, model->sharing.data.count);
 }
 
 static void add_access(struct trace_sharing *sharing, struct model *model, const struct record_access *record)
 {
-	uint32_t datum = (uint32_t)map_get(&sharing->data, record->datum, 0);
+	uint32_t datum = (uint32_t)map_get(&sharing->data, (uint32_t)record->datum, 0);
 	if (!is_sound(sharing, model, datum))
 		return;
 	vec_push(&model->sharing.accesses,
 		 (struct datum_access){ datum - 1, kept(model, record->field),
 					place_of(model, record->function, record->file, record->line) });
-	map_set(&sharing->accesses, record->key, 0, model->sharing.accesses.count);
+	map_set(&sharing->accesses, (uint32_t)record->key, 0, model->sharing.accesses.count);
 }
 
 void trace_sharing_define(struct trace_sharing *sharing, struct model *model, const struct record *record)
@@ -62,15 +63,16 @@ void trace_sharing_define(struct trace_sharing *sharing, struct model *model, co
 		known->cost = record->tracing.cost;
 	} else if (map_number(&sharing->cpus, (uint32_t)record->cpu.number, 0) > known->cpus.count) {
 		const struct record_cpu *cpu = &record->cpu;
-		vec_push(&known->cpus, (struct cpu_seat){ { cpu->node, cpu->cache, cpu->cluster, cpu->core, cpu->number } });
+		vec_push(&known->cpus,
+			 (struct cpu_seat){ { cpu->node, cpu->cache, cpu->cluster, cpu->core, cpu->number } });
 	}
 }
 
 void trace_sharing_add_transfers(struct trace_sharing *sharing, struct model *model,
 				 const struct record_transfers *record, uint32_t from, uint32_t to)
 {
-	uint32_t giver = (uint32_t)map_get(&sharing->accesses, record->giver, 0);
-	uint32_t taker = (uint32_t)map_get(&sharing->accesses, record->taker, 0);
+	uint32_t giver = (uint32_t)map_get(&sharing->accesses, (uint32_t)record->giver, 0);
+	uint32_t taker = (uint32_t)map_get(&sharing->accesses, (uint32_t)record->taker, 0);
 	int64_t from_ns = CLAMP(record->at_ns, 0, MAX_TIME_NS);
 	model->sharing.is_traced = true;
 	if (is_sound(sharing, model, giver && taker && from && to && from != to))
@@ -83,7 +85,7 @@ void trace_sharing_add_transfers(struct trace_sharing *sharing, struct model *mo
 void trace_sharing_add_home(struct trace_sharing *sharing, struct model *model, const struct record_home *record,
 			    uint32_t thread)
 {
-	uint32_t datum = (uint32_t)map_get(&sharing->data, record->datum, 0);
+	uint32_t datum = (uint32_t)map_get(&sharing->data, (uint32_t)record->datum, 0);
 	model->sharing.is_traced = true;
 	if (is_sound(sharing, model, datum))
 		vec_push(&model->sharing.homes,

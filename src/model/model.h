@@ -134,7 +134,7 @@ struct thread {
 	bool has_runtime; // Its calls were seen.
 	bool runs_java;
 	bool is_housekeeping; // A JVM's own, which only takes cores.
-	bool is_cut_off;  // It ended only because its process or the recording did.
+	bool is_cut_off;      // It ended only because its process or the recording did.
 	int64_t from_ns, to_ns;
 	int64_t state_ns[STATE_COUNT], unexplained_ns;
 

@@ -34,8 +34,9 @@ static uint64_t node_of(const char *cpu_folder)
 {
 	char *pattern = must_format("%s/node[0-9]*", cpu_folder);
 	glob_t found = { 0 };
-	uint64_t node = glob(pattern, 0, NULL, &found) == 0 ? strtoull(strrchr(*found.gl_pathv, '/') + strlen("/node"), NULL, 10)
-							    : first_number(cpu_folder, "topology/physical_package_id", 0);
+	uint64_t node = glob(pattern, 0, NULL, &found) == 0
+				? strtoull(strrchr(*found.gl_pathv, '/') + strlen("/node"), NULL, 10)
+				: first_number(cpu_folder, "topology/physical_package_id", 0);
 	globfree(&found);
 	free(pattern);
 	return node;

@@ -50,7 +50,9 @@ static void name_threads(struct flows *flows, const struct candidate *candidates
 	const struct model *model = flows->model;
 	struct map alike = { 0 }, earlier = { 0 };
 	for (size_t i = 0; i < count; i++)
-		map_add(&alike, string_set_index(&flows->texts, thread_label(model, &model->threads.items[candidates[i].thread])),
+		map_add(&alike,
+			string_set_index(&flows->texts,
+					 thread_label(model, &model->threads.items[candidates[i].thread])),
 			0, 1);
 	for (size_t i = 0; i < count; i++) {
 		const char *label = thread_label(model, &model->threads.items[candidates[i].thread]);
@@ -86,8 +88,8 @@ static void choose_threads(struct flows *flows)
 	threads_each(thread, model) {
 		uint32_t number = thread_number(model, thread);
 		if (map_get(&processes, thread->leader, 0))
-			candidates[count++] =
-				(struct candidate){ number, thread->tid, candidates[number].transfers, thread->from_ns };
+			candidates[count++] = (struct candidate){ number, thread->tid, candidates[number].transfers,
+								  thread->from_ns };
 	}
 	qsort(candidates, count, sizeof *candidates, compare_starts);
 	name_threads(flows, candidates, count);
@@ -173,8 +175,8 @@ void flow_sums_deinit(struct flow_sums *sums)
 struct table *pairs_table(const struct flows *flows, struct flow_sums *pairs)
 {
 	static const struct column columns[] = {
-		{ "from", "Written by", UNIT_TEXT },     { "from_tid", NULL, UNIT_ID },
-		{ "to", "Taken by", UNIT_TEXT },         { "to_tid", NULL, UNIT_ID },
+		{ "from", "Written by", UNIT_TEXT },      { "from_tid", NULL, UNIT_ID },
+		{ "to", "Taken by", UNIT_TEXT },          { "to_tid", NULL, UNIT_ID },
 		{ "transfers", "Transfers", UNIT_COUNT }, { "false_transfers", "False", UNIT_COUNT },
 	};
 	const struct thread *threads = flows->model->threads.items;
@@ -182,7 +184,7 @@ struct table *pairs_table(const struct flows *flows, struct flow_sums *pairs)
 	flow_sums_sort(pairs);
 	vec_each(pair, &pairs->list)
 		TABLE_ROW(table, cell_text(flows->names[pair->a]), cell_integer(threads[pair->a].tid),
-			  cell_text(flows->names[pair->b]), cell_integer(threads[pair->b].tid), cell_count(sum_total(pair)),
-			  cell_count(pair->false_count));
+			  cell_text(flows->names[pair->b]), cell_integer(threads[pair->b].tid),
+			  cell_count(sum_total(pair)), cell_count(pair->false_count));
 	return table;
 }

@@ -85,35 +85,40 @@ static const char *advice_for(struct flows *flows, const struct line_transfers *
 	const struct datum_access *taker = access_at(flows, flow->taker), *giver = access_at(flows, flow->giver);
 	const char *name = datum_label(flows, taker->datum);
 	if (giver->datum != taker->datum)
-		return string_set_format(&flows->texts,
-					 "%s lies in one cache line with %s, which another thread writes. Align both to 64 bytes.",
-					 name, datum_label(flows, giver->datum));
+		return string_set_format(
+			&flows->texts,
+			"%s lies in one cache line with %s, which another thread writes. Align both to 64 bytes.", name,
+			datum_label(flows, giver->datum));
 	if (*taker->field && *giver->field && taker->field != giver->field)
-		return string_set_format(&flows->texts,
-					 "In %s, %s lies in one cache line with %s, which another thread writes. Give each "
-					 "thread's fields a line of their own, with alignas(64).",
-					 name, taker->field, giver->field);
-	return string_set_format(&flows->texts,
-				 "Threads use different parts of %s that lie in one cache line. Pad and align each thread's "
-				 "part to 64 bytes, or work on a local copy and store it once.",
-				 name);
+		return string_set_format(
+			&flows->texts,
+			"In %s, %s lies in one cache line with %s, which another thread writes. Give each "
+			"thread's fields a line of their own, with alignas(64).",
+			name, taker->field, giver->field);
+	return string_set_format(
+		&flows->texts,
+		"Threads use different parts of %s that lie in one cache line. Pad and align each thread's "
+		"part to 64 bytes, or work on a local copy and store it once.",
+		name);
 }
 
 static void add_object(struct flows *flows, struct table *table, const struct flow_sum *sum, struct parts *parts)
 {
 	const struct datum *datum = &flows->model->sharing.data.items[sum->a];
 	flow_sums_sort(&parts->neighbours);
-	const struct line_transfers *clash = parts->neighbours.list.count ? parts->neighbours.list.items->largest : NULL;
+	const struct line_transfers *clash =
+		parts->neighbours.list.count ? parts->neighbours.list.items->largest : NULL;
 	bool is_advised = clash && sum->false_count * 4 >= sum_total(sum);
 	bool has_neighbour = is_advised && datum_of(flows, clash->giver) != sum->a;
 	TABLE_ROW(table, cell_text(datum_label(flows, sum->a)), cell_kind(sum), cell_count(sum_total(sum)),
 		  cell_real(sum_total(sum) / flows->total), cell_count(sum->true_count), cell_count(sum->false_count),
 		  cell_count(sum_total(sum) - sum->in_step), cell_integer((int64_t)parts->threads.list.count),
-		  cell_text(unless_empty(datum->storage)), datum->size_bytes ? cell_integer(datum->size_bytes) : cell_absent(),
+		  cell_text(unless_empty(datum->storage)),
+		  datum->size_bytes ? cell_integer(datum->size_bytes) : cell_absent(),
 		  cell_text(source_place_label(flows, &datum->place)),
 		  cell_text(has_neighbour ? datum_label(flows, datum_of(flows, clash->giver)) : NULL),
-		  cell_text(is_advised ? advice_for(flows, clash) : NULL), cell_table(fields_table(flows, &parts->fields)),
-		  cell_table(places_table(flows, &parts->places)));
+		  cell_text(is_advised ? advice_for(flows, clash) : NULL),
+		  cell_table(fields_table(flows, &parts->fields)), cell_table(places_table(flows, &parts->places)));
 }
 
 void objects_answer(struct flows *flows, struct answer *answer)
@@ -146,7 +151,8 @@ void objects_answer(struct flows *flows, struct answer *answer)
 	int64_t slight_count = 0;
 	vec_each(sum, &objects.list) {
 		struct parts *own = &parts[sum->a];
-		if (sum_is_false(sum) && sum->false_count <= (double)(SLIGHT_TRANSFERS_PER_THREAD * own->threads.list.count))
+		if (sum_is_false(sum) &&
+		    sum->false_count <= (double)(SLIGHT_TRANSFERS_PER_THREAD * own->threads.list.count))
 			slight_count++;
 		else
 			add_object(flows, table, sum, own);
@@ -198,9 +204,11 @@ void homes_answer(struct flows *flows, struct answer *answer)
 	vec_each(home, &model->sharing.homes) {
 		struct dwelling *dwelling = &dwellings[home->datum];
 		dwelling->datum = home->datum;
-		dwelling->threads = dwelling->threads ?: table_create("threads", thread_columns, COUNT_OF(thread_columns));
+		dwelling->threads =
+			dwelling->threads ?: table_create("threads", thread_columns, COUNT_OF(thread_columns));
 		if (!home->thread) {
-			*(home->is_unchanged ? &dwelling->unchanged_bytes : &dwelling->passed_bytes) += home->size_bytes;
+			*(home->is_unchanged ? &dwelling->unchanged_bytes : &dwelling->passed_bytes) +=
+				home->size_bytes;
 			continue;
 		}
 		dwelling->own_bytes += home->size_bytes;
@@ -211,6 +219,7 @@ void homes_answer(struct flows *flows, struct answer *answer)
 	for (const struct dwelling *each = dwellings; each < dwellings + count; each++)
 		if (each->threads)
 			TABLE_ROW(table, cell_text(datum_label(flows, each->datum)), cell_count(each->own_bytes),
-				  cell_count(each->unchanged_bytes), cell_count(each->passed_bytes), cell_table(each->threads));
+				  cell_count(each->unchanged_bytes), cell_count(each->passed_bytes),
+				  cell_table(each->threads));
 	free(dwellings);
 }

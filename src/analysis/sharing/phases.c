@@ -10,7 +10,7 @@
 enum {
 	MOST_STEPS = 128,
 	MOST_PHASES = 8,
-	AXES = 512,          // For pairs, and as many for data. Any more share them.
+	AXES = 512,            // For pairs, and as many for data. Any more share them.
 	FEWEST_TRANSFERS = 64, // A step with fewer says too little, and counts for less.
 };
 
@@ -130,8 +130,9 @@ static void add_phase(struct flows *flows, struct table *table, const struct ste
 	flow_sums_sort(&data);
 	struct table *list = pairs_table(flows, &pairs);
 	if (all.list.count && data.list.count && pairs.list.count)
-		TABLE_ROW(table, step_start(steps, first), step_start(steps, end), cell_count(sum_total(all.list.items)),
-			  cell_count(all.list.items->false_count), cell_text(datum_label(flows, data.list.items->a)),
+		TABLE_ROW(table, step_start(steps, first), step_start(steps, end),
+			  cell_count(sum_total(all.list.items)), cell_count(all.list.items->false_count),
+			  cell_text(datum_label(flows, data.list.items->a)),
 			  cell_text(string_set_format(&flows->texts, "%s to %s", flows->names[pairs.list.items->a],
 						      flows->names[pairs.list.items->b])),
 			  cell_table(list));
@@ -162,9 +163,12 @@ static void add_timeline(const struct flows *flows, const struct steps *steps, s
 void sharing_phases_answer(struct flows *flows, struct answer *answer)
 {
 	static const struct column columns[] = {
-		{ "from_ns", "From", UNIT_NS },           { "to_ns", "To", UNIT_NS },
-		{ "transfers", "Transfers", UNIT_COUNT }, { "false_transfers", "False", UNIT_COUNT },
-		{ "object", "Mostly", UNIT_TEXT },        { "pair", "Busiest pair", UNIT_TEXT },
+		{ "from_ns", "From", UNIT_NS },
+		{ "to_ns", "To", UNIT_NS },
+		{ "transfers", "Transfers", UNIT_COUNT },
+		{ "false_transfers", "False", UNIT_COUNT },
+		{ "object", "Mostly", UNIT_TEXT },
+		{ "pair", "Busiest pair", UNIT_TEXT },
 		{ "pairs", NULL, UNIT_TABLE },
 	};
 	struct table *table = answer_add_table(answer, "phases", columns, COUNT_OF(columns));

@@ -53,7 +53,8 @@ static void find_busy(struct seating *seating)
 	for (size_t row = 0; row < side; row++)
 		most_ns = MAX(most_ns, running_ns(seating->flows, row));
 	for (size_t row = 0; row < side; row++)
-		seating->rows[running_ns(seating->flows, row) >= most_ns / IDLE_FACTOR ? seating->count++ : --idle] = row;
+		seating->rows[running_ns(seating->flows, row) >= most_ns / IDLE_FACTOR ? seating->count++ : --idle] =
+			row;
 }
 
 // The first CPU of each core, then the second of each, and so on, round and round.
@@ -114,7 +115,8 @@ static double gain_of_swap(const struct seating *seating, size_t a, size_t b)
 		if (other != a && other != b)
 			gain += (between(seating->flows, seating->rows[a], seating->rows[other]) -
 				 between(seating->flows, seating->rows[b], seating->rows[other])) *
-				(seating->distances[a * seating->count + other] - seating->distances[b * seating->count + other]);
+				(seating->distances[a * seating->count + other] -
+				 seating->distances[b * seating->count + other]);
 	return gain;
 }
 

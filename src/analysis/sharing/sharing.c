@@ -29,8 +29,10 @@ static void add_matrix(struct flows *flows, struct answer *answer)
 		table_add_row(table, cells);
 	}
 	if (flows->left_out)
-		answer_warn(answer, "the matrix and the placement have only the %d threads that share most, of %zu; "
-				    "the table `pairs` has all", MOST_MATRIX_THREADS, side + flows->left_out);
+		answer_warn(answer,
+			    "the matrix and the placement have only the %d threads that share most, of %zu; "
+			    "the table `pairs` has all",
+			    MOST_MATRIX_THREADS, side + flows->left_out);
 }
 
 struct dealings {
@@ -41,10 +43,14 @@ struct dealings {
 static void add_threads(struct flows *flows, const struct placement *placement, struct answer *answer)
 {
 	static const struct column columns[] = {
-		{ "name", "Thread", UNIT_TEXT },    { "pid", NULL, UNIT_ID },
-		{ "tid", "Tid", UNIT_ID },          { "given", "Gives", UNIT_COUNT },
-		{ "taken", "Takes", UNIT_COUNT },   { "own_bytes", "Bytes that stay", UNIT_COUNT },
-		{ "own_object", "Mostly", UNIT_TEXT }, { "cpu", "Put on CPU", UNIT_ID },
+		{ "name", "Thread", UNIT_TEXT },
+		{ "pid", NULL, UNIT_ID },
+		{ "tid", "Tid", UNIT_ID },
+		{ "given", "Gives", UNIT_COUNT },
+		{ "taken", "Takes", UNIT_COUNT },
+		{ "own_bytes", "Bytes that stay", UNIT_COUNT },
+		{ "own_object", "Mostly", UNIT_TEXT },
+		{ "cpu", "Put on CPU", UNIT_ID },
 	};
 	const struct model *model = flows->model;
 	struct dealings *dealings = must_calloc(model->threads.count, sizeof *dealings);
@@ -63,8 +69,9 @@ static void add_threads(struct flows *flows, const struct placement *placement, 
 		uint32_t number = flows->threads.items[row];
 		const struct dealings *own = &dealings[number];
 		TABLE_ROW(table, cell_text(flows->names[number]), cell_integer(model->threads.items[number].pid),
-			  cell_integer(model->threads.items[number].tid), cell_count(own->given), cell_count(own->taken),
-			  cell_count(own->own_bytes), cell_text(own->largest ? datum_label(flows, own->largest->datum) : NULL),
+			  cell_integer(model->threads.items[number].tid), cell_count(own->given),
+			  cell_count(own->taken), cell_count(own->own_bytes),
+			  cell_text(own->largest ? datum_label(flows, own->largest->datum) : NULL),
 			  placement ? cell_integer(placement->cpus[row]) : cell_absent());
 	}
 	free(dealings);
@@ -86,14 +93,16 @@ static void add_placement(struct flows *flows, const struct placement *placement
 	if (boundary) {
 		answer_set(answer, "placement.boundary", UNIT_TEXT, cell_text(boundary));
 		answer_set(answer, "placement.crossing", UNIT_FRACTION, cell_real(placement->crossing));
-		answer_set(answer, "placement.crossing_by_chance", UNIT_FRACTION, cell_real(placement->crossing_by_chance));
+		answer_set(answer, "placement.crossing_by_chance", UNIT_FRACTION,
+			   cell_real(placement->crossing_by_chance));
 	}
 	answer_set(answer, "placement.advice", UNIT_TEXT,
-		   cell_text(helps ? string_set_format(&flows->texts,
-						       "Put the threads, in the order of their starts, on CPUs %s. Then %.0f%% "
-						       "of the transfers pass between %s, against %.0f%% by chance.",
-						       list + 1, 100 * placement->crossing, boundary,
-						       100 * placement->crossing_by_chance)
+		   cell_text(helps ? string_set_format(
+					     &flows->texts,
+					     "Put the threads, in the order of their starts, on CPUs %s. Then %.0f%% "
+					     "of the transfers pass between %s, against %.0f%% by chance.",
+					     list + 1, 100 * placement->crossing, boundary,
+					     100 * placement->crossing_by_chance)
 				   : "On this machine, no placement of the threads is much better than another."));
 }
 
@@ -104,7 +113,8 @@ static const char *verdict_of(struct flows *flows, const struct table *objects)
 	// False sharing comes first, since it can be removed.
 	size_t worst = 0;
 	for (size_t row = 1; row < objects->row_count; row++)
-		if (table_get(objects, row, "false_transfers").integer > table_get(objects, worst, "false_transfers").integer)
+		if (table_get(objects, row, "false_transfers").integer >
+		    table_get(objects, worst, "false_transfers").integer)
 			worst = row;
 	if (!objects->row_count || flows->total < NOTABLE_TRANSFERS)
 		return flows->total > 0 ? "The threads share next to nothing." : "No data passes between the threads.";
@@ -112,7 +122,8 @@ static const char *verdict_of(struct flows *flows, const struct table *objects)
 	if (false_count >= MAX(NOTABLE_TRANSFERS, flows->total / 10) && table_get(objects, worst, "advice").text)
 		return string_set_format(&flows->texts, "False sharing in %s: %.0f%% of all transfers between threads.",
 					 table_get(objects, worst, "name").text, 100 * false_count / flows->total);
-	return string_set_format(&flows->texts, "The threads mostly need what they share: %s has %.0f%% of the transfers.",
+	return string_set_format(&flows->texts,
+				 "The threads mostly need what they share: %s has %.0f%% of the transfers.",
 				 table_get(objects, 0, "name").text, 100 * table_get(objects, 0, "share").real);
 }
 

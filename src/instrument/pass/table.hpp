@@ -49,8 +49,8 @@ class SiteTable
 
 	void report(IRBuilder<> &builder, site_hook hook, uint32_t site, Value *address, Value *number)
 	{
-		report(builder, hook == HOOK_EVENT ? hook_for(entries[site - 1]) : hook, builder.getInt32(site - 1), address,
-		       number);
+		report(builder, hook == HOOK_EVENT ? hook_for(entries[site - 1]) : hook, builder.getInt32(site - 1),
+		       address, number);
 	}
 
 	static Value *as_word(IRBuilder<> &builder, Value *value)

@@ -16,11 +16,11 @@ enum {
 	SEARCH_SHIFT = 5, // Each page then has a watched line.
 	BROAD_LINES = 12,
 	STEP_NS = 4000000,
-	HORIZON_NS = 100000000,   // Savings and debts are spread over this.
-	OPENING_NS = 3000000,     // In each account, so that a brief program is traced whole.
-	SENDING_NS = 6,           // What an event costs the program.
-	COOLING_BURSTS = 8,       // A hot zone is judged anew after so many.
-	HOT_PART = 16,            // Of a burst's events.
+	HORIZON_NS = 100000000, // Savings and debts are spread over this.
+	OPENING_NS = 3000000,   // In each account, so that a brief program is traced whole.
+	SENDING_NS = 6,         // What an event costs the program.
+	COOLING_BURSTS = 8,     // A hot zone is judged anew after so many.
+	HOT_PART = 16,          // Of a burst's events.
 };
 
 #define NEVER UINT64_MAX
@@ -91,7 +91,7 @@ struct budget *budget_create(double share, struct access_sampling *sampling)
 		.zones = must_calloc(ZONE_COUNT, sizeof(struct zone *)),
 		.event_ns = 30,
 	};
-	for (uint32_t class = 0; class < ZONE_CLASS_COUNT; class++) {
+	for (uint32_t class = 0; class < ZONE_CLASS_COUNT; class ++) {
 		budget->accounts[class].balance_ns = OPENING_NS;
 		set_shift(budget, class, class == ACCOUNT_BURSTS ? 6 : 0);
 	}
@@ -191,7 +191,8 @@ static void find_hot_zones(struct budget *budget, double affordable_events)
 	vec_each(each, &budget->busy) {
 		struct zone *zone = *each;
 		const struct account *account = &budget->accounts[zone->class];
-		bool is_costly = zone->events > affordable_events / 4 && (zone->class != ZONE_BROAD || account->shift > SEARCH_SHIFT);
+		bool is_costly = zone->events > affordable_events / 4 &&
+				 (zone->class != ZONE_BROAD || account->shift > SEARCH_SHIFT);
 		bool is_central = zone->passed_lines && account->shift && burst_events > TICKET_EVENTS &&
 				  zone->burst_events > burst_events / HOT_PART;
 		if (zone->class != ZONE_HOT && (is_costly || is_central) && account->balance_ns < OPENING_NS / 2.0) {
@@ -227,7 +228,8 @@ static void cool_zones(struct budget *budget)
 // Bursts matter most where they alone see the sharing, and in a single thread, whose loops are all there is to see.
 static const double *parts_of_allowance(const struct budget *budget, uint32_t thread_count)
 {
-	static const double alone[] = { 0, 0, 0, 1 }, with_hot[] = { 0.15, 0.1, 0.25, 0.5 }, usual[] = { 0.2, 0.15, 0.5, 0.15 };
+	static const double alone[] = { 0, 0, 0, 1 }, with_hot[] = { 0.15, 0.1, 0.25, 0.5 },
+			    usual[] = { 0.2, 0.15, 0.5, 0.15 };
 	bool has_hot_sharing = false;
 	vec_each(zone, &budget->hot)
 		has_hot_sharing |= (*zone)->passed_lines != 0;
@@ -243,7 +245,8 @@ static uint32_t affordable_shift(const struct budget *budget, uint32_t class, do
 		shift++;
 	if (class != ZONE_QUIET || shift <= SEARCH_SHIFT)
 		return MAX(shift, account->shift ? account->shift - 1 : 0);
-	// A sparse sample would never find most shared pages, so quiet ones are searched in full whenever enough is saved.
+	// A sparse sample would never find most shared pages, so quiet ones are searched in full whenever enough is
+	// saved.
 	return account->balance_ns > (account->shift <= SEARCH_SHIFT ? 0 : OPENING_NS) ? SEARCH_SHIFT : most;
 }
 
@@ -251,7 +254,7 @@ static void settle_accounts(struct budget *budget, const double *parts, double l
 {
 	uint64_t tickets = budget->sampling->tickets;
 	double spare_ns = 0; // What one account has no use for goes to the next.
-	for (uint32_t class = 0; class < ZONE_CLASS_COUNT; class++) {
+	for (uint32_t class = 0; class < ZONE_CLASS_COUNT; class ++) {
 		struct account *account = &budget->accounts[class];
 		double demand = (double)account->events * (1U << account->shift) / length_ns;
 		if (class == ACCOUNT_BURSTS)
@@ -286,7 +289,7 @@ void budget_adapt(struct budget *budget, uint32_t thread_count)
 	budget->spent_ns += cost_ns;
 	budget->program_ns += program_ns;
 	budget->burst_events += budget->accounts[ACCOUNT_BURSTS].events;
-	for (uint32_t class = 0; class < ZONE_CLASS_COUNT; class++)
+	for (uint32_t class = 0; class < ZONE_CLASS_COUNT; class ++)
 		budget->accounts[class].balance_ns -= (double)budget->accounts[class].events * budget->event_ns;
 
 	double allowance_ns = program_ns * budget->share * spendable;

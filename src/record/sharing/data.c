@@ -20,7 +20,8 @@ static size_t first_below(const struct sharer *sharer, uint64_t end)
 // It replaces those that it overlaps, whose functions must have returned.
 static void add_variable(struct sharer *sharer, struct stack_variable added)
 {
-	size_t first = first_below(sharer, added.address + added.size_bytes), end = first, count = sharer->variables.count;
+	size_t first = first_below(sharer, added.address + added.size_bytes), end = first,
+	       count = sharer->variables.count;
 	vec_reserve(&sharer->variables, count + 1);
 	struct stack_variable *variables = sharer->variables.items;
 	while (end < count && variables[end].address + variables[end].size_bytes > added.address)
@@ -39,7 +40,8 @@ void data_follow_life(struct follower *follower, struct sharer *sharer, struct a
 		return;
 	}
 	follower->last_extent.size_bytes = 0;
-	bool has_caller = kind == SITE_ALLOCATE && follower->traits.items[event.site] & (TRAIT_HEADER | TRAIT_ALLOCATOR);
+	bool has_caller =
+		kind == SITE_ALLOCATE && follower->traits.items[event.site] & (TRAIT_HEADER | TRAIT_ALLOCATOR);
 	if (has_caller || follower->callers.count)
 		map_set(&follower->callers, sharer->image, event.address, has_caller ? sharer->call : 0);
 }
@@ -64,8 +66,8 @@ uint32_t data_find_lasting(struct follower *follower, const struct sharer *share
 		return 0;
 	*last = *extent;
 	uint32_t caller = (uint32_t)map_get(&follower->callers, sharer->image, extent->address);
-	return follower->last_datum =
-		       datum_number(follower, 0, (struct known_datum){ extent->site, caller, .size_bytes = extent->size_bytes });
+	return follower->last_datum = datum_number(
+		       follower, 0, (struct known_datum){ extent->site, caller, .size_bytes = extent->size_bytes });
 }
 
 static const struct stack_variable *find_variable(const struct follower *follower, const struct sharer *sharer,
@@ -74,7 +76,8 @@ static const struct stack_variable *find_variable(const struct follower *followe
 	vec_each(number, &follower->spaces.items[sharer->space].live) {
 		const struct sharer *owner = follower->sharers.items[*number - 1];
 		size_t index = first_below(owner, address + 1);
-		const struct stack_variable *variable = index < owner->variables.count ? &owner->variables.items[index] : NULL;
+		const struct stack_variable *variable =
+			index < owner->variables.count ? &owner->variables.items[index] : NULL;
 		if (variable && address - variable->address < variable->size_bytes)
 			return variable;
 	}
@@ -93,9 +96,11 @@ uint32_t data_find(struct follower *follower, const struct sharer *sharer, uint6
 	uint32_t number = data_find_lasting(follower, sharer, address);
 	const struct stack_variable *variable = number ? NULL : find_variable(follower, sharer, address);
 	if (variable)
-		number = datum_number(follower, 0, (struct known_datum){ variable->site, .size_bytes = variable->size_bytes });
+		number = datum_number(follower, 0,
+				      (struct known_datum){ variable->site, .size_bytes = variable->size_bytes });
 	else if (!number)
-		number = datum_number(follower, (uintptr_t)site_at(follower, site)->name, (struct known_datum){ .naming_site = site });
+		number = datum_number(follower, (uintptr_t)site_at(follower, site)->name,
+				      (struct known_datum){ .naming_site = site });
 	struct known_datum *datum = &follower->data.items[number - 1];
 	if (!datum->naming_site && site_at(follower, site)->kind != SITE_CALL && root_length(site_at(follower, site)))
 		datum->naming_site = site;
@@ -124,13 +129,18 @@ void data_put(const struct follower *follower, const struct sink *sink)
 		const struct known_datum *datum = &follower->data.items[i];
 		const struct site *place = site_at(follower, datum->caller ?: datum->site);
 		uint8_t kind = site_at(follower, datum->site)->kind;
-		const char *storage = kind == SITE_GLOBAL ? "global" : kind == SITE_LOCAL ? "stack" : datum->site ? "heap" : "";
-		sink_put(sink, &(struct record){ RECORD_DATUM, .datum = { i + 1, name_of(follower, datum), storage, place->function,
-									  place->file, place->line, datum->size_bytes } });
+		const char *storage = kind == SITE_GLOBAL  ? "global"
+				      : kind == SITE_LOCAL ? "stack"
+				      : datum->site        ? "heap"
+							   : "";
+		sink_put(sink, &(struct record){ RECORD_DATUM,
+						 .datum = { i + 1, name_of(follower, datum), storage, place->function,
+							    place->file, place->line, datum->size_bytes } });
 	}
 	for (size_t i = 0; i < follower->accesses.count; i++) {
 		const struct site *site = site_at(follower, follower->accesses.items[i].site);
-		sink_put(sink, &(struct record){ RECORD_ACCESS, .access = { i + 1, follower->accesses.items[i].datum, site->detail,
-									    site->function, site->file, site->line } });
+		sink_put(sink, &(struct record){ RECORD_ACCESS,
+						 .access = { i + 1, follower->accesses.items[i].datum, site->detail,
+							     site->function, site->file, site->line } });
 	}
 }

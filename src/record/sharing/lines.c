@@ -60,7 +60,8 @@ static void end_tenure(struct follower *follower, struct copy *copy)
 		tallies_add(follower, copy->ticks, (struct tally){ copy->route, .count = copy->weight });
 	else if (copy->route && (copy->weight || copy->in_step))
 		tallies_add(follower, copy->ticks,
-			    (struct tally){ copy->route, .is_false = true, .count = copy->weight, .in_step = copy->in_step });
+			    (struct tally){ copy->route, .is_false = true, .count = copy->weight,
+					    .in_step = copy->in_step });
 	copy->route = copy->weight = copy->in_step = copy->is_false = 0;
 }
 
@@ -85,14 +86,18 @@ static struct copy *add_copy(struct follower *follower, struct line *line, const
 	}
 	struct copy *copy = copy_at(line, line->copy_count++);
 	bool is_stale = line->writer && !is_inherited(line, touch->sharer);
-	*copy = (struct copy){ .sharer = touch->sharer->number, .fresh = is_stale ? line->written : 0, .is_stale = is_stale };
+	*copy = (struct copy){ .sharer = touch->sharer->number,
+			       .fresh = is_stale ? line->written : 0,
+			       .is_stale = is_stale };
 	line->announced = is_stale ? line->announced : 0;
 	return copy;
 }
 
 static uint32_t weight_since(const struct follower *follower, const struct touch *touch, uint64_t ticks, uint32_t burst)
 {
-	return touch->zone ? budget_weight(follower->budget, touch->zone, touch->address, ticks, burst, touch->sharer->burst) : 1;
+	return touch->zone ? budget_weight(follower->budget, touch->zone, touch->address, ticks, burst,
+					   touch->sharer->burst)
+			   : 1;
 }
 
 static void fetch(struct follower *follower, struct line *line, struct copy *copy, const struct touch *touch)
@@ -101,7 +106,8 @@ static void fetch(struct follower *follower, struct line *line, struct copy *cop
 	end_tenure(follower, copy);
 	uint64_t written_address = (touch->address & -(uint64_t)LINE_BYTES) + line->writer_offset;
 	uint32_t taken = data_find(follower, sharer, touch->address, touch->site);
-	uint32_t given = touch->mask & line->announced ? taken : data_find(follower, sharer, written_address, line->writer_site);
+	uint32_t given =
+		touch->mask & line->announced ? taken : data_find(follower, sharer, written_address, line->writer_site);
 	copy->route = tallies_route(follower, (struct route){ line->writer, sharer->number,
 							      data_access(follower, given, line->writer_site),
 							      data_access(follower, taken, touch->site) });
@@ -130,7 +136,8 @@ static void prove_true(struct follower *follower, struct copy *copy, const struc
 	uint32_t weight = copy->weight;
 	copy->weight = 0;
 	end_tenure(follower, copy);
-	route.taker = data_access(follower, data_find(follower, touch->sharer, touch->address, touch->site), touch->site);
+	route.taker =
+		data_access(follower, data_find(follower, touch->sharer, touch->address, touch->site), touch->site);
 	copy->route = tallies_route(follower, route);
 	copy->weight = weight;
 }
@@ -174,8 +181,8 @@ static void touch_line(struct follower *follower, struct line *line, const struc
 		fetch(follower, line, copy, touch);
 	} else if (copy->is_false && touch->mask & copy->fresh) {
 		prove_true(follower, copy, touch);
-	} else if (copy->is_false && copy->credit && !(touch->mask & ~copy->used) && touch->writes == copy->has_written &&
-		   copy->ticks >= sharer->ordered_ticks) {
+	} else if (copy->is_false && copy->credit && !(touch->mask & ~copy->used) &&
+		   touch->writes == copy->has_written && copy->ticks >= sharer->ordered_ticks) {
 		copy->credit--;
 		copy->in_step += weight_since(follower, touch, copy->ticks, sharer->burst);
 	}
@@ -207,7 +214,8 @@ void lines_access(struct follower *follower, struct sharer *sharer, struct acces
 {
 	struct touch touch = { .sharer = sharer, .site = event.site, .writes = kind != SITE_READ };
 	uint64_t end = event.address + event.number;
-	for (touch.address = event.address; touch.address < end && end < INT64_MAX; touch.address = next_line(touch.address)) {
+	for (touch.address = event.address; touch.address < end && end < INT64_MAX;
+	     touch.address = next_line(touch.address)) {
 		if (follower->budget && !(touch.zone = budget_admit(follower->budget, touch.address, sharer->burst)))
 			continue;
 		struct page *page = find_page(follower, sharer, touch.address, true);

@@ -13,7 +13,11 @@ enum {
 static void *create(const struct access_options *options, const struct sites *sites, const struct extents *extents)
 {
 	struct follower *follower = must_calloc(1, sizeof *follower);
-	*follower = (struct follower){ options, sites, extents, options->budget, .room_bytes = options->shadow_bytes,
+	*follower = (struct follower){ options,
+				       sites,
+				       extents,
+				       options->budget,
+				       .room_bytes = options->shadow_bytes,
 				       .step_bits = FIRST_STEP_BITS };
 	ticks_init(&follower->clock);
 	return follower;
@@ -47,15 +51,22 @@ static void learn_sites(struct follower *follower)
 // A thread's signal handlers and last destructors have rings of their own, but are the same sharer.
 static struct sharer *meet(struct follower *follower, const struct access_thread *thread)
 {
-	uint32_t index = map_number(&follower->space_numbers, map_pair(thread->namespace, thread->pid), thread->space) - 1;
+	uint32_t index =
+		map_number(&follower->space_numbers, map_pair(thread->namespace, thread->pid), thread->space) - 1;
 	vec_extend(&follower->spaces, index + 1);
 	struct sharing_space *space = &follower->spaces.items[index];
 	uint32_t number = map_number(&follower->sharer_numbers, index, thread->tid);
 	if (number <= follower->sharers.count)
 		return follower->sharers.items[number - 1];
 	struct sharer *sharer = must_calloc(1, sizeof *sharer);
-	*sharer = (struct sharer){ number, thread->tid, thread->namespace, index, thread->image, space->creator,
-				   .first_ticks = thread->ticks, .created_ticks = space->created_ticks,
+	*sharer = (struct sharer){ number,
+				   thread->tid,
+				   thread->namespace,
+				   index,
+				   thread->image,
+				   space->creator,
+				   .first_ticks = thread->ticks,
+				   .created_ticks = space->created_ticks,
 				   .ordered_ticks = space->creator ? space->created_ticks : thread->ticks };
 	vec_push(&follower->sharers, sharer);
 	vec_push(&space->live, number);
@@ -117,7 +128,8 @@ static void hear(void *state, const struct access_thread *thread, const struct a
 static void end_thread(void *state, const struct access_thread *thread)
 {
 	struct follower *follower = state;
-	struct sharer *sharer = thread->number < follower->by_ring.count ? follower->by_ring.items[thread->number] : NULL;
+	struct sharer *sharer =
+		thread->number < follower->by_ring.count ? follower->by_ring.items[thread->number] : NULL;
 	if (!sharer)
 		return;
 	u32_vec *live = &follower->spaces.items[sharer->space].live;
@@ -157,7 +169,8 @@ static void finish(void *state, const struct sink *sink, bool is_whole)
 	lines_finish(follower);
 	if (follower->is_full)
 		sink_note(sink,
-			  "the tracing of sharing reached its limit of %zu MB, or that on pairs of threads and sites, so its "
+			  "the tracing of sharing reached its limit of %zu MB, or that on pairs of threads and sites, "
+			  "so its "
 			  "results are partial; record with a larger --shadow, or a smaller input",
 			  follower->options->shadow_bytes >> 20);
 	data_put(follower, sink);

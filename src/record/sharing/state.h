@@ -48,12 +48,12 @@ struct stack_variable {
 
 struct sharer {
 	uint32_t number, tid, namespace, space, image;
-	uint32_t creator, thread;       // The second is the trace's, once that is known.
-	uint32_t call;                  // The last in the program's own files.
+	uint32_t creator, thread; // The second is the trace's, once that is known.
+	uint32_t call;            // The last in the program's own files.
 	uint32_t burst;
 	bool is_waiting;
 	uint64_t ticks, first_ticks, created_ticks;
-	uint64_t ordered_ticks;             // When it last came back from waiting for others.
+	uint64_t ordered_ticks;               // When it last came back from waiting for others.
 	VEC(struct stack_variable) variables; // From the highest address down.
 	struct page *pages[CACHED_PAGES];
 };
@@ -101,7 +101,7 @@ struct follower {
 	struct budget *budget; // NULL unless the run is sampled.
 	struct ticks clock;
 	VEC(uint8_t) traits; // By site.
-	size_t known_bytes; // Of the tables of sites.
+	size_t known_bytes;  // Of the tables of sites.
 	size_t room_bytes;
 	bool is_full;
 

@@ -66,7 +66,8 @@ static uint32_t thread_of(const struct follower *follower, uint32_t number)
 {
 	struct sharer *sharer = follower->sharers.items[number - 1];
 	if (!sharer->thread && !sharer->namespace)
-		sharer->thread = tracker_thread(*follower->options->tracker, (int32_t)sharer->tid, time_of(follower, sharer->first_ticks));
+		sharer->thread = tracker_thread(*follower->options->tracker, (int32_t)sharer->tid,
+						time_of(follower, sharer->first_ticks));
 	return sharer->thread;
 }
 
@@ -76,11 +77,18 @@ void tallies_put(struct follower *follower, const struct sink *sink)
 	bool lacks_threads = false;
 	vec_each(tally, &follower->tallies) {
 		const struct route *route = &follower->routes.items[tally->route - 1];
-		uint64_t ticks = follower->sharers.items[0]->first_ticks + ((uint64_t)tally->step << follower->step_bits);
+		uint64_t ticks =
+			follower->sharers.items[0]->first_ticks + ((uint64_t)tally->step << follower->step_bits);
 		struct record_transfers transfers = {
-			time_of(follower, ticks), ticks_length_ns(&follower->clock, UINT64_C(1) << follower->step_bits),
-			thread_of(follower, route->from), thread_of(follower, route->to),
-			route->giver, route->taker, tally->count, tally->in_step, tally->is_false,
+			time_of(follower, ticks),
+			ticks_length_ns(&follower->clock, UINT64_C(1) << follower->step_bits),
+			thread_of(follower, route->from),
+			thread_of(follower, route->to),
+			route->giver,
+			route->taker,
+			tally->count,
+			tally->in_step,
+			tally->is_false,
 		};
 		if (transfers.from && transfers.to)
 			sink_put(sink, &(struct record){ RECORD_TRANSFERS, .transfers = transfers });
@@ -90,9 +98,11 @@ void tallies_put(struct follower *follower, const struct sink *sink)
 		int64_t home = (int64_t)entry->b;
 		uint32_t thread = home > 0 ? thread_of(follower, (uint32_t)home) : 0;
 		if (thread || home < 0)
-			sink_put(sink, &(struct record){ RECORD_HOME, .home = { entry->a, thread, entry->value, home == HOME_UNCHANGED } });
+			sink_put(sink, &(struct record){ RECORD_HOME, .home = { entry->a, thread, entry->value,
+										home == HOME_UNCHANGED } });
 	}
 	follower->is_full |= lacks_threads;
 	if (lacks_threads)
-		sink_note(sink, "sharing is left out for threads in a namespace of their own; run taut inside the container");
+		sink_note(sink,
+			  "sharing is left out for threads in a namespace of their own; run taut inside the container");
 }

@@ -104,7 +104,8 @@ static __attribute__((noinline)) void access_slowly(uint64_t address, uint32_t s
 	if (!burst && __libc_single_threaded)
 		return;
 	bool is_chosen = size_bytes > LONGEST_SEARCH_BYTES;
-	for (uint64_t line = address & -(uint64_t)LINE_BYTES; !is_chosen && line < address + size_bytes; line += LINE_BYTES)
+	for (uint64_t line = address & -(uint64_t)LINE_BYTES; !is_chosen && line < address + size_bytes;
+	     line += LINE_BYTES)
 		is_chosen = is_watched(line) || (burst && (class_of(line) == ZONE_HOT || burst_has_line(burst, line)));
 	if (is_chosen)
 		send_in(burst, address, site, size_bytes);
