@@ -107,10 +107,21 @@ static void prepare_gauges(struct layout *layout, struct gauges *gauges, const s
 		     gauges->all[BEAT_GAUGE].name);
 }
 
+static void warn_of_java(const struct model *model, struct logbook *logbook)
+{
+	bool has_java = false;
+	threads_each(thread, model)
+		has_java |= thread->runs_java;
+	if (has_java)
+		logbook_problem(logbook,
+				"experiments cannot speed up Java's methods; `taut whatif` predicts their gains");
+}
+
 static void make_plan(struct layout *layout, struct agenda *agenda, struct gauges *gauges, const struct rig *rig)
 {
 	struct logbook *logbook = agenda->logbook;
 	struct string_set targets = { 0 };
+	warn_of_java(layout->model, logbook);
 	list_targets(layout->model, logbook, &targets);
 	live_places places[MAX_TARGETS] = { 0 };
 	struct words texts = { (const char *const *)targets.texts.items, targets.texts.count };

@@ -192,6 +192,18 @@ static uint32_t pause_stack(struct code *code, const char *name)
 	return code_stack(code, 0, code_frame(code, (struct frame){ .function = function }), false);
 }
 
+// A program that embeds a JVM has a first thread with work of its own.
+static bool is_launcher(const struct model *model, uint32_t number)
+{
+	const struct thread *thread = &model->threads.items[number];
+	const struct block *longest = NULL;
+	vec_each(block, &thread->blocks)
+		if (!longest || block->to_ns - block->from_ns > longest->to_ns - longest->from_ns)
+			longest = block;
+	return !thread->runs_java && longest && longest->call == CALL_JOIN &&
+	       strcmp(stack_module(&model->code, longest->stack)->name, "libjli.so") == 0;
+}
+
 void name_java_pauses(struct draft *draft)
 {
 	struct model *model = draft->model;
@@ -217,4 +229,8 @@ void name_java_pauses(struct draft *draft)
 			*block = pause;
 		}
 	}
+	// The JDK's launcher makes the main thread, and then only waits for it.
+	threads_each(thread, model)
+		if (thread->runs_java && thread->parent == thread->leader && is_launcher(model, thread->leader))
+			model->threads.items[thread->leader].is_housekeeping = true;
 }

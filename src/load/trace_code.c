@@ -2,6 +2,7 @@
 
 #include "symbols/symbols.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 
 void trace_code_init(struct trace_code *code, struct model *model)
@@ -54,6 +55,14 @@ static void add_naming(struct trace_code *code, const struct record_naming *reco
 	module->advice = *record->advice ? keep(code, record->advice) : NULL;
 }
 
+// Where Python's own functions have names, the interpreter's time is theirs.
+static void hide_interpreter(struct trace_code *code)
+{
+	vec_each(module, &code->model->code.modules)
+		if (fnmatch("libpython3*", module->name, 0) == 0 || fnmatch("python3*", module->name, 0) == 0)
+			module->is_system = true;
+}
+
 static void add_symbol(struct trace_code *code, const struct record_symbol *record)
 {
 	if (!record->frame)
@@ -66,7 +75,13 @@ static void add_symbol(struct trace_code *code, const struct record_symbol *reco
 							 .inner = frame->outermost });
 	frame->outermost = (uint32_t)code->symbols.count - 1;
 	frame->calls = record->calls ? keep(code, record->calls) : NULL;
-	code->model->code.modules.items[frame->module].has_lines |= record->line != 0;
+	struct module *module = &code->model->code.modules.items[frame->module];
+	module->has_lines |= record->line != 0;
+	if (!code->names_python && fnmatch("perf-*.map", module->name, 0) == 0 && record->file &&
+	    fnmatch("*.py", record->file, 0) == 0) {
+		code->names_python = true;
+		hide_interpreter(code);
+	}
 }
 
 static void add_stack(struct trace_code *code, const struct record_stack *record)
@@ -94,6 +109,8 @@ void trace_code_add(struct trace_code *code, const struct record *record)
 		vec_last(&code->model->code.modules)->build_id =
 			string_set_intern(&code->model->code.texts, record->module.build_id);
 		vec_push(&code->modules, (struct traced_module){ .build_id = keep(code, record->module.build_id) });
+		if (code->names_python)
+			hide_interpreter(code);
 		break;
 	case RECORD_NAMING:
 		add_naming(code, &record->naming);

@@ -56,6 +56,7 @@ struct trace_code {
 	VEC(struct traced_frame) frames;
 	VEC(struct traced_stack) stacks;
 	VEC(struct traced_variable) variables;
+	bool names_python; // A perf map has named its functions.
 };
 
 void trace_code_init(struct trace_code *code, struct model *model);

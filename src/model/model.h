@@ -133,7 +133,7 @@ struct thread {
 	uint32_t entry;   // The stack of its start routine alone, or 0.
 	bool has_runtime; // Its calls were seen.
 	bool runs_java;
-	bool is_housekeeping; // A JVM's own, which only takes cores.
+	bool is_housekeeping; // A JVM's own, whose waits hold nothing back.
 	bool is_cut_off;      // It ended only because its process or the recording did.
 	int64_t from_ns, to_ns;
 	int64_t state_ns[STATE_COUNT], unexplained_ns;

@@ -2,7 +2,6 @@
 
 #include "base/duration.h"
 #include "base/memory.h"
-#include "format/jvm_events.h"
 #include "record/machine.h"
 #include "record/perf_rings.h"
 #include "record/proc.h"
@@ -96,17 +95,6 @@ static void check_runtime(struct checkup *checkup, const char *path)
 	    must_format("available; the kernel's tick is %s", duration_text(tick.tv_nsec).text), NULL);
 }
 
-static void check_java(struct checkup *checkup, const char *runtime_path)
-{
-	char *path = must_format("%.*s" JVM_AGENT_FILE, (int)(basename(runtime_path) - runtime_path), runtime_path);
-	bool is_there = access(path, R_OK) == 0;
-	add(checkup, "Java", is_there ? VERDICT_OK : VERDICT_LIMITED,
-	    must_strdup(is_there ? "methods and locks are recorded on OpenJDK 17 or later"
-				 : JVM_AGENT_FILE " was not built, so a JVM has native frames only"),
-	    "install a JDK, 17 or later (default-jdk-headless), and build taut again");
-	free(path);
-}
-
 static void check_clock(struct checkup *checkup)
 {
 	char *source = proc_read(NULL, CLOCK_SOURCES "/current_clocksource");
@@ -148,8 +136,6 @@ void checkup_init(struct checkup *checkup, const char *runtime_path)
 	*checkup = (struct checkup){ 0 };
 	check_perf(checkup);
 	check_runtime(checkup, runtime_path);
-	if (runtime_path)
-		check_java(checkup, runtime_path);
 	check_clock(checkup);
 	check_cores(checkup);
 	if (runtime_path)

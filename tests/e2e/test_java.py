@@ -37,6 +37,21 @@ run millicores=4000
 100ms t2 exit
 100ms t3 exit
 """
+# The first thread only waits for the main one, which waits for nobody.
+LAUNCHED = """
+run millicores=4000
+0ms t1 start pid=7 tid=7
+0ms t2 start pid=7 tid=8 parent=t1
+0ms t2 java_thread name=main
+0ms t3 start pid=7 tid=9 parent=t2
+0ms t3 java_thread name=brief
+0ms t1 wait join stack=MODULE!start
+1ms t2 sample [Java]!App.main weight=100ms
+1ms t3 exit
+100ms t2 exit
+100ms t1 resume peer=t2
+100ms t1 exit
+"""
 LAUNCHER = """
 #include <stdio.h>
 int JLI_Launch(int count, char **arguments) { return printf("%d\\n", count) < 0; }
@@ -126,6 +141,19 @@ class Java(TautCase):
         self.assertEqual([thread["name"] for thread in report["threads"]], ["main", "C2 CompilerThre"])
         self.assertEqual({row["target"] for row in report["opportunities"]}, {"App.main", "[GC]", "[safepoint]"})
         self.assertEqual({step["tid"] for step in self.taut_json("path")["steps"]}, {7})
+
+    def test_the_launcher_is_no_thread_that_waits_for_a_straggler(self):
+        for module, verdict, running in ("libjli.so", "one thread computing", 1), ("host", "imbalance", 0.5):
+            self.write("run.taut", LAUNCHED.replace("MODULE", module))
+            report = self.taut_json("report")
+            self.assertIn(verdict, report["verdict"])
+            self.assertAlmostEqual(report["thread_time"][0]["share"], running, delta=0.01)
+
+    def test_an_interpreter_counts_for_the_functions_that_its_map_names(self):
+        for file, function in ("/shop.py", "total"), ("/shop.js", "evaluate"):
+            self.write("run.taut", f"0ms t1 start\n1ms t1 sample perf-7.map!total@{file}:1;libpython3.12.so!evaluate@ceval.c:1 "
+                                   "weight=9ms\n9ms t1 exit\n")
+            self.assertIn(f"mostly in {function}", self.taut_json("report")["verdict"])
 
     def test_generated_code_is_named_from_its_map(self):
         if os.uname().machine != "x86_64":

@@ -42,7 +42,7 @@ void waits_wake(struct simulation *simulation, struct runner *runner, const stru
 		double period_ns = 1000.0 * runner->op->amount;
 		at_ns = runner->blocked_ns + ceil((simulation->now_ns - runner->blocked_ns) / period_ns) * period_ns;
 	}
-	if (runner->counter)
+	if (runner->counter && !plan->model->threads.items[runner->thread].is_housekeeping)
 		simulation->blocked_on[plan->counters.items[runner->counter].kind]--;
 	if (waker && plan->counters.items[runner->counter].transit) {
 		receive(simulation, runner, &plan->transits.items[plan->counters.items[runner->counter].transit],
@@ -127,7 +127,8 @@ bool waits_await(struct simulation *simulation, struct runner *runner, uint32_t 
 	runner->counter = counter;
 	runner->need = (uint32_t)need;
 	runner->blocked_ns = simulation->now_ns;
-	simulation->blocked_on[simulation->plan->counters.items[counter].kind]++;
+	if (!plan->model->threads.items[runner->thread].is_housekeeping)
+		simulation->blocked_on[plan->counters.items[counter].kind]++;
 	line_insert(simulation, &simulation->tallies[counter].waiters, runner);
 	break_cycle(simulation, runner);
 	return false;
