@@ -2,6 +2,7 @@
 // recorded; as they are, they would fill the report, and seem to wait for the outside all through the run.
 #include "base/duration.h"
 #include "base/memory.h"
+#include "format/jvm_events.h"
 #include "load/draft.h"
 
 #include <fnmatch.h>
@@ -128,6 +129,22 @@ static bool is_hidden(const struct draft *draft, const struct thread *thread)
 	return !draft_of(draft, thread)->java_name && !draft_of(draft, thread)->has_start && !thread->samples.count;
 }
 
+// The runtime gives its own reason for a JVM that it has turned down.
+static void warn_of_bare_jvm(struct model *model)
+{
+	vec_each(warning, &model->warnings)
+		if (strstr(*warning, "native frames only"))
+			return;
+	bool has_jvm = false;
+	vec_each(module, &model->code.modules)
+		has_jvm |= strcmp(module->name, "libjvm.so") == 0;
+	if (has_jvm && !model->origin.format)
+		model_warn(model,
+			   "a JVM ran without taut's agent, so it has native frames only; record a `java` command "
+			   "from its start and with the runtime, or give an embedded JVM "
+			   "-agentpath:PREFIX/lib/taut/" JVM_AGENT_FILE);
+}
+
 void settle_java(struct draft *draft)
 {
 	struct model *model = draft->model;
@@ -147,8 +164,10 @@ void settle_java(struct draft *draft)
 		find_entry(&model->code, thread);
 	}
 	sort_by_time(&model->collections);
-	if (!lives.count)
+	if (!lives.count) {
+		warn_of_bare_jvm(model);
 		return;
+	}
 	if (model->sampler != SAMPLER_TIMER)
 		level_java_weights(draft);
 	threads_each(thread, model) {

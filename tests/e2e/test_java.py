@@ -1,6 +1,7 @@
 """Java on a real JVM and in text traces, and the perf-PID.map files of other runtimes."""
 
 import os
+import random
 import shutil
 import subprocess
 import zipfile
@@ -81,6 +82,37 @@ int main(int count, char **names) {
 """
 
 
+def random_statement(chance, depth):
+    """Nested sections, with every way of leaving one. `entries` counts those that took their monitor."""
+    inner = lambda: " ".join(random_statement(chance, depth - 1) for _ in range(chance.randint(1, 2)))  # noqa: E731
+    test = f"next() % {chance.randint(2, 4)} == 0"
+    if not depth:
+        return chance.choice([f"if ({test}) return n;", f"if ({test}) throw new Error();", "n += next();",
+                              f"if ({test}) break all;", f"if ({test}) n += locked();"])
+    return chance.choice([
+        lambda: f"entries += Thread.holdsLock(key) ? 0 : 1; synchronized (key) {{ {inner()} }}",
+        lambda: f"synchronized (Mixed.class) {{ {inner()} }}",
+        lambda: f"try {{ {inner()} }} catch (Error e{depth}) {{ n++; }} finally {{ n *= 3; }}",
+        lambda: f"for (long i{depth} = 0; i{depth} < 2; i{depth}++) {{ {inner()} }}",
+        lambda: f"switch (next() % 3) {{ case 0: {inner()} case {chance.choice([1, 900])}: n--; default: {inner()} }}",
+    ])()
+
+
+def random_class(seed, method_count=30):
+    chance = random.Random(seed)
+    methods = [f"static {chance.choice(['', 'synchronized'])} long m{i}(long n) "
+               f"{{ all: {{ {random_statement(chance, 4)} }} return n; }}" for i in range(method_count)]
+    calls = [f"try {{ System.out.println(m{i}(k)); }} catch (Error e) {{ System.out.println(e.getStackTrace()[0]); }}"
+             for i in range(method_count)]
+    return "\n".join([
+        "class Mixed { static class Key { synchronized int fail() { throw new Error(); } }",
+        "static final Key key = new Key(); static int entries, state = 1;",
+        "static int next() { return (state = state * 1103515245 + 12345) >>> 16; }",
+        "static int locked() { entries += Thread.holdsLock(key) ? 0 : 1; return key.fail(); }", *methods,
+        "public static void main(String[] words) { for (int k = 0; k < 5; k++) {", *calls,
+        "} System.out.println(entries); } }"])
+
+
 class Java(TautCase):
     def run_command(self, *command, **options):
         return subprocess.run(list(map(str, command)), cwd=self.folder, capture_output=True, text=True,
@@ -124,6 +156,22 @@ class Java(TautCase):
                 recorded = self.taut("record", "--quiet", *sampler, "--", *command, env=env, status=3)
                 self.assertEqual((recorded.stdout, recorded.stderr), (plain.stdout, plain.stderr))
                 self.check_shop()
+
+    def test_rewritten_methods_compute_the_same_and_report_each_section(self):
+        if not HAS_AGENT or not shutil.which("javac"):
+            self.skipTest("no JDK")
+        self.write("Mixed.java", random_class(seed=1))
+        self.assertEqual(self.run_command("javac", "-J-XX:TieredStopAtLevel=1", "Mixed.java").stderr, "")
+        plain = self.run_command("java", "Mixed").stdout
+        self.assertEqual(self.taut("record", "--quiet", "--", "java", "Mixed").stdout, plain)
+        entries = int(plain.split()[-1])
+        self.assertGreater(entries, 50)
+        self.assertEqual({lock["id"]: lock["acquisitions"] for lock in self.taut_json("locks")["locks"]}["Mixed$Key"], entries)
+        self.assertNotIn("native frames", " ".join(self.taut_json("report")["warnings"]))
+
+    def test_a_jvm_that_the_agent_missed_gets_a_warning(self):
+        self.write("run.taut", "0ms t1 start\n1ms t1 sample libjvm.so!call weight=9ms\n9ms t1 exit\n")
+        self.assertIn("without taut's agent", " ".join(self.taut_json("report")["warnings"]))
 
     def test_a_jvm_that_cannot_take_the_agent_gets_no_options_and_a_note(self):
         library = self.compile(LAUNCHER, "-shared", "-fPIC", name="libjli.so")
