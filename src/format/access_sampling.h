@@ -3,7 +3,7 @@
 // The first stage picks bursts: short stretches of the program's work, in which all its threads send their calls and
 // loops. The second picks cache lines within a burst: a different quarter in each, and all of the hottest pages. A line
 // that passes between threads more slowly than a burst lasts would be missed, so a few lines are also watched between
-// bursts.
+// bursts. To find the pages that are worth that, the others have probes: lines that are sent only as they change hands.
 #pragma once
 
 #include <stdatomic.h>
@@ -19,6 +19,8 @@ enum {
 	TICKET_EVENTS = 1024,
 	BURST_TICKETS = 6,
 	MOST_BURST_SHIFT = 20,
+	PROBE_SHIFT = 5,     // Each page has a probe.
+	ZONE_REPEATS = 0x80, // Beside a zone's class: it is falsely shared, so repeated reads count.
 };
 
 // What is known of a zone. It decides the share of its lines that are watched.
@@ -35,10 +37,12 @@ struct access_sampling {
 	bool is_on;
 	_Atomic uint32_t burst;                    // 0 between bursts; see burst_name().
 	_Atomic uint32_t burst_shift;              // One part in 2 to this power of the work is to lie in bursts.
-	_Atomic uint64_t limits[ZONE_CLASS_COUNT]; // A line is watched if its rank is less.
+	_Atomic uint64_t limits[ZONE_CLASS_COUNT]; // A line is watched, or a probe, if its rank is less.
+	_Atomic uint64_t quiet_limit;              // In a quiet zone, the probes are those from this rank on.
 	_Alignas(128) _Atomic uint64_t tickets;
 	_Atomic uint64_t turn_ticket; // At which the burst, or the gap, ends.
-	_Atomic uint32_t burst_count, gap_shift;
+	_Atomic uint32_t burst_count, gap_shift, thread_count;
+	_Atomic uint64_t repeats[ZONE_CLASS_COUNT]; // Accesses that were looked at and not sent.
 	_Alignas(128) _Atomic uint8_t zones[ZONE_COUNT];
 };
 

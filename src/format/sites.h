@@ -97,7 +97,8 @@ enum site_hook {
 	HOOK_RESUME,
 	HOOK_STAMP, // No event: time may have passed, or order matters.
 	// The rest are HOOK_EVENT, unless the run is sampled.
-	HOOK_ACCESS,
+	HOOK_READ,
+	HOOK_ACCESS, // Any other.
 	HOOK_LOCAL,
 	HOOK_CALL,  // Outside the headers of libraries.
 	HOOK_VITAL, // Never left out: the lives of the heap and of globals, and what makes or orders threads.

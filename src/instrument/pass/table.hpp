@@ -95,6 +95,7 @@ class SiteTable
 		const char *name = &pool[entry.name];
 		switch (entry.kind) {
 		case SITE_READ:
+			return HOOK_READ;
 		case SITE_WRITE:
 		case SITE_UPDATE:
 			return HOOK_ACCESS;

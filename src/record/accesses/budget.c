@@ -13,7 +13,7 @@
 enum {
 	ACCOUNT_BURSTS = ZONE_HOT, // The others are the classes that have watched lines.
 	SHIFT_COUNT = 11,
-	SEARCH_SHIFT = 5, // Each page then has a watched line.
+	REPEAT_NS = 3, // What it costs the program to find that an access is no news.
 	BROAD_LINES = 12,
 	STEP_NS = 4000000,
 	HORIZON_NS = 100000000, // Savings and debts are spread over this.
@@ -39,7 +39,7 @@ struct account {
 struct zone {
 	uint32_t index;
 	uint8_t class;
-	bool is_listed;
+	bool is_listed, has_repeats;
 	uint32_t events, burst_events; // In this step; and since the hot zones were last judged.
 	uint64_t passed_lines;
 	uint64_t joined_ticks, since_ticks[SHIFT_COUNT]; // The second is as in an account, up to the first.
@@ -72,7 +72,9 @@ static void set_shift(struct budget *budget, uint32_t class, uint32_t shift)
 		budget->sampling->burst_shift = shift;
 		return;
 	}
-	budget->sampling->limits[class] = rank_limit(shift);
+	if (class == ZONE_QUIET)
+		budget->sampling->quiet_limit = rank_limit(shift);
+	budget->sampling->limits[class] = rank_limit(class == ZONE_QUIET ? MIN(shift, PROBE_SHIFT) : shift);
 	for (uint32_t i = 0; i < SHIFT_COUNT; i++)
 		account->since_ticks[i] = i < shift ? NEVER : MIN(account->since_ticks[i], now_ticks(budget));
 }
@@ -128,7 +130,7 @@ static uint64_t watched_since(const struct budget *budget, const struct zone *zo
 
 static void move_zone(struct budget *budget, struct zone *zone, enum zone_class class)
 {
-	budget->sampling->zones[zone->index] = class;
+	budget->sampling->zones[zone->index] = class | (zone->has_repeats ? ZONE_REPEATS : 0);
 	uint64_t ticks = now_ticks(budget);
 	for (uint32_t shift = 0; shift < SHIFT_COUNT; shift++)
 		zone->since_ticks[shift] = MIN(watched_since(budget, zone, shift), ticks);
@@ -154,19 +156,23 @@ struct zone *budget_admit(struct budget *budget, uint64_t address, uint32_t burs
 	struct zone *zone = *slot;
 	bool is_hot = zone->class == ZONE_HOT;
 	bool is_watched = !is_hot && line_rank(address) < rank_limit(budget->accounts[zone->class].shift);
-	if (!is_watched && !(burst && (is_hot || burst_has_line(burst, address))))
+	bool is_probe = zone->class == ZONE_QUIET && line_rank(address) < rank_limit(PROBE_SHIFT);
+	if (!is_watched && !is_probe && !(burst && (is_hot || burst_has_line(burst, address))))
 		return NULL;
 	if (!zone->is_listed)
 		vec_push(&budget->busy, zone);
 	zone->is_listed = true;
 	zone->burst_events += burst != 0;
-	zone->events += !burst;
-	budget->accounts[zone->class].events += !burst;
+	zone->events += !burst && is_watched;
+	budget->accounts[zone->class].events += !burst && is_watched;
 	return zone;
 }
 
-void budget_note_transfer(struct budget *budget, struct zone *zone, uint64_t address)
+void budget_note_transfer(struct budget *budget, struct zone *zone, uint64_t address, bool has_repeats)
 {
+	if (has_repeats && !zone->has_repeats)
+		budget->sampling->zones[zone->index] |= ZONE_REPEATS;
+	zone->has_repeats |= has_repeats;
 	zone->passed_lines |= UINT64_C(1) << (address >> LINE_BITS) % 64;
 	if (zone->class != ZONE_HOT && zone->class != natural_class(zone))
 		move_zone(budget, zone, natural_class(zone));
@@ -192,8 +198,8 @@ static void find_hot_zones(struct budget *budget, double affordable_events)
 		struct zone *zone = *each;
 		const struct account *account = &budget->accounts[zone->class];
 		bool is_costly = zone->events > affordable_events / 4 &&
-				 (zone->class != ZONE_BROAD || account->shift > SEARCH_SHIFT);
-		bool is_central = zone->passed_lines && account->shift && burst_events > TICKET_EVENTS &&
+				 (zone->class != ZONE_BROAD || account->shift > PROBE_SHIFT);
+		bool is_central = zone->has_repeats && account->shift && burst_events > TICKET_EVENTS &&
 				  zone->burst_events > burst_events / HOT_PART;
 		if (zone->class != ZONE_HOT && (is_costly || is_central) && account->balance_ns < OPENING_NS / 2.0) {
 			budget->accounts[zone->class].events -= MIN(zone->events, account->events);
@@ -229,7 +235,7 @@ static void cool_zones(struct budget *budget)
 static const double *parts_of_allowance(const struct budget *budget, uint32_t thread_count)
 {
 	static const double alone[] = { 0, 0, 0, 1 }, with_hot[] = { 0.15, 0.1, 0.25, 0.5 },
-			    usual[] = { 0.2, 0.15, 0.5, 0.15 };
+			    usual[] = { 0.15, 0.25, 0.5, 0.1 };
 	bool has_hot_sharing = false;
 	vec_each(zone, &budget->hot)
 		has_hot_sharing |= (*zone)->passed_lines != 0;
@@ -243,18 +249,19 @@ static uint32_t affordable_shift(const struct budget *budget, uint32_t class, do
 	double rate = MAX(income + account->balance_ns / HORIZON_NS, income / 4);
 	while (shift < most && account->demand * budget->event_ns > rate * (1U << shift))
 		shift++;
-	if (class != ZONE_QUIET || shift <= SEARCH_SHIFT)
-		return MAX(shift, account->shift ? account->shift - 1 : 0);
-	// A sparse sample would never find most shared pages, so quiet ones are searched in full whenever enough is
-	// saved.
-	return account->balance_ns > (account->shift <= SEARCH_SHIFT ? 0 : OPENING_NS) ? SEARCH_SHIFT : most;
+	return MAX(shift, account->shift ? account->shift - 1 : 0);
 }
 
 static void settle_accounts(struct budget *budget, const double *parts, double length_ns, double allowance_ns)
 {
 	uint64_t tickets = budget->sampling->tickets;
-	double spare_ns = 0; // What one account has no use for goes to the next.
-	for (uint32_t class = 0; class < ZONE_CLASS_COUNT; class ++) {
+	// What one account has no use for goes to the next, so the needier of the two shared classes comes later.
+	bool is_narrow_needier = budget->accounts[ZONE_NARROW].demand > budget->accounts[ZONE_BROAD].demand;
+	uint32_t order[] = { ZONE_QUIET, is_narrow_needier ? ZONE_BROAD : ZONE_NARROW,
+			     is_narrow_needier ? ZONE_NARROW : ZONE_BROAD, ACCOUNT_BURSTS };
+	double spare_ns = 0;
+	for (size_t i = 0; i < COUNT_OF(order); i++) {
+		uint32_t class = order[i];
 		struct account *account = &budget->accounts[class];
 		double demand = (double)account->events * (1U << account->shift) / length_ns;
 		if (class == ACCOUNT_BURSTS)
@@ -269,6 +276,19 @@ static void settle_accounts(struct budget *budget, const double *parts, double l
 		set_shift(budget, class, affordable_shift(budget, class, income_ns / length_ns));
 	}
 	budget->tickets = tickets;
+}
+
+// Probes are the price of any sample, and come from no account.
+static void charge_repeats(struct budget *budget)
+{
+	for (uint32_t class = 0; class < ACCOUNT_BURSTS; class ++) {
+		double cost_ns = REPEAT_NS * (double)atomic_exchange(&budget->sampling->repeats[class], 0);
+		struct account *account = &budget->accounts[class];
+		uint32_t watched_part =
+			class == ZONE_QUIET && account->shift > PROBE_SHIFT ? 1U << (account->shift - PROBE_SHIFT) : 1;
+		account->events += (uint64_t)MIN(cost_ns / watched_part / budget->event_ns, UINT32_MAX);
+		budget->spent_ns += cost_ns;
+	}
 }
 
 void budget_adapt(struct budget *budget, uint32_t thread_count)
@@ -286,6 +306,7 @@ void budget_adapt(struct budget *budget, uint32_t thread_count)
 	double program_ns = length_ns * CLAMP((double)thread_count - 1, 1, budget->cpu_count);
 	if (budget->events > TICKET_EVENTS)
 		budget->event_ns += (cost_ns / (double)budget->events - budget->event_ns) / 4;
+	charge_repeats(budget);
 	budget->spent_ns += cost_ns;
 	budget->program_ns += program_ns;
 	budget->burst_events += budget->accounts[ACCOUNT_BURSTS].events;

@@ -24,8 +24,8 @@ void budget_adapt(struct budget *budget, uint32_t thread_count);
 // lasts as long as the budget.
 struct zone *budget_admit(struct budget *budget, uint64_t address, uint32_t burst);
 
-// The line has passed between threads.
-void budget_note_transfer(struct budget *budget, struct zone *zone, uint64_t address);
+// The line has passed between threads; with `has_repeats`, falsely and after repeated writes.
+void budget_note_transfer(struct budget *budget, struct zone *zone, uint64_t address, bool has_repeats);
 
 // The inverse of the chance that two accesses to the line were both seen, with all between them; or 0 if these two do
 // not count. The first was at `since_ticks` and in `since_burst`, and the second is in `burst`.

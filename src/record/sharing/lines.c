@@ -10,7 +10,6 @@
 enum {
 	// A line may come to its thread and be collected again, and still have stayed with it.
 	SETTLED_TRANSFERS = 2,
-	HOME_SHIFT = 5, // In a sampled run, large objects are judged by the lines that every search watches.
 };
 
 struct touch {
@@ -124,7 +123,7 @@ static void fetch(struct follower *follower, struct line *line, struct copy *cop
 	line->announced = 0;
 	line->transfers += line->transfers < UINT8_MAX;
 	if (touch->zone)
-		budget_note_transfer(follower->budget, touch->zone, touch->address);
+		budget_note_transfer(follower->budget, touch->zone, touch->address, copy->is_false && copy->credit);
 }
 
 // The access that needs the new bytes takes the transfer over.
@@ -233,8 +232,9 @@ static void count_home(struct follower *follower, struct line *line, uint64_t ad
 		accesses += copy_at(line, i)->accesses;
 		most = copy_at(line, i)->accesses > most->accesses ? copy_at(line, i) : most;
 	}
-	if (follower->budget && follower->data.items[line->datum - 1].size_bytes > LINE_BYTES << (HOME_SHIFT + 2))
-		size_bytes = line_rank(address) < rank_limit(HOME_SHIFT) ? LINE_BYTES << HOME_SHIFT : 0;
+	// In a sampled run, large objects are judged by their probes.
+	if (follower->budget && follower->data.items[line->datum - 1].size_bytes > LINE_BYTES << (PROBE_SHIFT + 2))
+		size_bytes = line_rank(address) < rank_limit(PROBE_SHIFT) ? LINE_BYTES << PROBE_SHIFT : 0;
 	bool stays = line->transfers <= SETTLED_TRANSFERS && 4 * (uint64_t)most->accesses >= 3 * accesses;
 	int64_t home = stays ? (int64_t)most->sharer : line->transfers ? HOME_PASSED : HOME_UNCHANGED;
 	if (size_bytes)

@@ -245,6 +245,7 @@ WRAPPER uint32_t taut_register_sites_1(const struct site_table *table, hook **ho
 	// Pairs with the acquire in sites_load().
 	atomic_store_explicit(&copy->size_bytes, (uint32_t)size_bytes, memory_order_release);
 	hooks[HOOK_EVENT] = hooks[HOOK_ACCESS] = hooks[HOOK_LOCAL] = hooks[HOOK_CALL] = hooks[HOOK_VITAL] = add_event;
+	hooks[HOOK_READ] = add_event;
 	hooks[HOOK_STRING] = add_string;
 	hooks[HOOK_RESUME] = add_resumption;
 	hooks[HOOK_STAMP] = want_stamp;

@@ -1,5 +1,7 @@
 #include "runtime/accesses/sampling.h"
 
+#include "runtime/accesses/repeats.h"
+#include "runtime/system_call.h"
 #include "runtime/text.h"
 #include "runtime/thread.h"
 
@@ -16,6 +18,7 @@ enum {
 };
 
 static struct access_sampling *sampling;
+static struct repeats *repeats; // NULL if there was no memory.
 static hook *send, *want_stamp;
 static _Atomic uint8_t introductions[LOCAL_SLOTS];
 
@@ -23,6 +26,8 @@ static _Thread_local struct {
 	int32_t events_left; // Until its next ticket.
 	uint32_t burst;      // As last announced.
 	uint32_t call, sent_call;
+	uint32_t thread;
+	uint32_t repeats[ZONE_CLASS_COUNT]; // Since its last ticket.
 } own;
 
 // Gaps vary by half their length either way, so that bursts keep no step with the program.
@@ -30,6 +35,11 @@ static void take_ticket(void)
 {
 	own.events_left = TICKET_EVENTS;
 	want_stamp(0, 0, 0);
+	for (uint32_t class = 0; class < ZONE_CLASS_COUNT; class ++) {
+		if (own.repeats[class])
+			atomic_fetch_add_explicit(&sampling->repeats[class], own.repeats[class], memory_order_relaxed);
+		own.repeats[class] = 0;
+	}
 	uint64_t ticket = atomic_fetch_add_explicit(&sampling->tickets, 1, memory_order_relaxed);
 	uint64_t turn = READ(sampling->turn_ticket);
 	if (ticket < turn)
@@ -98,23 +108,69 @@ static inline bool is_watched(uint64_t address)
 	return line_rank(address) < READ(sampling->limits[class_of(address)]);
 }
 
-static __attribute__((noinline)) void access_slowly(uint64_t address, uint32_t site, uint64_t size_bytes)
+static __attribute__((noinline)) void access_widely(uint64_t address, uint32_t site, uint64_t size_bytes, bool writes)
 {
 	uint32_t burst = READ(sampling->burst);
 	if (!burst && __libc_single_threaded)
 		return;
+	if (!own.thread)
+		own.thread = (2 * atomic_fetch_add_explicit(&sampling->thread_count, 1, memory_order_relaxed) + 1) *
+			     0x9e3779b9U;
 	bool is_chosen = size_bytes > LONGEST_SEARCH_BYTES;
-	for (uint64_t line = address & -(uint64_t)LINE_BYTES; !is_chosen && line < address + size_bytes;
-	     line += LINE_BYTES)
-		is_chosen = is_watched(line) || (burst && (class_of(line) == ZONE_HOT || burst_has_line(burst, line)));
+	uint64_t end = address + (size_bytes >> 40 ? 0 : size_bytes);
+	for (uint64_t line = address & -(uint64_t)LINE_BYTES; line < end && (writes || !is_chosen);
+	     line += LINE_BYTES) {
+		if (!is_watched(line) && !(burst && (class_of(line) == ZONE_HOT || burst_has_line(burst, line))))
+			continue;
+		is_chosen = true;
+		if (writes && repeats)
+			repeats_write(repeats, own.thread, line);
+	}
 	if (is_chosen)
 		send_in(burst, address, site, size_bytes);
 }
 
+static inline void access_slowly(uint64_t address, uint32_t site, uint64_t size_bytes, bool writes)
+{
+	uint8_t zone = READ(sampling->zones[zone_of(address)]);
+	if (READ(sampling->burst) || !own.thread || !repeats || zone & ZONE_REPEATS || !size_bytes || size_bytes > 16 ||
+	    address % LINE_BYTES + size_bytes > LINE_BYTES || __libc_single_threaded) {
+		access_widely(address, site, size_bytes, writes);
+		return;
+	}
+	bool is_probe = zone == ZONE_QUIET && line_rank(address) >= READ(sampling->quiet_limit);
+	if (writes ? repeats_write(repeats, own.thread, address) && is_probe
+		   : repeats_read(repeats, own.thread, address, size_bytes, !is_probe))
+		own.repeats[zone % ZONE_CLASS_COUNT]++;
+	else
+		send_in(0, address, site, size_bytes);
+}
+
+static __attribute__((noinline)) void read_slowly(uint64_t address, uint32_t site, uint64_t size_bytes)
+{
+	access_slowly(address, site, size_bytes, false);
+}
+
+static __attribute__((noinline)) void write_slowly(uint64_t address, uint32_t site, uint64_t size_bytes)
+{
+	access_slowly(address, site, size_bytes, true);
+}
+
+static inline bool may_be_chosen(uint64_t address, uint64_t size_bytes)
+{
+	return __builtin_expect(is_watched(address) || READ(sampling->burst) || size_bytes > 16, 0);
+}
+
+static void filter_read(uint64_t address, uint32_t site, uint64_t size_bytes)
+{
+	if (may_be_chosen(address, size_bytes))
+		read_slowly(address, site, size_bytes);
+}
+
 static void filter_access(uint64_t address, uint32_t site, uint64_t size_bytes)
 {
-	if (__builtin_expect(is_watched(address) || READ(sampling->burst) || size_bytes > 16, 0))
-		access_slowly(address, site, size_bytes);
+	if (may_be_chosen(address, size_bytes))
+		write_slowly(address, site, size_bytes);
 }
 
 static void filter_string(uint64_t address, uint32_t site, uint64_t most_bytes)
@@ -137,11 +193,13 @@ static void filter_local(uint64_t address, uint32_t site, uint64_t size_bytes)
 
 void sampling_filter(struct access_sampling *plan, hook **hooks)
 {
+	repeats = repeats ?: pages_create(sizeof *repeats);
 	sampling = plan;
 	send = hooks[HOOK_EVENT];
 	want_stamp = hooks[HOOK_STAMP];
 	hooks[HOOK_EVENT] = filter_control;
 	hooks[HOOK_STRING] = filter_string;
+	hooks[HOOK_READ] = filter_read;
 	hooks[HOOK_ACCESS] = filter_access;
 	hooks[HOOK_LOCAL] = filter_local;
 	hooks[HOOK_CALL] = filter_call;
