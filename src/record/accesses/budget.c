@@ -15,6 +15,7 @@ enum {
 	SHIFT_COUNT = 11,
 	REPEAT_NS = 3, // What it costs the program to find that an access is no news.
 	BROAD_LINES = 12,
+	EDGE_BYTES = 4 * LINE_BYTES,
 	STEP_NS = 4000000,
 	HORIZON_NS = 100000000, // Savings and debts are spread over this.
 	OPENING_NS = 3000000,   // In each account, so that a brief program is traced whole.
@@ -146,14 +147,19 @@ static enum zone_class natural_class(const struct zone *zone)
 	return count >= BROAD_LINES ? ZONE_BROAD : count ? ZONE_NARROW : ZONE_QUIET;
 }
 
-struct zone *budget_admit(struct budget *budget, uint64_t address, uint32_t burst)
+static struct zone *zone_at(struct budget *budget, uint64_t address)
 {
 	struct zone **slot = &budget->zones[zone_of(address)];
 	if (!*slot) {
 		*slot = must_calloc(1, sizeof **slot);
 		(*slot)->index = zone_of(address);
 	}
-	struct zone *zone = *slot;
+	return *slot;
+}
+
+struct zone *budget_admit(struct budget *budget, uint64_t address, uint32_t burst)
+{
+	struct zone *zone = zone_at(budget, address);
 	bool is_hot = zone->class == ZONE_HOT;
 	bool is_watched = !is_hot && line_rank(address) < rank_limit(budget->accounts[zone->class].shift);
 	bool is_probe = zone->class == ZONE_QUIET && line_rank(address) < rank_limit(PROBE_SHIFT);
@@ -173,9 +179,17 @@ void budget_note_transfer(struct budget *budget, struct zone *zone, uint64_t add
 	if (has_repeats && !zone->has_repeats)
 		budget->sampling->zones[zone->index] |= ZONE_REPEATS;
 	zone->has_repeats |= has_repeats;
-	zone->passed_lines |= UINT64_C(1) << (address >> LINE_BITS) % 64;
+	uint64_t bit = UINT64_C(1) << (address >> LINE_BITS) % 64;
+	if (zone->passed_lines & bit)
+		return;
+	zone->passed_lines |= bit;
 	if (zone->class != ZONE_HOT && zone->class != natural_class(zone))
 		move_zone(budget, zone, natural_class(zone));
+	// A shared range may reach into the next page and end before its probes.
+	struct zone *neighbours[] = { zone_at(budget, address - EDGE_BYTES), zone_at(budget, address + EDGE_BYTES) };
+	for (size_t i = 0; i < COUNT_OF(neighbours); i++)
+		if (neighbours[i]->class == ZONE_QUIET)
+			move_zone(budget, neighbours[i], ZONE_NARROW);
 }
 
 uint32_t budget_weight(const struct budget *budget, const struct zone *zone, uint64_t address, uint64_t since_ticks,
