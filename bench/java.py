@@ -11,9 +11,9 @@ H2 = "/usr/share/java/h2.jar"
 SCRIPT = """
 create table orders(id int primary key, customer int, total decimal(9, 2), note varchar);
 create index by_customer on orders(customer);
-insert into orders select x, mod(x * 7919, 5003), mod(x * 31, 1000) / 7.0, 'order ' || x from system_range(1, 300000);
+insert into orders select x, mod(x * 7919, 5003), mod(x * 31, 1000) / 7.0, 'order ' || x from system_range(1, 100000);
 update orders set total = total + 1 where mod(id, 3) = 0;
-select count(*), sum(a.total) from orders a join orders b on a.customer = b.customer where a.id < 60000;
+select count(*), sum(a.total) from orders a join orders b on a.customer = b.customer where a.id < 20000;
 select customer, sum(total) from orders group by customer order by 2 desc limit 3;
 """
 
