@@ -75,7 +75,9 @@ static void set_shift(struct budget *budget, uint32_t class, uint32_t shift)
 	}
 	if (class == ZONE_QUIET)
 		budget->sampling->quiet_limit = rank_limit(shift);
-	budget->sampling->limits[class] = rank_limit(class == ZONE_QUIET ? MIN(shift, PROBE_SHIFT) : shift);
+	// A probe shows its first transfer as well as a watched line would, and its zone is then quiet no more.
+	shift = class == ZONE_QUIET ? MIN(shift, PROBE_SHIFT) : shift;
+	budget->sampling->limits[class] = rank_limit(shift);
 	for (uint32_t i = 0; i < SHIFT_COUNT; i++)
 		account->since_ticks[i] = i < shift ? NEVER : MIN(account->since_ticks[i], now_ticks(budget));
 }
