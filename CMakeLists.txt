@@ -20,6 +20,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 include(cmake/layers.cmake)
+include(cmake/java.cmake)
 
 # From the bottom of the pipeline to its top: a layer can link only those before it.
 set(TAUT_LAYERS base format unwind runtime symbols record table model load replay analysis sql export instrument causal

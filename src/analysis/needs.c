@@ -23,6 +23,7 @@ static const struct {
 	{ "locks", CONTENT_EVERYTHING }, { "latency", CONTENT_EVERYTHING }, { "tasks", CONTENT_EVERYTHING },
 	{ "values", CONTENT_EVERYTHING }, { "fold", CONTENT_EVERYTHING }, { "deps", CONTENT_EVERYTHING },
 	{ "sharing", CONTENT_EVERYTHING },
+	{ "jit", CONTENT_EVERYTHING }, { "jvm", TIMELINE },
 	{ "messages", GRAPH | CONTENT_MESSAGES },
 	// Options.
 	{ "--by", PROFILE }, { "--source", PROFILE | CONTENT_TIME },

@@ -4,6 +4,7 @@
 #include "analysis/deps/deps.h"
 #include "analysis/fold/fold.h"
 #include "analysis/frames/frames.h"
+#include "analysis/jit/jit.h"
 #include "analysis/latency/latency.h"
 #include "analysis/locks/locks.h"
 #include "analysis/messages/messages.h"
@@ -47,6 +48,7 @@ const struct analysis analyses[] = {
 	{ "values", "What did the program's variables hold?", .of_model = all_values },
 	{ "deps", "Which loops can run in parallel, and what is in the way?", .of_model = deps_usual_answer },
 	{ "sharing", "Which threads share which data, truly or falsely?", .of_model = sharing_answer },
+	{ "jit", "What did the JVM's compiler do?", .of_model = jit_usual_answer },
 	{ "causal", "Does the gain hold in the living program?", .of_replay = causal_answer },
 	{ 0 },
 };

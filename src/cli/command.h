@@ -57,6 +57,7 @@ struct command {
 	X(cc) \
 	X(deps) \
 	X(sharing) \
+	X(jit) \
 	X(sql) \
 	X(causal) \
 	X(export) \

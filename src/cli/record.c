@@ -29,9 +29,10 @@ static struct recording_options chosen = {
 	.output_path = DEFAULT_TRACE,
 	.period_ns = RECORDING_DEFAULT_PERIOD_NS,
 	.stack_bytes = RECORDING_DEFAULT_STACK_BYTES,
+	.java = { .context_limit = JAVA_DEFAULT_CONTEXTS, .callback_period_ns = SECOND_NS },
 	.accesses = { .shadow_bytes = (size_t)RECORDING_DEFAULT_SHADOW_MB << 20 },
 };
-static bool is_quiet, omits_runtime;
+static bool is_quiet, omits_runtime, omits_jit;
 static text_vec value_patterns;
 static VEC(struct counter_choice) counters;
 static bool has_rate;
@@ -160,6 +161,14 @@ const struct option_group record_options = OPTION_GROUP("Recording",
 	  &chosen.accesses.shadow_bytes },
 	{ "budget", 0, "P%", "sample that tracing, to slow the program by about this much; results are estimates",
 	  parse_budget, &chosen.accesses.slowdown },
+	{ "bytecodes", 0, NULL, "count the calls, blocks, bytecodes and allocations of Java, for `taut counts`",
+	  option_flag, &chosen.java.counts_bytecodes },
+	{ "contexts", 0, "N", "how many calling contexts --bytecodes tells apart (300000)", option_count,
+	  &chosen.java.context_limit },
+	{ "callback", 0, "FILE", "a Java class or jar that is handed snapshots of those counts", option_text,
+	  &chosen.java.callback_path },
+	{ "callback-every", 0, "TIME", "how often (1s)", option_length, &chosen.java.callback_period_ns },
+	{ "no-jit", 0, NULL, "do not log what a JVM's compilers do, for `taut jit`", option_flag, &omits_jit },
 	{ "no-runtime", 0, NULL, "load nothing into the program: samples and switches only", option_flag,
 	  &omits_runtime });
 // clang-format on
@@ -182,6 +191,11 @@ static struct error *check_choices(bool has_command)
 		return wrong_usage("--counter needs perf events", "leave out --sampler timer");
 	if (chosen.stack_depth && value_patterns.count)
 		return wrong_usage("--values needs the frames that --stack-depth drops", "leave one out");
+	if (chosen.java.counts_bytecodes && (chosen.pid || omits_runtime))
+		return wrong_usage("--bytecodes must start the JVM, with the runtime",
+				   "leave out --pid and --no-runtime");
+	if (chosen.java.callback_path && !chosen.java.counts_bytecodes)
+		return wrong_usage("--callback is handed the counts of --bytecodes", "give both");
 	if (chosen.stops_program && (chosen.pid || !chosen.duration_ns))
 		return wrong_usage("--terminate needs --duration and a command", "give both, or leave it out");
 	if (!*chosen.output_path)
@@ -254,6 +268,7 @@ struct error *record_begin(char **operands, int *status)
 	if (*operands && !has_rate && !omits_runtime && is_java_launcher(*operands))
 		chosen.period_ns *= JAVA_PERIODS;
 	chosen.runtime_path = runtime_path;
+	chosen.java.logs_jit = !omits_jit;
 	chosen.counters = counters.items;
 	chosen.counter_count = counters.count;
 	chosen.value_patterns = value_patterns.items;

@@ -354,6 +354,30 @@
 #define FIELDS_feed(F) F(NUMBER, from) F(NUMBER, to) F(TEXT, variable) F(NUMBER, bytes) F(NUMBER, across) \
 	F(FLAG, overwrote)
 
+// A class or a method whose bytecodes could not be counted.
+#define FIELDS_uncounted(F) F(TEXT, name) F(TEXT, reason)
+
+// What a JVM's compilers did. A `key` is any number but 0. Tiers 1 to 3 are C1's, and 4 is C2. An `osr` compilation is
+// entered in the middle of a loop. `bytes` is the size of its code, which was `retired` at that time, if ever.
+#define FIELDS_compilation(F) F(NUMBER, key) F(FRAME, method) F(DURATION, at) F(DURATION, length) F(NUMBER, tier) \
+	F(FLAG, osr) F(NUMBER, bytes) F(DURATION, retired) F(TEXT, failure)
+// A call that it left as a call. The profile had `count` of them, and `receiver_count` on the commonest class.
+#define FIELDS_not_inlined(F) F(NUMBER, compilation) F(FRAME, site) F(TEXT, callee) F(TEXT, reason) F(NUMBER, count) \
+	F(TEXT, receiver) F(NUMBER, receiver_count)
+// `count` times from `at` on, a thread left its code for the interpreter. If that `discards` the code, it is retired.
+#define FIELDS_deoptimisation(F) F(NUMBER, compilation) F(DURATION, at) F(FRAME, site) F(TEXT, reason) \
+	F(NUMBER, count) F(FLAG, discards)
+// An allocation of the type `what` that it removed; or a `lock`, and then `what` says why.
+#define FIELDS_eliminated(F) F(NUMBER, compilation) F(FRAME, site) F(TEXT, what) F(FLAG, lock)
+// A fence or an atomic instruction, `offset` bytes into its code.
+#define FIELDS_barrier(F) F(NUMBER, key) F(NUMBER, compilation) F(FRAME, site) F(NUMBER, offset) F(TEXT, instruction) \
+	F(FLAG, atomic)
+// More about a Java thread's sample: the code that it fell in, and the barrier that had just been executed.
+#define FIELDS_code_sample(F) F(DURATION, at) F(STACK, stack) F(DURATION, weight) F(NUMBER, compilation) \
+	F(NUMBER, barrier) F(FLAG, interpreted)
+// A sample of what was really allocated. It stands for `count` objects, of `bytes` in all.
+#define FIELDS_heap_sample(F) F(DURATION, at) F(FRAME, site) F(TEXT, type) F(NUMBER, count) F(NUMBER, bytes)
+
 // Number on disk, constant, name, and whether it has no time (TRACE), a time (TIME), or a time and a thread (THREAD).
 #define TAUT_RECORDS(X)                            \
 	X( 1, RUN,        run,        TRACE)       \
@@ -435,7 +459,15 @@
 	X(97, HOME,       home,       TRACE)       \
 	X(98, CPU,        cpu,        TRACE)       \
 	X(99, JAVA_THREAD, java_thread, THREAD)    \
-	X(100, COLLECTION, collection, THREAD)
+	X(100, COLLECTION, collection, THREAD)     \
+	X(105, COMPILATION,    compilation,    TRACE) \
+	X(106, NOT_INLINED,    not_inlined,    TRACE) \
+	X(107, DEOPTIMISATION, deoptimisation, TRACE) \
+	X(108, ELIMINATED,     eliminated,     TRACE) \
+	X(109, BARRIER,        barrier,        TRACE) \
+	X(110, CODE_SAMPLE,    code_sample,    TRACE) \
+	X(111, HEAP_SAMPLE,    heap_sample,    TRACE) \
+	X(112, UNCOUNTED,      uncounted,      TRACE)
 
 #define AS_CONSTANT(constant, name) constant,
 enum sampler     { TAUT_SAMPLERS(AS_CONSTANT) SAMPLER_COUNT };

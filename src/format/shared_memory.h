@@ -236,15 +236,22 @@ struct shared_settings {
 	uint32_t access_segment; // The id of the struct access_stream, plus one; or 0.
 };
 
+// What else a JVM is started with, once it has made the folder that the options name.
+struct shared_java {
+	char folder[512];
+	char options[4096]; // Each begins with -J and ends with a zero byte; an empty one ends them all.
+};
+
 struct shared_memory {
 	struct shared_settings settings;
 	_Atomic uint32_t is_stopped;
-	_Atomic uint32_t cannot_stream; // A program built with --memory could not join the stream.
+	_Atomic uint32_t cannot_stream;            // A program built with --memory could not join the stream.
 	_Alignas(64) _Atomic uint32_t last_number; // For writers, images, namespaces and nameless descriptors.
 	_Atomic uint64_t lost_events;
 	_Alignas(64) _Atomic uint64_t claimed[CHUNK_WORDS]; // A bit for each chunk.
 	_Alignas(64) struct shape shapes[SHAPE_COUNT];
 	struct live_board live;
+	struct shared_java java;
 	_Alignas(CHUNK_BYTES) struct chunk chunks[CHUNK_COUNT];
 };
 

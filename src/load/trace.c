@@ -5,6 +5,7 @@
 #include "load/fragments/fragments.h"
 #include "load/trace_code.h"
 #include "load/trace_counts.h"
+#include "load/trace_jit.h"
 #include "load/trace_sharing.h"
 #include "load/trace_values.h"
 
@@ -20,6 +21,7 @@ struct reading {
 	struct trace_values values;
 	struct trace_sharing sharing;
 	struct trace_counts counts;
+	struct trace_jit jit;
 	sighting_vec sightings;
 	struct map thread_numbers;
 	uint32_t last_traced, last_number; // Records come in runs from one thread.
@@ -281,6 +283,8 @@ static struct error *read_record(void *context, const struct record *record)
 		read_thread_record(reading, record);
 		return NULL;
 	}
+	if (trace_jit_add(&reading->jit, model, record))
+		return NULL;
 	switch (record->kind) {
 	case RECORD_RUN:
 		read_run(model, &record->run);
@@ -449,6 +453,7 @@ struct error *read_trace(struct draft *draft, FILE *file, const char *name, cons
 		trace_values_settle(&reading.values, &reading.code, draft);
 		trace_counts_settle(&reading.counts, &reading.code);
 		deps_settle(&draft->model->deps);
+		trace_jit_settle(&reading.code);
 		settle_interference(&reading);
 		if (draft->model->sampler == SAMPLER_TIMER)
 			level_weights(draft->model);
@@ -456,6 +461,7 @@ struct error *read_trace(struct draft *draft, FILE *file, const char *name, cons
 	trace_code_deinit(&reading.code);
 	trace_counts_deinit(&reading.counts);
 	trace_sharing_deinit(&reading.sharing);
+	trace_jit_deinit(&reading.jit);
 	trace_values_deinit(&reading.values);
 	vec_deinit(&reading.sightings);
 	map_deinit(&reading.thread_numbers);

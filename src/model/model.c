@@ -35,6 +35,7 @@ void thread_deinit(struct thread *thread)
 void model_deinit(struct model *model)
 {
 	counts_deinit(&model->counts);
+	jit_deinit(&model->jit);
 	deps_deinit(&model->deps);
 	experiments_deinit(&model->experiments);
 	messages_deinit(&model->messages);

@@ -7,6 +7,7 @@
 #include "model/counts.h"
 #include "model/deps.h"
 #include "model/experiments.h"
+#include "model/jit.h"
 #include "model/messages.h"
 #include "model/origin.h"
 #include "model/sharing.h"
@@ -232,6 +233,7 @@ struct model {
 	struct counts counts;
 	struct deps deps;
 	struct experiments experiments;
+	struct jit jit;
 	struct messages messages;
 	struct sharing sharing;
 	struct tasks tasks;

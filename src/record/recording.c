@@ -5,6 +5,7 @@
 #include "record/accesses/feed.h"
 #include "record/clock.h"
 #include "record/command_line.h"
+#include "record/java/feed.h"
 #include "record/journal.h"
 #include "record/kernel_feed.h"
 #include "record/machine.h"
@@ -43,6 +44,7 @@ struct recording {
 	struct perf_rings rings;      // None under the timer sampler.
 	struct runtime_feed *runtime; // May be NULL.
 	struct access_feed *accesses; // Likewise.
+	struct java_feed *java;       // So may this.
 	struct tracker *tracker;
 	struct values *values; // NULL unless they were asked for.
 	struct string_set remarks;
@@ -181,6 +183,8 @@ static struct error *start(struct recording *recording)
 		error = choose_sampler(recording);
 	if (!error)
 		error = prepare_runtime(recording);
+	if (!error && recording->runtime && !options->is_live)
+		error = runtime_feed_add_java(recording->runtime, &options->java, &recording->java);
 	if (!error)
 		error = options->command ? launch(recording) : attach(recording);
 	if (!error)
@@ -297,6 +301,7 @@ static struct error *end_trace(struct recording *recording)
 	struct error *error = journal_finish(&recording->journal, recording->drained_ns);
 	if (error)
 		return error;
+	java_feed_finish(recording->java, recording->tracker);
 	tracker_name(recording->tracker, recording->options.symbol_folders, recording->options.symbol_folder_count);
 
 	struct record_end end = { .detached = live_count > 0 };
@@ -350,6 +355,7 @@ struct error *recording_create(const struct recording_options *options, struct r
 		error = end_trace(created);
 
 	values_destroy(created->values);
+	java_feed_destroy(created->java);
 	tracker_destroy(created->tracker);
 	journal_deinit(&created->journal);
 	machine_deinit(&created->machine);

@@ -5,6 +5,7 @@
 #include "format/records.h"
 #include "record/accesses/options.h"
 #include "record/counters.h"
+#include "record/java/options.h"
 
 #include <stddef.h>
 
@@ -30,6 +31,7 @@ struct recording_options {
 	size_t counter_count;
 	const char *const *value_patterns; // The functions whose variables are recorded.
 	size_t value_pattern_count;
+	struct java_options java;
 
 	struct access_options accesses; // For programs built with `taut cc --memory`.
 

@@ -34,3 +34,9 @@ void runtime_feed_costs(const struct runtime_feed *feed, struct record_run *run)
 // Passes on everything stamped up to `until_ns`; the kernel's feed must have come that far. Returns the share of the
 // shared memory that was in use, from which the caller chooses when to come back.
 double runtime_feed_drain(struct runtime_feed *feed, struct tracker *tracker, int64_t until_ns);
+
+// Before the program starts. `*java` may stay NULL; it is the caller's, and must outlive the feed.
+struct java_feed;
+struct java_options;
+struct error *runtime_feed_add_java(struct runtime_feed *feed, const struct java_options *options,
+				    struct java_feed **java);

@@ -39,6 +39,7 @@ struct route {
 	X(landscape) \
 	X(playback) \
 	X(matrix) \
+	X(jvm) \
 	X(source) \
 	/* The list ends here. */
 // clang-format on

@@ -71,6 +71,8 @@ export interface Trace {
 	is_compared: boolean;
 	has_tasks: boolean;
 	has_sharing: boolean;
+	has_jit: boolean;
+	has_collections: boolean;
 	threads: Thread[];
 	analyses: { name: string; summary: string }[];
 	warnings: string[];

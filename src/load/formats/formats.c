@@ -53,7 +53,7 @@ static bool begins_with(struct input *input, const char *bytes)
 	return input_peek(input, strlen(bytes)) && strncmp(input->next, bytes, strlen(bytes)) == 0;
 }
 
-static struct input *open_input(FILE *file, const char *name)
+struct input *formats_open_input(FILE *file, const char *name)
 {
 	static const char byte_order_mark[] = "\xef\xbb\xbf";
 	struct input *input = input_create(file, name);
@@ -111,7 +111,7 @@ struct error *formats_read(FILE *file, const char *name, record_handler *handler
 		return trace_read(file, name, handler, context, warning);
 
 	bool is_at_start = ftello(file) == 0;
-	struct input *input = open_input(file, name);
+	struct input *input = formats_open_input(file, name);
 	size_t size_bytes = input_peek(input, HEAD_BYTES);
 	const struct format *format = NULL;
 	for (size_t i = 0; i < COUNT_OF(formats) && !format; i++)

@@ -9,6 +9,9 @@
 struct error *formats_read(FILE *file, const char *name, record_handler *handler, void *context, char **warning);
 struct error *formats_read_path(const char *path, record_handler *handler, void *context, char **warning);
 
+// The file's text as UTF-8, unpacked and without a byte-order mark. The caller destroys it.
+struct input *formats_open_input(FILE *file, const char *name);
+
 struct import;
 
 struct format {

@@ -3,6 +3,7 @@
 #include "record/runtime_feed.h"
 
 #include "base/memory.h"
+#include "record/java/feed.h"
 #include "record/runtime/costs.h"
 #include "record/runtime/reader.h"
 #include "runtime/preload.h"
@@ -120,6 +121,14 @@ char **runtime_feed_environment(struct runtime_feed *feed, const char *program, 
 	size_t size_bytes = preload_size_bytes(environment, feed->library_path);
 	feed->environment = must_realloc(feed->environment, 1, size_bytes);
 	return preload_add(environment, &feed->invitation, feed->environment, size_bytes);
+}
+
+struct error *runtime_feed_add_java(struct runtime_feed *feed, const struct java_options *options,
+				    struct java_feed **java)
+{
+	struct error *error = java_feed_create(options, feed->library_path, &feed->shared->java, java);
+	event_reader_set_java(feed->reader, *java);
+	return error;
 }
 
 struct shared_memory *runtime_feed_memory(struct runtime_feed *feed)

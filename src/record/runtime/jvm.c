@@ -9,6 +9,11 @@ uint32_t jvm_frame(struct event_reader *reader, struct writer *writer, uint64_t 
 	return methods_frame(&writer->image->methods, reader->tracker, site);
 }
 
+void event_reader_set_java(struct event_reader *reader, struct java_feed *java)
+{
+	reader->java = java;
+}
+
 // The second of two texts in the payload.
 static const char *next_text(const struct event_reader *reader, const struct event *event, const char *first)
 {

@@ -65,10 +65,12 @@ void event_reader_note(struct event_reader *reader, struct tracker *tracker, enu
 		[NOTE_DOACROSS] =
 			"a loop has dependences between its iterations (ordered with depend or doacross), which "
 			"are not recorded: its parallelism is overstated, and its waits look like work",
-		[NOTE_OLD_JVM] = " is a version of Java before 17, so it has native frames only, and the JVM's locks in "
-				 "place of the program's; run the program on OpenJDK 17 or later",
-		[NOTE_OTHER_JVM] = "the JVM is not OpenJDK's HotSpot, so it has native frames only, and its own locks in "
-				   "place of the program's; run the program on OpenJDK 17 or later",
+		[NOTE_OLD_JVM] =
+			" is a version of Java before 17, so it has native frames only, and the JVM's locks in "
+			"place of the program's; run the program on OpenJDK 17 or later",
+		[NOTE_OTHER_JVM] =
+			"the JVM is not OpenJDK's HotSpot, so it has native frames only, and its own locks in "
+			"place of the program's; run the program on OpenJDK 17 or later",
 		[NOTE_JVM_ARCHIVING] = " makes the JVM write an archive of classes, which it refuses to do with an "
 				       "agent, so Java has native frames only; record it without that option",
 		[NOTE_UNWATCHED_LOCKS] = "threads waited for Java locks whose sections are too frequent to record, or "
@@ -166,8 +168,11 @@ static void put_measurement(struct event_reader *reader, struct writer *writer, 
 				 .clock = { as_duration_ns(event->object), event->site } };
 	if (event->kind == EVENT_SAMPLE) {
 		record.kind = RECORD_SAMPLE;
+		bool is_java = writer->java.sample.is_pending;
 		struct unwound unwound = copies_unwind_sample(reader, writer, event, time_ns);
 		record.sample = (struct record_sample){ unwound.stack, as_duration_ns(event->object), unwound.base };
+		if (is_java)
+			java_feed_add_sample(reader->java, writer->identity.pid, event->site, &record);
 	}
 	writer->measured_ns = time_ns;
 	tracker_put(reader->tracker, &record);

@@ -17,3 +17,7 @@ double event_reader_drain(struct event_reader *reader, struct tracker *tracker, 
 
 // Adds a note to the trace, unless it has that one already.
 void event_reader_note(struct event_reader *reader, struct tracker *tracker, enum event_note note, const char *name);
+
+// From then on it also hands Java's samples and methods to `java`.
+struct java_feed;
+void event_reader_set_java(struct event_reader *reader, struct java_feed *java);

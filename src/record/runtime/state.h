@@ -3,7 +3,7 @@
 
 #include "base/string_set.h"
 #include "format/routines.h"
-#include "record/methods.h"
+#include "record/java/feed.h"
 #include "record/runtime/reader.h"
 
 enum {
@@ -77,6 +77,7 @@ struct loose_end {
 };
 
 struct event_reader {
+	struct java_feed *java; // May be NULL.
 	struct shared_memory *shared;
 	const struct ticks *ticks;
 	struct tracker *tracker;

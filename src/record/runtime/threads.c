@@ -263,6 +263,7 @@ void writer_destroy(struct event_reader *reader, struct writer *writer)
 		map_deinit(&image->objects);
 		map_deinit(&image->pthreads);
 		map_deinit(&image->early_names);
+		java_feed_keep_methods(reader->java, writer->identity.pid, &image->methods);
 		methods_deinit(&image->methods);
 		free(image);
 	}

@@ -12,10 +12,13 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
 	OLDEST_VERSION = 17,
+	FIXED_OPTIONS = 2,
+	MOST_MORE_OPTIONS = 8,
 	// Walking for waits may take this fraction of a thread's time.
 	WALK_SHARE = 40,
 	WALK_BURST_US = 200000,
@@ -155,6 +158,25 @@ static bool find_agent(struct text *option, const char *version)
 	return system_call(SYS_faccessat, AT_FDCWD, path, R_OK) == 0 || refuse(NOTE_NO_AGENT, "");
 }
 
+// Those that the recorder asks for, if their folder can be had. The JVM would complain on the standard output.
+static size_t find_more_options(char **options)
+{
+	static struct shared_java java;
+	if (!process.is_recording || process.shared->is_stopped)
+		return 0;
+	java = process.shared->java;
+	struct stat folder = { 0 };
+	system_call(SYS_mkdirat, AT_FDCWD, java.folder, 0700);
+	if (system_call(SYS_newfstatat, AT_FDCWD, java.folder, &folder, AT_SYMLINK_NOFOLLOW) != 0 ||
+	    folder.st_uid != geteuid() || (folder.st_mode & (S_IFMT | S_IRWXU)) != (S_IFDIR | S_IRWXU))
+		return 0;
+	size_t count = 0;
+	for (char *option = java.options; *option && count < MOST_MORE_OPTIONS;
+	     option += text_length(option, sizeof java.options) + 1)
+		options[count++] = option;
+	return count;
+}
+
 // The JDK's own declaration is in no installed header.
 typedef int launcher(int count, char **arguments, int own_count, const char **own_arguments, int path_count,
 		     const char **class_path, const char *version, const char *short_version, const char *program,
@@ -168,8 +190,11 @@ int JLI_Launch(int count, char **arguments, int own_count, const char **own_argu
 {
 	static char agent[PATH_MAX];
 	// Without the last, compiled code knows its lines and inlined methods only at safepoints.
-	char *options[] = { agent, "-J-XX:+UnlockDiagnosticVMOptions", "-J-XX:+DebugNonSafepoints" };
-	size_t option_count = sizeof options / sizeof *options;
+	char *options[FIXED_OPTIONS + MOST_MORE_OPTIONS + 1] = { "-J-XX:+UnlockDiagnosticVMOptions",
+								 "-J-XX:+DebugNonSafepoints" };
+	size_t option_count = FIXED_OPTIONS + find_more_options(options + FIXED_OPTIONS);
+	// Agents see a class in this order, and one that counts bytecodes must not count this one's hooks.
+	options[option_count++] = agent;
 	struct text text = text_over(agent, sizeof agent);
 	char **all = process.is_recording && allows_agent(arguments, count) && find_agent(&text, version)
 			     ? pages_create((count + option_count + 1) * sizeof *all)

@@ -71,6 +71,8 @@ static struct error *answer(struct request *request)
 	json_flag(json, "has_deps", has_deps(&model->deps));
 	json_flag(json, "has_tasks", has_tasks(&model->tasks));
 	json_flag(json, "has_sharing", model->sharing.transfers.count || model->sharing.homes.count);
+	json_flag(json, "has_jit", has_jit(&model->jit));
+	json_flag(json, "has_collections", model->collections.count);
 	json_flag(json, "is_compared", request->session->diff);
 	json_array(json, "threads");
 	threads_each(thread, model)

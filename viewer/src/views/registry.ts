@@ -13,6 +13,7 @@ import { locks } from './locks';
 import { waits } from './waits';
 import { tasks } from './tasks';
 import { sharing } from './sharing';
+import { jit } from './jit';
 import { messages } from './messages';
 import { scaling } from './scaling';
 import { playback } from './playback';
@@ -33,6 +34,7 @@ export const views: View[] = [
 	waits,
 	tasks,
 	sharing,
+	jit,
 	messages,
 	scaling,
 	playback,

@@ -8,6 +8,7 @@ import { ACTIVITY_LEGEND, paintGrid, paintMark, PATH_LEGEND, Picture, scaleOf } 
 import { useSelection, useSetting } from '../state';
 import type { View } from '../view';
 import { Inspector, type Pick, useMoment } from './timeline/inspector';
+import { JvmLanes } from './timeline/jvm';
 import { layOut, rowIndexAt, threadEntries } from './timeline/layout';
 import { arrowsOf, fewArrows, MAX_MESSAGES, messagesOf, paintCores, paintPicked, paintThreads, type TimelineData } from './timeline/paint';
 import { Labels, threadOnCore, Tip } from './timeline/rows';
@@ -154,6 +155,7 @@ function Timeline() {
 							onPointerDown={(event) => navigation.onPointerDown(event, true)}
 						/>
 					</div>
+					{(trace.has_jit || trace.has_collections) && <JvmLanes range={range} width={width} navigation={navigation} />}
 					<div class="rows" ref={scroller} onScroll={(event) => setScrollTop(event.currentTarget.scrollTop)}>
 						<div style={{ height: Math.max(rows[rows.length - 1]?.bottom ?? 0, size.height) }}>
 							<div class="window" style={{ height: size.height }}>
