@@ -119,6 +119,9 @@ static void add_figures(const struct replay *replay, const struct costs *costs, 
 	const char *verdict = messages_add_to_report(model, &limit, answer, &kind);
 	answer_set(answer, "verdict", UNIT_TEXT, cell_text(verdict ?: limit_verdict(&answer->texts, model, &limit)));
 	answer_set(answer, "limit_kind", UNIT_TEXT, cell_text(kind));
+	answer_set(answer, "blind_share", UNIT_FRACTION, cell_real(replay->blind));
+	if (replay->blind > BLIND_LIMIT)
+		return;
 	answer_set(answer, "more_cores.cores", UNIT_COUNT, cell_integer((int64_t)more_cores));
 	answer_set(answer, "more_cores.gain", UNIT_FRACTION,
 		   cell_real(replay_gain(replay, &(struct change){ .cores = more_cores })));

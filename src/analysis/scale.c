@@ -84,6 +84,9 @@ void scale_answer(const struct replay *replay, struct answer *answer)
 	parallel_for(scaling.points.count, predict_point, &scaling);
 
 	warn_of_replay(answer, replay);
+	if (replay->blind > BLIND_LIMIT)
+		answer_warn(answer, "I cannot tell how it scales, because most of its waits are unexplained: go by the "
+				    "ranges, or time it under `taskset` with different numbers of cores");
 	tasks_warn_of_resizing(model, &(struct change){ .team_size = MAX_CORES }, answer);
 	warn_of_assumed_cores(answer, model);
 	answer_set(answer, "recorded_cores", UNIT_NUMBER,

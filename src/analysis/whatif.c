@@ -124,6 +124,15 @@ static void warn_of_buffers(const struct replay *replay, struct change change, d
 			100 * grown_gain);
 }
 
+static const char *why_wide(const struct replay *replay, const struct prediction *prediction)
+{
+	if (replay->blind > USELESS_WIDTH / 2)
+		return ", depending on what its unexplained waits were for";
+	return prediction->rules_width > USELESS_WIDTH / 2
+		       ? ", depending on waits that never happened in it, such as for a queue that was never full"
+		       : "";
+}
+
 struct error *whatif_answer(const struct replay *replay, const struct question *question, struct answer *answer)
 {
 	const struct model *model = replay->plan.model;
@@ -140,10 +149,7 @@ struct error *whatif_answer(const struct replay *replay, const struct question *
 		warn_of_assumed_cores(answer, model);
 	if (prediction.high - prediction.low > USELESS_WIDTH * fmax(1, 1 - prediction.gain))
 		answer_warn(answer, "I cannot tell from this recording: the gain lies anywhere from %.0f%% to %.0f%%%s",
-			    100 * prediction.low, 100 * prediction.high,
-			    prediction.rules_width > USELESS_WIDTH / 2 ? ", depending on waits that never happened in "
-									 "it, such as for a queue that was never full"
-								       : "");
+			    round(100 * prediction.low) + 0.0, 100 * prediction.high, why_wide(replay, &prediction));
 	if (change->workers && !replay->plan.pools.items[change->pool].is_certain)
 		answer_warn(answer, "the recording does not show that these workers share their tasks; the prediction "
 				    "assumes that they could");

@@ -87,6 +87,26 @@ static bool is_red_herring(const struct screen *screen, size_t row)
 	return share >= HOT_SHARE && number_at(screen, row, "gain") < fmin(share * OPPORTUNITY_BY / 4, 0.03);
 }
 
+static bool is_blind(const struct screen *screen)
+{
+	return figure(screen, "blind_share") > BLIND_LIMIT;
+}
+
+// What an ordinary profiler would say, where the trace gives no more.
+static void add_hottest(struct screen *screen, struct table *table)
+{
+	const struct table *functions = answer_table(screen->answer, "functions");
+	double ran_ns = figure(screen, "busy_cores") * figure(screen, "wall_ns");
+	TABLE_ROW(table, cell_text("   (unknown; these are hottest)"), cell_absent(), cell_absent(), cell_absent(),
+		  cell_absent());
+	for (size_t row = 0; ran_ns > 0 && row < MIN(functions->row_count, MAX_FIXES); row++)
+		TABLE_ROW(table,
+			  cell_text(string_set_format(&screen->texts, "   %s", table_get(functions, row, "name").text)),
+			  table_get(functions, row, "module"),
+			  cell_text(percent_text(cell_number(table_get(functions, row, "self_ns")) / ran_ns).text),
+			  cell_absent(), cell_absent());
+}
+
 static void print_fixes(struct screen *screen)
 {
 	const struct column columns[] = {
@@ -102,7 +122,10 @@ static void print_fixes(struct screen *screen)
 	       !is_red_herring(screen, screen->fixes);
 	     screen->fixes++)
 		add_row(screen, table, screen->fixes, string_set_format(&screen->texts, "%zu", screen->fixes + 1));
-	if (!screen->fixes)
+	if (!screen->fixes && is_blind(screen)) {
+		add_hottest(screen, table);
+		rows = 0;
+	} else if (!screen->fixes)
 		TABLE_ROW(table, cell_text("   (nothing gains 1% alone)"), cell_absent(), cell_absent(), cell_absent(),
 			  cell_absent());
 	for (size_t row = screen->fixes, hot = 0; row < rows && hot < MAX_HOT; row++) {
@@ -170,7 +193,7 @@ static void print_summary(struct screen *screen)
 						 percent_text(share).text, table_get(states, row, "state").text);
 	}
 	const char *text = string_set_format(&screen->texts, "Thread time: %s.", *list ? list : "none");
-	if (!screen->is_server)
+	if (!screen->is_server && !is_blind(screen))
 		text = string_set_format(&screen->texts, "More cores: %g would gain %s. %s",
 					 figure(screen, "more_cores.cores"),
 					 percent_text(figure(screen, "more_cores.gain")).text, text);
@@ -219,7 +242,7 @@ static void print_next(struct screen *screen, const char *path)
 		fprintf(out, " taut locks%s    ", file);
 	if (pools->row_count == 1 && !screen->is_server)
 		fprintf(out, " taut scale%s    ", file);
-	fprintf(out, " taut %s%s\n", screen->is_server ? "view" : "path", file);
+	fprintf(out, " taut %s%s\n", screen->is_server || is_blind(screen) ? "view" : "path", file);
 }
 
 static void print_imported(struct screen *screen, const char *path)

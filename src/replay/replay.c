@@ -76,6 +76,15 @@ static void doubt_pools(struct replay *replay)
 	}
 }
 
+static double blind_share(const struct replay *replay)
+{
+	const struct doubts *doubts = &replay->doubts;
+	if (doubts->unexplained < MISMATCH_LIMIT)
+		return 0;
+	struct limit limit = replay_limit(replay, &(struct change){ 0 });
+	return fmax(limit.kind == LIMIT_UNEXPLAINED ? limit.share : 0, fmin(doubts->unseen, doubts->unexplained));
+}
+
 void replay_init(struct replay *replay, const struct model *model)
 {
 	progress_announce("Preparing the replay", 0);
@@ -85,6 +94,7 @@ void replay_init(struct replay *replay, const struct model *model)
 	find_baselines(replay);
 	if (replay->plan.pools.count <= MAX_DOUBTED_POOLS)
 		doubt_pools(replay);
+	replay->blind = blind_share(replay);
 }
 
 void replay_deinit(struct replay *replay)
@@ -130,6 +140,10 @@ static void widen(const struct replay *replay, const struct change *change, size
 					 : 0;
 	prediction->low -= margin + parallel_change;
 	prediction->high = fmin(prediction->high + margin + parallel_change, 1);
+	// Such waits keep their length in the replay, but may really follow the number of cores.
+	double with_cores = change->cores > 0 ? replay->blind * (1 - replay->plan.model->cores / change->cores) : 0;
+	prediction->low = with_cores < 0 ? fmin(prediction->low, with_cores) : prediction->low;
+	prediction->high = with_cores > 0 ? fmax(prediction->high, with_cores) : prediction->high;
 	// A thread that spins or blocks unseen may spend whatever it saves on more of the same.
 	double hidden = fmin(4 * (doubts->spinning + doubts->unexplained + doubts->unseen + doubts->atomic), 1);
 	if (hidden > 0.08 && prediction->low > 0)

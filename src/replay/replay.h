@@ -12,11 +12,15 @@ struct replay {
 	double costly_ns;                 // The same with that cost left in.
 	// By how much that is longer than the recording, as a share of it. Agreement is necessary, but proves little.
 	double mismatch;
+	double blind; // The share of the run that may be waits for other threads, of which the trace knows no waker.
 	size_t stalls;
 };
 
 // Past this mismatch, a replay is not to be trusted.
 #define MISMATCH_LIMIT 0.05
+
+// Past this blind share, a gain of nothing means nothing.
+#define BLIND_LIMIT 0.5
 
 void replay_init(struct replay *replay, const struct model *model);
 void replay_deinit(struct replay *replay);

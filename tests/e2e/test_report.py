@@ -158,3 +158,26 @@ class Refusals(TraceCase):
         for options in (["--from", "2s", "--to", "1s"], ["--symbols", "absent"], ["--json", "--csv"]):
             self.assertNotEqual(self.taut("run", *options, "--", "touch", "ran", status=None).returncode, 0)
             self.assertFalse((self.folder / "ran").exists(), options)
+
+
+class Blind(TautCase):
+    """As in a Go program: main blocks where taut cannot see, while two threads work."""
+
+    def setUp(self):
+        super().setUp()
+        lines = ["run millicores=2000 cpus=2 sampler=perf period=1ms", "0ms t1 start pid=1 tid=1", "0ms t1 on", "1ms t1 off",
+                 "99ms t1 on", "100ms t1 exit"]
+        for thread in 2, 3:
+            lines += [f"1ms t{thread} start pid=1 tid={thread} parent=t1", f"1ms t{thread} on", f"90ms t{thread} exit"]
+            lines += [f"{1.5 + i}ms t{thread} sample worker;crunch" for i in range(88)]
+        self.write("run.taut", "\n".join(lines) + "\n")
+
+    def test_the_report_claims_no_gain_of_nothing(self):
+        self.assertNotIn("more_cores", self.taut_json("report"))
+        text = self.taut("report").stdout
+        self.assertRegex(text, r"these are hottest\)\n +crunch +program +99%")
+        self.assertNotRegex(text, "nothing gains|not worth it|More cores")
+
+    def test_ranges_hold_what_other_numbers_of_cores_may_do(self):
+        self.assertLess(self.taut_json("whatif", "--cores", 1)["low"], -0.9)
+        self.assertGreater(self.taut_json("whatif", "--cores", 4)["high"], 0.45)
