@@ -25,8 +25,10 @@ static int64_t cores;
 static const char *wanted_loop;
 
 static const struct option_group options = OPTION_GROUP(
-	"Options", { "cores", 0, "N", "predict gains on N cores (those of the recording, and at least 2)", option_count, &cores },
-	{ "loop", 0, "FILE:LINE|FUNCTION", "explain that loop, or those of that function, in full", option_text, &wanted_loop });
+	"Options",
+	{ "cores", 0, "N", "predict gains on N cores (those of the recording, and at least 2)", option_count, &cores },
+	{ "loop", 0, "FILE:LINE|FUNCTION", "explain that loop, or those of that function, in full", option_text,
+	  &wanted_loop });
 
 static bool is_wanted(struct row loop)
 {
@@ -50,9 +52,16 @@ static void print_heading(FILE *out, const char *text)
 static void print_loop(FILE *out, struct string_set *texts, struct row loop, size_t most_ties)
 {
 	const char *directive = row_text(loop, "directive");
-	const char *worth = !directive ? "" : row_number(loop, "gain") > 0 ? string_set_format(texts, ", would gain %s", row_figure(loop, "gain").text) : ", but too short to gain from threads";
+	const char *worth = !directive ? ""
+			    : row_number(loop, "gain") > 0
+				    ? string_set_format(texts, ", would gain %s", row_figure(loop, "gain").text)
+				    : ", but too short to gain from threads";
 	fputs("  ", out);
-	terminal_write_wrapped(out, string_set_format(texts, "%s in %s: %s, %s of the run%s", row_text(loop, "place"), row_text(loop, "function"), row_text(loop, "verdict"), row_figure(loop, "share").text, worth), 2);
+	terminal_write_wrapped(out,
+			       string_set_format(texts, "%s in %s: %s, %s of the run%s", row_text(loop, "place"),
+						 row_text(loop, "function"), row_text(loop, "verdict"),
+						 row_figure(loop, "share").text, worth),
+			       2);
 	if (directive)
 		print_indented(out, directive);
 	const struct table *ties = row_table(loop, "carried");
@@ -63,7 +72,8 @@ static void print_loop(FILE *out, struct string_set *texts, struct row loop, siz
 	if (count > most_ties)
 		print_indented(out, string_set_format(texts, "And %zu more.", count - most_ties));
 	if (row_number(loop, "only_calls_block"))
-		print_indented(out, "Nothing but calls is in the way: move them out, or build their code with taut cc --memory too.");
+		print_indented(out, "Nothing but calls is in the way: move them out, or build their code with taut cc "
+				    "--memory too.");
 	if (directive && row_number(loop, "recursive"))
 		print_indented(out, "It runs inside itself, so use omp taskloop, or threads at the first level only.");
 }
@@ -88,18 +98,28 @@ static void print_advice(FILE *out, struct string_set *texts, const struct table
 	}
 }
 
-static void print_chances(FILE *out, struct string_set *texts, const struct table *chances, const char *heading, const char *joint)
+static void print_chances(FILE *out, struct string_set *texts, const struct table *chances, const char *heading,
+			  const char *joint)
 {
 	if (chances->row_count)
 		print_heading(out, heading);
-	for (struct row chance = { chances, 0 }; chance.index < MIN(chances->row_count, USUAL_CHANCES); chance.index++) {
+	for (struct row chance = { chances, 0 }; chance.index < MIN(chances->row_count, USUAL_CHANCES);
+	     chance.index++) {
 		const char *list = "";
 		const struct table *parts = row_table(chance, "parts");
 		for (struct row part = { parts, 0 }; part.index < parts->row_count; part.index++)
-			list = string_set_format(texts, "%s%s%s %s", list, part.index ? joint : "", row_text(part, "name"), row_figure(part, "share").text);
+			list = string_set_format(texts, "%s%s%s %s", list, part.index ? joint : "",
+						 row_text(part, "name"), row_figure(part, "share").text);
 		fputs("  ", out);
-		terminal_write_wrapped(out, string_set_format(texts, "In %s: %s. Would gain %s.%s", row_text(chance, "inside"), list, row_figure(chance, "gain").text,
-			row_number(chance, "passes_own_code") ? " Check that the lines between them pass nothing from one to another." : ""), 2);
+		terminal_write_wrapped(
+			out,
+			string_set_format(
+				texts, "In %s: %s. Would gain %s.%s", row_text(chance, "inside"), list,
+				row_figure(chance, "gain").text,
+				row_number(chance, "passes_own_code")
+					? " Check that the lines between them pass nothing from one to another."
+					: ""),
+			2);
 	}
 }
 
@@ -111,10 +131,12 @@ static void print_overview(FILE *out, struct string_set *texts, const struct ans
 		count += row_number(loop, "recommended") > 0;
 	fputs(style(out, STYLE_BOLD), out);
 	if (count)
-		fprintf(out, "Making %zu loop%s parallel would gain about %s on %s cores.\n", count, count == 1 ? "" : "s",
-			figure_text(answer, "gain").text, figure_text(answer, "cores").text);
+		fprintf(out, "Making %zu loop%s parallel would gain about %s on %s cores.\n", count,
+			count == 1 ? "" : "s", figure_text(answer, "gain").text, figure_text(answer, "cores").text);
 	else
-		fputs(loops->row_count ? "No loop is worth making parallel as it stands.\n" : "No instrumented loop ran.\n", out);
+		fputs(loops->row_count ? "No loop is worth making parallel as it stands.\n"
+				       : "No instrumented loop ran.\n",
+		      out);
 	fputs(style(out, STYLE_PLAIN), out);
 	if (loops->row_count) {
 		fputc('\n', out);
@@ -122,7 +144,8 @@ static void print_overview(FILE *out, struct string_set *texts, const struct ans
 	}
 	print_advice(out, texts, loops);
 	print_chances(out, texts, answer_table(answer, "tasks"), "Independent tasks", ", ");
-	print_chances(out, texts, answer_table(answer, "pipelines"), "Pipelines, if each iteration has its own buffers", " > ");
+	print_chances(out, texts, answer_table(answer, "pipelines"), "Pipelines, if each iteration has its own buffers",
+		      " > ");
 }
 
 static void print_text(FILE *out, const struct answer *answer, void *path)
@@ -147,9 +170,10 @@ static struct error *ask(struct answers *trace, struct answer *answer)
 {
 	const struct model *model = answers_model(trace);
 	if (!has_deps(&model->deps))
-		return error_with_remedy(error_create("this trace has no dependences%s%s", model->warnings.count ? ", and says: " : "",
-						      model->warnings.count ? model->warnings.items[0] : ""),
-					 "build with taut cc --memory -- clang ARGUMENT..., then taut record -- PROGRAM");
+		return error_with_remedy(
+			error_create("this trace has no dependences%s%s", model->warnings.count ? ", and says: " : "",
+				     model->warnings.count ? model->warnings.items[0] : ""),
+			"build with taut cc --memory -- clang ARGUMENT..., then taut record -- PROGRAM");
 	if (cores)
 		deps_answer(model, (double)cores, answer);
 	else
@@ -162,7 +186,9 @@ static struct error *ask(struct answers *trace, struct answer *answer)
 	for (struct row loop = { loops, 0 }; wanted_loop && loop.index < loops->row_count; loop.index++)
 		if (is_wanted(loop))
 			return NULL;
-	return !wanted_loop ? NULL : error_as_usage(error_with_remedy(error_create("no loop ran at or in '%s'", wanted_loop), "taut deps --rows 0 lists them all"));
+	return !wanted_loop ? NULL
+			    : error_as_usage(error_with_remedy(error_create("no loop ran at or in '%s'", wanted_loop),
+							       "taut deps --rows 0 lists them all"));
 }
 
 static struct error *run(char **operands, int *status)

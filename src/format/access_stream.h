@@ -64,6 +64,6 @@ struct access_stream {
 	_Atomic uint64_t tables_bytes;
 	struct access_sampling sampling;
 	struct ring_owner owners[ACCESS_RING_COUNT];
-	_Alignas(65536) uint8_t tables[ACCESS_TABLES_BYTES];
+	_Alignas(4096) uint8_t tables[ACCESS_TABLES_BYTES];
 	struct access_ring rings[ACCESS_RING_COUNT];
 };

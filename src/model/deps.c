@@ -39,7 +39,8 @@ static bool define(struct deps *deps, uint64_t key, enum record_kind kind, size_
 static struct source_spot spot_of(struct deps *deps, uint64_t key)
 {
 	uint32_t number = number_of(deps, key, RECORD_SPOT);
-	return number ? deps->spots.items[number - 1] : (struct source_spot){ keep_text(deps, ""), keep_text(deps, ""), 0 };
+	return number ? deps->spots.items[number - 1]
+		      : (struct source_spot){ keep_text(deps, ""), keep_text(deps, ""), 0 };
 }
 
 static void add_loop(struct deps *deps, const struct record_loop *loop)
@@ -66,10 +67,10 @@ static void add_unit(struct deps *deps, const struct record_unit *unit)
 {
 	uint32_t parent = number_of(deps, unit->parent, RECORD_UNIT);
 	if (define(deps, unit->key, RECORD_UNIT, deps->units.count))
-		vec_push(&deps->units, (struct traced_unit){ parent, number_of(deps, unit->spot, RECORD_LOOP),
-							     spot_of(deps, unit->spot), spot_of(deps, unit->call),
-							     bounded(unit->entries), (double)unit->work,
-							     .is_opaque = unit->opaque });
+		vec_push(&deps->units,
+			 (struct traced_unit){ parent, number_of(deps, unit->spot, RECORD_LOOP),
+					       spot_of(deps, unit->spot), spot_of(deps, unit->call),
+					       bounded(unit->entries), (double)unit->work, .is_opaque = unit->opaque });
 }
 
 static void add_feed(struct deps *deps, const struct record_feed *feed)
@@ -88,8 +89,9 @@ void deps_add(struct deps *deps, const struct record *record)
 {
 	const struct record_spot *spot = &record->spot;
 	if (record->kind == RECORD_SPOT && define(deps, spot->key, RECORD_SPOT, deps->spots.count))
-		vec_push(&deps->spots, (struct source_spot){ keep_text(deps, spot->function), keep_text(deps, spot->file),
-							     (uint32_t)MIN(spot->line, UINT32_MAX) });
+		vec_push(&deps->spots,
+			 (struct source_spot){ keep_text(deps, spot->function), keep_text(deps, spot->file),
+					       (uint32_t)MIN(spot->line, UINT32_MAX) });
 	else if (record->kind == RECORD_LOOP)
 		add_loop(deps, &record->loop);
 	else if (record->kind == RECORD_TIE)

@@ -73,6 +73,7 @@ export interface Trace {
 	has_sharing: boolean;
 	has_jit: boolean;
 	has_collections: boolean;
+	has_deps: boolean;
 	threads: Thread[];
 	analyses: { name: string; summary: string }[];
 	warnings: string[];

@@ -127,7 +127,7 @@ inline void mark_call_effects(Marks &marks, CallBase *call)
 
 inline void mark_memory(Marks &marks, Instruction *instruction)
 {
-	if (auto *load = dyn_cast<LoadInst>(instruction); load && !marks.ops.count(load))
+	if (auto *load = dyn_cast<LoadInst>(instruction); load && !marks.ops.count(load) && !marks.repeated.count(load))
 		mark_access(marks, SITE_READ, load, load->getPointerOperand(), load->getType(), OP_NONE);
 	else if (auto *store = dyn_cast<StoreInst>(instruction))
 		mark_store(marks, store);

@@ -69,8 +69,6 @@ inline void describe_scalars(Marks &marks, const Loop &loop, const std::map<cons
 			use.use = SCALAR_INNER;
 		describe(declaration->getVariable()->getName(), use, scalar->getAllocatedType());
 	}
-	for (PHINode &merge : loop.getHeader()->phis())
-		describe("(a temporary)", { SCALAR_CARRIED }, merge.getType());
 }
 
 struct LoopExit {

@@ -55,12 +55,17 @@ class LoopFacts
 		auto *branch = dyn_cast<BranchInst>(block->getTerminator());
 		if (!branch || !branch->isConditional() || loops.getLoopFor(block) != &loop)
 			return 0;
-		// Clang gives the branch of a `for` or a `while` the place of the keyword.
-		const DILocation *start = loop.getStartLoc(), *own = branch->getDebugLoc();
+		// Clang gives the branch of a `for` or a `while` the place of the keyword, and that of a range's `for`
+		// the place of the colon, which its way back has too.
+		auto is_at = [own = branch->getDebugLoc().get()](const DILocation *place) {
+			return place && own && place->getLine() == own->getLine() &&
+			       place->getColumn() == own->getColumn();
+		};
+		BasicBlock *latch = loop.getLoopLatch();
 		bool is_bottom = loop.isLoopLatch(block);
-		bool is_top = !is_bottom && start && own && start->getLine() == own->getLine() &&
-			      start->getColumn() == own->getColumn() && is_in_every_iteration(block) &&
-			      is_first_exit(block);
+		bool is_top = !is_bottom &&
+			      (is_at(loop.getStartLoc()) || (latch && is_at(latch->getTerminator()->getDebugLoc()))) &&
+			      is_in_every_iteration(block) && is_first_exit(block);
 		if (!is_top && !(is_bottom && is_in_every_iteration(block)))
 			return 0;
 		return SITE_IS_TEST | (is_top ? SITE_IS_TOP : 0) |

@@ -19,6 +19,7 @@ struct Marks {
 	DenseMap<Instruction *, site_op> ops;         // The loads and stores of updates.
 	DenseMap<Instruction *, Update> updates;      // By their stores.
 	DenseMap<Instruction *, const Loop *> counts; // The stores that step a counter in memory.
+	SmallPtrSet<Instruction *, 32> repeated;      // Loads that need no event.
 	DenseMap<const Loop *, uint32_t> loop_sites;
 	DenseMap<Instruction *, uint32_t> call_sites;
 	AllocaInst *frame = nullptr; // Its address stands for the activation.

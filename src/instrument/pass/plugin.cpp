@@ -16,7 +16,7 @@ bool can_mark(const Function &function)
 
 void find_updates(Marks &marks, ArrayRef<WeakVH> originals)
 {
-	UpdateFinder finder(marks.scalars);
+	UpdateFinder finder(marks.scalars, marks.loops);
 	for (Value *value : originals) {
 		auto *store = dyn_cast<StoreInst>(value);
 		Update update = store ? finder.find(store) : Update();
@@ -26,7 +26,12 @@ void find_updates(Marks &marks, ArrayRef<WeakVH> originals)
 		for (LoadInst *load : update.loads)
 			marks.ops[load] = update.op;
 		marks.updates[store] = update;
+		finder.updating.insert(update.loads.begin(), update.loads.end());
 	}
+	for (Value *value : originals)
+		if (auto *load = dyn_cast<LoadInst>(value);
+		    load && !marks.scalars.count(load->getPointerOperand()) && finder.is_repeated(load))
+			marks.repeated.insert(load);
 }
 
 // Returns the first instruction after the marks of the entry.

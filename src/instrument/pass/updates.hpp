@@ -15,7 +15,7 @@ struct Update {
 class UpdateFinder
 {
       public:
-	explicit UpdateFinder(const Scalars &known) : scalars(known)
+	UpdateFinder(const Scalars &known, const LoopInfo &all) : scalars(known), loops(all)
 	{
 	}
 
@@ -31,13 +31,44 @@ class UpdateFinder
 		return chosen_extreme(update) || guarded_extreme(update) || short_circuit(update) ? update : Update();
 	}
 
+	// Whether the same iteration has surely just read the same place, with no call or write since.
+	bool is_repeated(LoadInst *load) const
+	{
+		Instruction *at = load;
+		for (int distance = 0; load->isSimple() && distance < MAX_DISTANCE && (at = step_back(at));
+		     distance++) {
+			auto *call = dyn_cast<CallBase>(at);
+			auto *earlier = dyn_cast<LoadInst>(at);
+			auto *write = dyn_cast<StoreInst>(at);
+			if ((call && !is_pure(call)) || at->isAtomic() ||
+			    (write && !scalars.count(write->getPointerOperand())))
+				return false;
+			if (earlier && earlier->getType() == load->getType() &&
+			    !scalars.count(earlier->getPointerOperand()) && !updating.count(earlier) &&
+			    are_equal(earlier->getPointerOperand(), load->getPointerOperand()))
+				return true;
+		}
+		return false;
+	}
+
+	SmallPtrSet<Instruction *, 16> updating; // The loads of the updates that were found.
+
       private:
 	enum {
 		MAX_DEPTH = 12,
 		MAX_DISTANCE = 400
 	};
 	const Scalars &scalars;
+	const LoopInfo &loops;
 	StoreInst *store = nullptr;
+
+	// The instruction that surely ran just before, or null. It stays in one loop.
+	Instruction *step_back(Instruction *at) const
+	{
+		BasicBlock *before = at->getPrevNode() ? nullptr : at->getParent()->getUniquePredecessor();
+		return before && loops.getLoopFor(before) == loops.getLoopFor(at->getParent()) ? before->getTerminator()
+											       : at->getPrevNode();
+	}
 
 	// Whether what `first` loads cannot have changed by the time of `second`, on a way without merging branches.
 	bool is_undisturbed(LoadInst *first, Instruction *second) const
@@ -45,8 +76,7 @@ class UpdateFinder
 		Value *address = first->getPointerOperand();
 		Instruction *at = second;
 		for (int distance = 0; distance < MAX_DISTANCE; distance++) {
-			BasicBlock *before = at->getPrevNode() ? nullptr : at->getParent()->getUniquePredecessor();
-			if (!(at = before ? before->getTerminator() : at->getPrevNode()) || at == first)
+			if (!(at = step_back(at)) || at == first)
 				return at;
 			auto *other = dyn_cast<StoreInst>(at);
 			auto *call = dyn_cast<CallBase>(at);

@@ -14,6 +14,8 @@ enum {
 	LONGEST_PAUSE_NS = 2000000,
 	// Fewer events than this are not worth taking the ring's cache lines from the program for.
 	WORTHWHILE_EVENTS = 4096,
+	// Whole pages, of any size.
+	HEADER_BYTES = (offsetof(struct access_stream, tables) + 0xffff) & ~0xffff,
 };
 
 struct access_feed {
@@ -46,7 +48,7 @@ struct access_feed *access_feed_create(const struct access_options *options)
 	pthread_sigmask(SIG_SETMASK, &old_mask, NULL);
 	if (!header)
 		return NULL;
-	munmap(header->tables, sizeof *header - offsetof(struct access_stream, tables));
+	munmap((char *)header + HEADER_BYTES, sizeof *header - HEADER_BYTES);
 
 	pthread_mutexattr_t attributes;
 	pthread_mutexattr_init(&attributes);
@@ -128,7 +130,7 @@ void access_feed_destroy(struct access_feed *feed)
 	pthread_mutex_unlock(&feed->header->presence);
 	if (feed->stream)
 		shmdt(feed->stream);
-	munmap(feed->header, offsetof(struct access_stream, tables));
+	munmap(feed->header, HEADER_BYTES);
 	budget_destroy(feed->options.budget);
 	free(feed);
 }

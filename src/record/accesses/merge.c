@@ -14,6 +14,7 @@ enum {
 	LISTENER_COUNT = COUNT_OF(listeners) - 1,
 	// The program gets room back after so many events.
 	LONGEST_RUN = 4096,
+	PREFETCHED_EVENTS = 96, // They come from another core's cache.
 	TABLE_PATIENCE = 1000,
 	// A process that ends leaves its rings open. They are looked for when few are free.
 	CROWDED_RING_COUNT = ACCESS_RING_COUNT / 2,
@@ -167,7 +168,7 @@ static void take_run(struct merge *merge, struct reader *reader, uint64_t until_
 		const struct access_event *events = next_event(reader);
 		size_t most = MIN(reader->head - reader->tail, LONGEST_RUN - reader->tail % LONGEST_RUN), count = 0;
 		for (uint32_t site; count < most && (site = events[count].site) < site_count && !stops[site];)
-			count++;
+			__builtin_prefetch(&events[++count + PREFETCHED_EVENTS]);
 		if (count)
 			tell(merge, reader, events, count);
 		else

@@ -34,7 +34,7 @@ static void load_table(struct sites *sites, uint32_t first_site, struct cursor *
 	table.header.text_bytes = cursor_u32(cursor);
 	const uint8_t *entries = cursor_take(cursor, (uint64_t)table.header.site_count * sizeof(struct site_entry));
 	const uint8_t *text = cursor_take(cursor, table.header.text_bytes);
-	if (cursor->overrun || !first_site || first_site > ACCESS_TABLES_BYTES / sizeof(struct site_entry))
+	if (cursor->overrun || !first_site)
 		return;
 	table.text = memcpy(must_calloc(table.header.text_bytes + 1, 1), text, table.header.text_bytes);
 	const char *none = string_set_intern(&sites->texts, "");
@@ -71,8 +71,12 @@ bool sites_load(struct sites *sites, const uint8_t *tables, size_t size_bytes)
 		size_t table_bytes = atomic_load_explicit(&table->size_bytes, memory_order_acquire);
 		if (table_bytes < sizeof *table || table_bytes % 8 || table_bytes > size_bytes - sites->loaded_bytes)
 			return false;
+		// The sites before it are those of other tables, which `size_bytes` may not cover yet.
+		uint32_t first_site = *(const volatile uint32_t *)&table->first_site;
+		if (first_site > size_bytes / sizeof(struct site_entry) + 1)
+			return false;
 		struct cursor cursor = cursor_over(table + 1, table_bytes - sizeof *table);
-		load_table(sites, table->first_site, &cursor);
+		load_table(sites, first_site, &cursor);
 		sites->loaded_bytes += table_bytes;
 	}
 	return true;

@@ -14,6 +14,7 @@ import { waits } from './waits';
 import { tasks } from './tasks';
 import { sharing } from './sharing';
 import { jit } from './jit';
+import { deps } from './deps';
 import { messages } from './messages';
 import { scaling } from './scaling';
 import { playback } from './playback';
@@ -35,6 +36,7 @@ export const views: View[] = [
 	tasks,
 	sharing,
 	jit,
+	deps,
 	messages,
 	scaling,
 	playback,
