@@ -31,6 +31,7 @@ foreach(layer ${TAUT_LAYERS})
 	endif()
 endforeach()
 
+add_subdirectory(metrics)
 add_subdirectory(packaging)
 
 add_custom_target(check_layers ALL VERBATIM COMMAND ${CMAKE_COMMAND} "-DLAYERS=${TAUT_LAYERS}"

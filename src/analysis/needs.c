@@ -24,6 +24,7 @@ static const struct {
 	{ "values", CONTENT_EVERYTHING }, { "fold", CONTENT_EVERYTHING }, { "deps", CONTENT_EVERYTHING },
 	{ "sharing", CONTENT_EVERYTHING },
 	{ "jit", CONTENT_EVERYTHING }, { "jvm", TIMELINE },
+	{ "counts", CONTENT_EVERYTHING }, { "metrics", CONTENT_EVERYTHING },
 	{ "messages", GRAPH | CONTENT_MESSAGES },
 	// Options.
 	{ "--by", PROFILE }, { "--source", PROFILE | CONTENT_TIME },
@@ -42,7 +43,7 @@ static const struct {
 	{ "cores", TIMELINE | CONTENT_CORES }, { "matrix", GRAPH | CONTENT_MESSAGES },
 	// SQL.
 	{ "table stacks", 0 }, { "table frames", 0 }, { "table functions", 0 }, { "table modules", 0 },
-	{ "table weights", PROFILE },
+	{ "table weights", PROFILE }, { "table timed_calls", TIMELINE },
 	{ "table run", TIMELINE }, { "table threads", TIMELINE }, { "table spans", TIMELINE },
 	{ "table waits", TIMELINE }, { "table events", TIMELINE }, { "table samples", TIMELINE },
 	{ "table slices", TIMELINE }, { "table objects", TIMELINE }, { "table edges", TIMELINE },

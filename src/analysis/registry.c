@@ -1,6 +1,7 @@
 #include "analysis/registry.h"
 
 #include "analysis/causal/causal.h"
+#include "analysis/counts/counts.h"
 #include "analysis/deps/deps.h"
 #include "analysis/fold/fold.h"
 #include "analysis/frames/frames.h"
@@ -46,6 +47,7 @@ const struct analysis analyses[] = {
 	{ "messages", "Which ranks wait for which, and because of what code?", .of_model = messages_answer },
 	{ "fold", "What happens inside one typical instance of a repeated region?", .of_model = fold_usual_answer },
 	{ "values", "What did the program's variables hold?", .of_model = all_values },
+	{ "counts", "Exactly what ran, in which context, how often?", .of_model = counts_usual_answer },
 	{ "deps", "Which loops can run in parallel, and what is in the way?", .of_model = deps_usual_answer },
 	{ "sharing", "Which threads share which data, truly or falsely?", .of_model = sharing_answer },
 	{ "jit", "What did the JVM's compiler do?", .of_model = jit_usual_answer },

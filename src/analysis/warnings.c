@@ -103,6 +103,9 @@ void warn_of_replay(struct answer *answer, const struct replay *replay)
 			    duration_text((int64_t)replay->costly_ns).text,
 			    duration_text(model->to_ns - model->from_ns).text);
 	warn_of_model(answer, model);
+	if (has_counts(&model->counts) && !model->counts.opcodes.count)
+		answer_warn(answer, "the program was built with taut cc, so its times include the counting; for "
+				    "predictions, record a plain build");
 	if (model->origin.format)
 		warn_of_idle_threads(answer, replay);
 	else

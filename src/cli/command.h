@@ -55,6 +55,8 @@ struct command {
 	X(fold) \
 	X(values) \
 	X(cc) \
+	X(counts) \
+	X(metrics) \
 	X(deps) \
 	X(sharing) \
 	X(jit) \

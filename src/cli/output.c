@@ -37,6 +37,11 @@ struct error *output_check(void)
 		error_create("--json and %s cannot be used together", as_csv ? "--csv" : "--table"), "choose one"));
 }
 
+bool output_is_json(void)
+{
+	return as_json;
+}
+
 size_t output_rows(size_t usual_rows)
 {
 	return rows ? (size_t)rows : usual_rows;

@@ -17,6 +17,8 @@ typedef void text_printer(FILE *out, const struct answer *answer, void *context)
 // figure and every table.
 struct error *output_answer(FILE *out, const struct answer *answer, text_printer *print_text, void *context);
 
+bool output_is_json(void);
+
 // How many rows --rows asks for, or else the usual number.
 size_t output_rows(size_t usual_rows);
 

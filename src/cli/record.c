@@ -6,6 +6,7 @@
 #include "cli/command.h"
 #include "cli/progress_line.h"
 #include "cli/terminal.h"
+#include "format/counts_memory.h"
 #include "record/rank.h"
 #include "record/recording.h"
 
@@ -70,6 +71,11 @@ static struct error *parse_stack_bytes(const char *text, void *stack_bytes)
 	struct error *error = parse_up_to(text, MAX_STACK_BYTES, &number);
 	*(uint32_t *)stack_bytes = (uint32_t)(number + 7) / 8 * 8;
 	return error;
+}
+
+static struct error *parse_counts_memory(const char *text, void *megabytes)
+{
+	return parse_up_to(text, (int64_t)MAX_SLABS * SLAB_BYTES >> 20, megabytes);
 }
 
 static struct error *parse_stack_depth(const char *text, void *stack_depth)
@@ -169,6 +175,10 @@ const struct option_group record_options = OPTION_GROUP("Recording",
 	  &chosen.java.callback_path },
 	{ "callback-every", 0, "TIME", "how often (1s)", option_length, &chosen.java.callback_period_ns },
 	{ "no-jit", 0, NULL, "do not log what a JVM's compilers do, for `taut jit`", option_flag, &omits_jit },
+	{ "calls", 0, NULL, "put every call of a program that `taut cc` built on the timeline", option_flag,
+	  &chosen.times_calls },
+	{ "counts-memory", 0, "MB", "the most memory for its counts and calls (512)", parse_counts_memory,
+	  &chosen.counts_megabytes },
 	{ "no-runtime", 0, NULL, "load nothing into the program: samples and switches only", option_flag,
 	  &omits_runtime });
 // clang-format on

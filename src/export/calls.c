@@ -136,11 +136,28 @@ static void paint_slices(const slice_vec *slices, const struct call_painter *pai
 	}
 }
 
+static void paint_timed_calls(const timed_call_vec *calls, struct brush *brush)
+{
+	const struct call_painter *painter = brush->painter;
+	for (uint32_t i = 0; i <= calls->count; i++) {
+		while (brush->open.count > (i < calls->count ? calls->items[i].depth : 0)) {
+			const struct timed_call *ended = &calls->items[brush->open.items[--brush->open.count]];
+			painter->leave(painter->context, ended->to_ns, ended->stack);
+		}
+		if (i < calls->count) {
+			painter->enter(painter->context, calls->items[i].from_ns, calls->items[i].stack);
+			vec_push(&brush->open, i);
+		}
+	}
+}
+
 void call_chart_paint(struct call_chart *chart, const struct thread *thread, const struct call_painter *painter)
 {
 	struct brush brush = { &chart->model->code, .painter = painter };
 	if (chart->model->origin.is_exact)
 		paint_slices(&thread->slices, painter);
+	else if (thread->timed_calls.count && !painter->pause)
+		paint_timed_calls(&thread->timed_calls, &brush);
 	else
 		paint_samples(chart, &brush, thread);
 	vec_deinit(&brush.open);

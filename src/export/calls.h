@@ -21,6 +21,6 @@ struct call_chart {
 void call_chart_init(struct call_chart *chart, const struct model *model);
 void call_chart_deinit(struct call_chart *chart);
 
-// In time order. A model's own slices are given as they are. Samples become slices that cover exactly the time on a
-// core, and each MPI call from its beginning to its end.
+// In time order. A model's own slices are given as they are, and so are timed calls to a painter that takes no pauses.
+// Samples become slices that cover exactly the time on a core, and each MPI call from its beginning to its end.
 void call_chart_paint(struct call_chart *chart, const struct thread *thread, const struct call_painter *painter);

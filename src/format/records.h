@@ -326,6 +326,13 @@
 	F(NUMBER, freed) F(NUMBER, lifetime)
 // And it ran `count` instructions of a virtual machine with this name.
 #define FIELDS_executed(F) F(NUMBER, context) F(TEXT, opcode) F(NUMBER, count)
+// The thread ran the basic block at `frame` so often; and a module has so many that are counted.
+#define FIELDS_block(F) F(FRAME, frame) F(THREAD, thread) F(NUMBER, count)
+#define FIELDS_loaded(F) F(MODULE, module) F(NUMBER, blocks)
+// The call here takes its target from a pointer, or from the class of an object.
+#define FIELDS_indirect(F) F(FRAME, site)
+// One call of the context. Of its `length`, `cost` is that of measuring it. It is `unfinished` if it never returned.
+#define FIELDS_call(F) F(NUMBER, context) F(DURATION, length) F(DURATION, cost) F(FLAG, unfinished)
 
 // Java. The thread runs the program's Java code from now on, and is sampled by a timer; a later record may rename it.
 #define FIELDS_java_thread(F) F(TEXT, name) F(FLAG, ends_jvm)
@@ -447,6 +454,10 @@
 	X(79, CONTEXT,    context,    TRACE)       \
 	X(80, ALLOCATED,  allocated,  TRACE)       \
 	X(81, EXECUTED,   executed,   TRACE)       \
+	X(82, BLOCK,      block,      TRACE)       \
+	X(83, LOADED,     loaded,     TRACE)       \
+	X(84, INDIRECT,   indirect,   TRACE)       \
+	X(85, CALL,       call,       THREAD)      \
 	X(87, SPOT,       spot,       TRACE)       \
 	X(88, LOOP,       loop,       TRACE)       \
 	X(89, TIE,        tie,        TRACE)       \

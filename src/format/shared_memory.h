@@ -57,6 +57,7 @@ enum event_kind {
 	EVENT_CLOSE,
 	EVENT_KILL,       // detail: whether object is a pthread_t, not an id; number: the signal.
 	EVENT_ANNOTATION, // detail: enum record_kind; object: id, count or the bits of a value; the label.
+	EVENT_COUNTS,     // number: the first slab of a new tree, plus one; object: the memory. Or 0: after dlclose.
 	EVENT_FORK,       // detail: enum task_kind; number: whether bound; object: the id; struct event_fork.
 	EVENT_DEPEND,     // number: whether it writes.
 	EVENT_TASK,       // detail: enum task_kind; number: the index; object: the id; the size, unless it is 0.
@@ -127,6 +128,7 @@ enum event_note {
 	NOTE_JVM_ARCHIVING,
 	NOTE_UNWATCHED_LOCKS,
 	NOTE_VIRTUAL_THREADS,
+	NOTE_NO_COUNTS,
 	NOTE_COUNT
 };
 
@@ -234,6 +236,8 @@ struct shared_settings {
 	uint32_t is_live;        // Experiments follow the recording.
 	uint32_t fragment_bytes; // How much of the stack a sample copies, unless it is an anchor; 0 for all.
 	uint32_t access_segment; // The id of the struct access_stream, plus one; or 0.
+	uint32_t counts_segment, counts_slabs; // See counts_memory.h; there may be no slabs.
+	uint32_t times_calls;
 };
 
 // What else a JVM is started with, once it has made the folder that the options name.

@@ -8,6 +8,7 @@
 struct build_options {
 	const char *library_folder; // lib/taut.
 	bool skips_blocks;
+	bool needs_block_hooks; // Even so: a filter tells from them how small a function is, and then removes them.
 	bool traces_memory;
 };
 

@@ -43,6 +43,10 @@ static void read_arguments(struct compiler_call *call, char *const *words)
 		const char *word = *words;
 		if (takes_next_word(word) && words[1])
 			words++;
+		if (strncmp(word, "-o", 2) == 0)
+			call->output = word[2] ? word + 2 : *words;
+		call->chooses_own_runtime |= IS_ONE_OF(word, "-nostdlib", "-nodefaultlibs", "-nostdlib++") ||
+					     (*word == '-' && strstr(*words, "-wrap"));
 		call->has_inputs |= *word != '-' || !word[1] || word[1] == 'l';
 		stops_early |= IS_ONE_OF(word, "-c", "-S", "-E", "-M", "-MM", "-r", "-fsyntax-only");
 		call->is_static |= IS_ONE_OF(word, "-static", "--static", "-static-pie");
@@ -99,8 +103,12 @@ static struct error *ask_family(struct compiler_call *call, size_t program_words
 
 struct error *compiler_call_init(struct compiler_call *call, char *const *words)
 {
-	*call = (struct compiler_call){ .words = words };
-	size_t program_words = count_program_words(words);
+	*call = (struct compiler_call){ .words = words,
+					.program_words = count_program_words(words),
+					.output = "a.out" };
+	size_t program_words = call->program_words;
+	const char *compiler = basename(words[program_words - 1]);
+	call->is_for_cxx = strstr(compiler, "++") || strstr(compiler, "cxx");
 	read_arguments(call, words + program_words);
 	return call->has_inputs ? ask_family(call, program_words) : NULL;
 }

@@ -1,6 +1,8 @@
 // The compilers' own hooks, for calls and for basic blocks.
 #include "instrument/build.h"
 
+#include <string.h>
+
 static void add_block_hooks(struct build *build)
 {
 	if (build->call.family == COMPILER_GCC) {
@@ -15,10 +17,47 @@ static void add_block_hooks(struct build *build)
 	}
 }
 
+// Each name is one of those in src/runtime/hooks/. The stand-ins go before the user's libraries, so that the linker
+// still takes the allocator from the same one.
+static struct error *wrap_allocator(struct build *build, const char *archive, const char *names)
+{
+	size_t count = build->words.count;
+	build_add(build, "-Wl,%s,--whole-archive", names);
+	struct error *error = build_link(build, archive);
+	build_add(build, "-Wl,--no-whole-archive");
+	for (size_t moved = build->words.count - count; moved; moved--) {
+		const char **first = build->words.items + build->call.program_words, *last = *vec_last(&build->words);
+		memmove(first + 1, first, (size_t)(vec_last(&build->words) - first) * sizeof *first);
+		*first = last;
+	}
+	return error;
+}
+
+static struct error *add_heap_hooks(struct build *build)
+{
+	const struct compiler_call *call = &build->call;
+	if (!call->links || call->is_static || call->chooses_own_runtime)
+		return NULL;
+	struct error *error =
+		wrap_allocator(build, "libtaut-heap.a",
+			       "--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free,--wrap=aligned_alloc,"
+			       "--wrap=posix_memalign,--wrap=strdup,--wrap=strndup");
+	if (error || !call->is_for_cxx)
+		return error;
+	return wrap_allocator(build, "libtaut-new.a",
+			      "--wrap=_Znwm,--wrap=_Znam,--wrap=_ZdlPv,--wrap=_ZdaPv,--wrap=_ZdlPvm,--wrap=_ZdaPvm");
+}
+
 struct error *build_add_counting(struct build *build)
 {
 	build_add(build, "-finstrument-functions");
-	if (!build->options->skips_blocks)
+	// The runtime tells which calls are open from the stack pointer, which must not rise between a function's
+	// hooks.
+	if (build->call.family == COMPILER_GCC) {
+		build_add(build, "-fno-defer-pop");
+		build_add(build, "-fno-partial-inlining");
+	}
+	if (!build->options->skips_blocks || build->options->needs_block_hooks)
 		add_block_hooks(build);
-	return build_link(build, "libtaut-hooks.a");
+	return add_heap_hooks(build) ?: build_link(build, "libtaut-hooks.a");
 }

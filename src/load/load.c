@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "load/draft.h"
+#include "load/trace_counts.h"
 #include "model/work.h"
 
 #include <errno.h>
@@ -55,6 +56,7 @@ static void complete(struct draft *draft)
 	size_t thread_count = model->threads.count - 1;
 	progress_announce(activity, 0);
 	settle_origin(draft);
+	settle_timed_calls(model);
 	if (draft->tasks.steps.count)
 		settle_tasks(draft);
 	parallel_for(thread_count, settle_events_job, draft);

@@ -218,6 +218,9 @@ static void read_thread_record(struct reading *reading, const struct record *rec
 							  (uint32_t)record->slice.stack, 0 });
 		reading->draft->end_ns = MAX(reading->draft->end_ns, vec_last(&thread->slices)->to_ns);
 		break;
+	case RECORD_CALL:
+		trace_counts_add_call(&reading->counts, thread, record);
+		break;
 	case RECORD_READING:
 		trace_values_observe(&reading->values, thread, record);
 		break;
@@ -360,6 +363,9 @@ static struct error *read_record(void *context, const struct record *record)
 		break;
 	case RECORD_ALLOCATED:
 	case RECORD_EXECUTED:
+	case RECORD_BLOCK:
+	case RECORD_LOADED:
+	case RECORD_INDIRECT:
 		trace_counts_add(&reading->counts, model, record);
 		break;
 	default:

@@ -1,9 +1,18 @@
 #include "load/trace_counts.h"
 
+#include "base/duration.h"
+#include "base/memory.h"
+
+enum {
+	MAX_INLINED_CALLS = 64
+};
+
 void trace_counts_deinit(struct trace_counts *counts)
 {
 	map_deinit(&counts->numbers);
 	vec_deinit(&counts->entries);
+	map_deinit(&counts->blocks);
+	map_deinit(&counts->indirect_sites);
 }
 
 // 0, and one more stray, if there is none.
@@ -24,7 +33,8 @@ void trace_counts_add_context(struct trace_counts *counts, struct model *model, 
 	if (number == model->counts.contexts.count) {
 		vec_push(&model->counts.contexts,
 			 (struct counted_context){ .parent = parent,
-						   .thread = parent ? model->counts.contexts.items[parent].thread : thread,
+						   .thread = parent ? model->counts.contexts.items[parent].thread
+								    : thread,
 						   .frame = (uint32_t)record->function,
 						   .site = (uint32_t)record->site });
 		vec_extend(&counts->entries, number + 1);
@@ -64,6 +74,24 @@ void trace_counts_add(struct trace_counts *counts, struct model *model, const st
 		add_allocated(counts, model, &record->allocated);
 	else if (record->kind == RECORD_EXECUTED)
 		add_executed(counts, model, &record->executed);
+	else if (record->kind == RECORD_BLOCK)
+		map_set(&counts->blocks, record->block.frame, 0,
+			count_plus(map_get(&counts->blocks, record->block.frame, 0), record->block.count));
+	else if (record->kind == RECORD_LOADED)
+		model->counts.loaded_blocks = count_plus(model->counts.loaded_blocks, record->loaded.blocks);
+	else
+		map_set(&counts->indirect_sites, record->indirect.site, 0, 1);
+}
+
+void trace_counts_add_call(struct trace_counts *counts, struct thread *thread, const struct record *record)
+{
+	const struct record_call *call = &record->call;
+	// Until the calls are nested, one that never returned has a negative cost.
+	struct timed_call timed = { record->time_ns, MIN(record->time_ns + call->length_ns, MAX_TIME_NS),
+				    call->unfinished ? -1 : call->cost_ns,
+				    .context = context_of(counts, call->context) };
+	if (timed.context)
+		vec_push(&thread->timed_calls, timed);
 }
 
 static uint32_t innermost_frame(struct trace_code *code, uint32_t traced)
@@ -81,19 +109,117 @@ static uint32_t outermost_frame(struct trace_code *code, uint32_t traced)
 	return code->model->code.stacks.items[stack].frame;
 }
 
-void trace_counts_settle(struct trace_counts *counts, struct trace_code *code)
+static uint32_t function_of(const struct model *model, uint32_t frame)
+{
+	return model->code.frames.items[frame].function;
+}
+
+// A longjmp or an exception may leave an inlined call without leaving its frame, and the runtime then takes it for the
+// caller of what follows. The site tells which of that frame's functions it really was.
+static uint32_t true_parent(const struct model *model, const struct counted_context *context, const bool *are_inlined)
+{
+	const struct counted_context *contexts = model->counts.contexts.items;
+	uint32_t parent = context->parent;
+	for (int steps = 0; parent && steps < MAX_INLINED_CALLS; steps++, parent = contexts[parent].parent) {
+		if (function_of(model, contexts[parent].frame) == function_of(model, context->site))
+			return parent;
+		if (!are_inlined[parent])
+			break;
+	}
+	return context->parent;
+}
+
+static void settle_contexts(struct trace_counts *counts, struct trace_code *code)
 {
 	struct model *model = code->model;
+	bool *are_inlined = must_calloc(model->counts.contexts.count, sizeof *are_inlined);
 	for (size_t i = 1; i < model->counts.contexts.count; i++) {
 		struct counted_context *context = &model->counts.contexts.items[i];
 		uint32_t entry = trace_code_site(code, counts->entries.items[i]);
 		uint32_t inliner = stack_caller(&model->code, entry);
-		context->frame = outermost_frame(code, context->frame);
-		context->site = inliner ? model->code.stacks.items[inliner].frame : innermost_frame(code, context->site);
+		uint32_t frame = outermost_frame(code, context->frame);
+		are_inlined[i] = inliner != 0;
+		context->indirect_site =
+			!inliner && map_get(&counts->indirect_sites, context->site, 0) ? context->site : 0;
+		context->site =
+			inliner ? model->code.stacks.items[inliner].frame : innermost_frame(code, context->site);
+		context->frame = frame;
+		context->parent = true_parent(model, context, are_inlined);
 	}
+	free(are_inlined);
+}
+
+void trace_counts_settle(struct trace_counts *counts, struct trace_code *code)
+{
+	struct model *model = code->model;
+	settle_contexts(counts, code);
 	vec_each(allocation, &model->counts.allocations)
 		allocation->site = innermost_frame(code, allocation->site);
+	for (uint32_t frame = 1; counts->blocks.count && frame < code->frames.count; frame++)
+		if (map_get(&counts->blocks, frame, 0))
+			vec_push(&model->counts.blocks, (struct counted_block){ innermost_frame(code, frame),
+										map_get(&counts->blocks, frame, 0) });
 	if (counts->strays)
 		model_warn(model, "%zu records of counts were left out, since they name a context that is not defined",
 			   counts->strays);
+}
+
+static int compare_calls(const void *a, const void *b)
+{
+	const struct timed_call *first = a, *second = b;
+	return COMPARE(first->from_ns, second->from_ns) ?: COMPARE(second->to_ns, first->to_ns) ?: COMPARE(first->context, second->context);
+}
+
+static void close_calls(timed_call_vec *calls, u32_vec *open, int64_t until_ns)
+{
+	while (open->count && calls->items[*vec_last(open)].to_ns <= until_ns) {
+		struct timed_call *ended = &calls->items[open->items[--open->count]];
+		ended->cost_ns = ended->cost_ns < 0 ? -1 - ended->cost_ns : ended->cost_ns;
+		ended->cost_ns = MIN(ended->cost_ns, ended->to_ns - ended->from_ns);
+		// One that never returned has cost at least as much as those inside it.
+		if (open->count && calls->items[*vec_last(open)].cost_ns < 0)
+			calls->items[*vec_last(open)].cost_ns -= ended->cost_ns;
+	}
+}
+
+static void nest_calls(struct thread *thread, const uint32_t *stacks)
+{
+	timed_call_vec *calls = &thread->timed_calls;
+	vec_sort(calls, compare_calls);
+	u32_vec open = { 0 };
+	uint32_t kept = 0;
+	vec_each(each, calls) {
+		struct timed_call call = *each;
+		if (call.from_ns > thread->to_ns || call.to_ns < thread->from_ns)
+			continue;
+		call.from_ns = MAX(call.from_ns, thread->from_ns);
+		close_calls(calls, &open, call.from_ns);
+		call.to_ns = MIN(call.to_ns, open.count ? calls->items[*vec_last(&open)].to_ns : thread->to_ns);
+		if (call.cost_ns > 0 && call.to_ns - call.from_ns < each->to_ns - each->from_ns)
+			call.cost_ns = (int64_t)((double)call.cost_ns * (double)(call.to_ns - call.from_ns) /
+						 (double)(each->to_ns - each->from_ns));
+		call.stack = stacks[call.context];
+		call.depth = (uint32_t)open.count;
+		vec_push(&open, kept);
+		calls->items[kept++] = call;
+	}
+	close_calls(calls, &open, INT64_MAX);
+	calls->count = kept;
+	vec_deinit(&open);
+}
+
+void settle_timed_calls(struct model *model)
+{
+	struct counts *counts = &model->counts;
+	threads_each(thread, model)
+		counts->has_times |= thread->timed_calls.count > 0;
+	if (!counts->has_times)
+		return;
+	uint32_t *stacks = must_calloc(counts->contexts.count, sizeof *stacks);
+	for (size_t i = 1; i < counts->contexts.count; i++)
+		stacks[i] = code_stack(&model->code, stacks[counts->contexts.items[i].parent],
+				       counts->contexts.items[i].frame, false);
+	threads_each(thread, model)
+		nest_calls(thread, stacks);
+	free(stacks);
 }

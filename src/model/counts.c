@@ -11,4 +11,5 @@ void counts_deinit(struct counts *counts)
 	vec_deinit(&counts->contexts);
 	vec_deinit(&counts->allocations);
 	vec_deinit(&counts->opcodes);
+	vec_deinit(&counts->blocks);
 }

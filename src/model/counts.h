@@ -9,11 +9,30 @@
 struct counted_context {
 	uint32_t parent; // A lower number than its own; 0 for one of a thread's first functions.
 	uint32_t thread;
-	uint32_t frame;   // Its function, with the file and line where that begins.
-	uint32_t site;    // The frame of the call; 0 if unknown. If the call came through code that is not counted, there.
-	uint32_t deepest; // The most calls that were open with one of its own, itself included; 0 if unknown.
+	uint32_t frame; // Its function, with the file and line where that begins.
+	uint32_t site; // The frame of the call; 0 if unknown. If the call came through code that is not counted, there.
+	uint32_t deepest;       // The most calls that were open with one of its own, itself included; 0 if unknown.
+	uint32_t indirect_site; // If the call went through a pointer, a number for its instruction; else 0.
 	uint64_t calls, blocks;
 };
+
+// One basic block, in all threads.
+struct counted_block {
+	uint32_t frame;
+	uint64_t count;
+};
+
+// One call on a thread's timeline.
+struct timed_call {
+	int64_t from_ns, to_ns;
+	int64_t cost_ns; // Of measuring it and the calls inside it.
+	uint32_t context;
+	uint32_t stack; // Its function alone, under that of each context above it.
+	uint32_t depth; // How many of the thread's calls it lies in.
+};
+
+// By their beginnings, each before those inside it. Two calls either nest or do not overlap.
+typedef VEC(struct timed_call) timed_call_vec;
 
 // Objects of one type and much the same size, made at one site.
 struct allocation {
@@ -34,6 +53,9 @@ struct counts {
 	VEC(struct counted_context) contexts; // Entry 0 is empty.
 	VEC(struct allocation) allocations;
 	VEC(struct executed_opcode) opcodes;
+	VEC(struct counted_block) blocks;
+	uint64_t loaded_blocks; // In the modules that ran; 0 if unknown.
+	bool has_times;
 };
 
 void counts_init(struct counts *counts);

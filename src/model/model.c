@@ -27,6 +27,7 @@ void thread_deinit(struct thread *thread)
 	vec_deinit(&thread->observations);
 	vec_deinit(&thread->overflows);
 	vec_deinit(&thread->slices);
+	vec_deinit(&thread->timed_calls);
 	vec_deinit(&thread->commands);
 	vec_deinit(&thread->details);
 	free(thread->classes);

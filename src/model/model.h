@@ -148,6 +148,7 @@ struct thread {
 	VEC(struct observation) observations;
 	VEC(struct overflow) overflows;
 	slice_vec slices;
+	timed_call_vec timed_calls;
 	VEC(struct command_line) commands;
 	VEC(union detail) details;
 	// Segment i runs from event i - 1 to event i; this is its class of work (see model/work.h). Entry 0 is unused.

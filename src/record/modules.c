@@ -35,6 +35,7 @@ void modules_deinit(struct modules *modules)
 	vec_deinit(&modules->generated);
 	map_deinit(&modules->by_file);
 	map_deinit(&modules->frame_ids);
+	map_deinit(&modules->counted_sites);
 }
 
 static void supply_zeros(int number, siginfo_t *fault, void *context)

@@ -15,7 +15,7 @@ struct module {
 	uint64_t version;
 	uint32_t number; // From 1, in the order in which they were mapped.
 	uint32_t id;     // Given when the trace first mentions the module.
-	bool is_program, is_runtime;
+	bool is_counted, is_program, is_runtime;
 	bool is_code_map, is_python; // A perf-PID.map file, in which addresses are live ones.
 	bool is_generated;           // No file: its frames are named as they are defined.
 	VEC(struct symbols_address) frames, variables;
@@ -27,7 +27,8 @@ struct modules {
 	struct map by_file; // (hash of the path and the inode, time of last change) to the index in `all`, plus one.
 	uint32_t defined_count;
 	VEC(struct module *) generated;
-	struct map frame_ids; // By module and address.
+	struct map counted_sites; // The frames that tracker_counted_frame() has looked at.
+	struct map frame_ids;     // By module and address.
 };
 
 void modules_deinit(struct modules *modules);

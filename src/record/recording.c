@@ -96,6 +96,9 @@ static struct error *prepare_runtime(struct recording *recording)
 		.sampler = recording->run.sampler,
 		.period_ns = recording->options.period_ns,
 		.fragment_bytes = fragment_bytes(&recording->options),
+		.counts_bytes = (uint64_t)(recording->options.counts_megabytes ?: RECORDING_DEFAULT_COUNTS_MEGABYTES)
+				<< 20,
+		.times_calls = recording->options.times_calls,
 		.is_live = recording->options.is_live,
 	};
 	struct error *error = runtime_feed_create(&options, &recording->runtime);
@@ -277,6 +280,8 @@ static struct error *follow(struct recording *recording)
 		tracker_forget(recording->tracker, recording->drained_ns - FORGET_AFTER_NS);
 		error = journal_advance(&recording->journal, recording->drained_ns);
 	}
+	if (recording->runtime)
+		runtime_feed_finish(recording->runtime);
 	kernel_feed_finish(&recording->rings, recording->tracker, recording->drained_ns);
 	return error;
 }
@@ -295,6 +300,9 @@ static struct error *end_trace(struct recording *recording)
 		measure_machine(recording);
 	if (recording->values)
 		values_finish(recording->values, &recording->remarks);
+	if (recording->options.times_calls && !recording->journal.counts.by_kind[RECORD_CONTEXT])
+		string_set_intern(&recording->remarks,
+				  "--calls found no calls to time; build the program with taut cc");
 	vec_each(remark, &recording->remarks.texts)
 		sink_note(&sink, "%s", *remark);
 	// Naming reads files that may be large or damaged: what was recorded is safe before it begins.

@@ -15,6 +15,7 @@ enum {
 	// The interrupt costs far more than the copy, and half of this cuts many stacks of interpreters.
 	RECORDING_DEFAULT_STACK_BYTES = 16384,
 	RECORDING_DEFAULT_SHADOW_MB = 4096,
+	RECORDING_DEFAULT_COUNTS_MEGABYTES = 512,
 };
 
 struct recording_options {
@@ -32,6 +33,8 @@ struct recording_options {
 	const char *const *value_patterns; // The functions whose variables are recorded.
 	size_t value_pattern_count;
 	struct java_options java;
+	int64_t counts_megabytes; // For a program that `taut cc` built; 0 for the default.
+	bool times_calls;
 
 	struct access_options accesses; // For programs built with `taut cc --memory`.
 

@@ -14,7 +14,9 @@ struct runtime_feed_options {
 	enum sampler sampler;
 	int64_t period_ns;
 	uint32_t fragment_bytes; // As in struct perf_request.
-	bool is_live;            // Ready the runtime for live experiments.
+	uint64_t counts_bytes;   // The most memory that exact counts may take.
+	bool times_calls;
+	bool is_live; // Ready the runtime for live experiments.
 };
 
 struct error *runtime_feed_create(const struct runtime_feed_options *options, struct runtime_feed **feed);
@@ -40,3 +42,6 @@ struct java_feed;
 struct java_options;
 struct error *runtime_feed_add_java(struct runtime_feed *feed, const struct java_options *options,
 				    struct java_feed **java);
+
+// After the last drain: passes on the counts of the threads that have not been seen to end.
+void runtime_feed_finish(struct runtime_feed *feed);

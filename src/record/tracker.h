@@ -44,6 +44,14 @@ uint32_t tracker_frame(struct tracker *tracker, uint32_t space, uint64_t live_ad
 // In the cache key of a span that is no file's.
 #define GENERATED_CODE_KEY (UINT32_C(1) << 31)
 
+// The same for an address in a tree of counts. It also records, once, what the module's code says of itself there.
+enum counted_code {
+	COUNTED_FUNCTION,
+	COUNTED_SITE,
+	COUNTED_HOOK
+};
+uint32_t tracker_counted_frame(struct tracker *tracker, uint32_t space, uint64_t live_address, enum counted_code use);
+
 // The mapping of code that holds the address. False, and `span` is unchanged, if there is none.
 bool tracker_find_span(struct tracker *tracker, uint32_t space, uint64_t live_address, struct unwind_span *span);
 

@@ -3,6 +3,7 @@
 
 #include "record/command_line.h"
 #include "record/proc.h"
+#include "symbols/hooks.h"
 
 #include <string.h>
 
@@ -73,6 +74,37 @@ uint32_t tracker_frame(struct tracker *tracker, uint32_t space, uint64_t live_ad
 		return modules_frame(&tracker->modules, map, live_address, false);
 	uint32_t frame = modules_frame(&tracker->modules, code->module, live_address - code->bias_bytes, false);
 	*recent = (struct recent_frame){ live_address, space, frame };
+	return frame;
+}
+
+static void describe_hooks(struct tracker *tracker, struct module *module)
+{
+	module->is_counted = true;
+	hook_call_vec calls = { 0 };
+	hooks_find_calls(module->binary, &calls);
+	struct record record = { RECORD_LOADED, .loaded.module = module->id };
+	vec_each(call, &calls)
+		record.loaded.blocks += call->kind == HOOK_BLOCK;
+	if (record.loaded.blocks)
+		tracker_put(tracker, &record);
+	vec_deinit(&calls);
+}
+
+uint32_t tracker_counted_frame(struct tracker *tracker, uint32_t space, uint64_t live_address, enum counted_code use)
+{
+	uint32_t frame = tracker_frame(tracker, space, live_address);
+	const struct space *known = tracker_find_space(tracker, space);
+	const struct region *code = known ? region_at(&known->code, live_address) : NULL;
+	struct module *module = code ? code->module : NULL;
+	if (!module || !module->binary)
+		return frame;
+	if (use == COUNTED_HOOK && !module->is_counted)
+		describe_hooks(tracker, module);
+	if (use == COUNTED_SITE && !map_get(&tracker->modules.counted_sites, frame, 0)) {
+		map_set(&tracker->modules.counted_sites, frame, 0, 1);
+		if (binary_calls_indirectly(module->binary, live_address - code->bias_bytes))
+			tracker_put(tracker, &(struct record){ RECORD_INDIRECT, .indirect.site = frame });
+	}
 	return frame;
 }
 

@@ -1,7 +1,8 @@
 #include "runtime/thread.h"
 
-#include "runtime/coz.h"
 #include "runtime/accesses/accesses.h"
+#include "runtime/counting/counter.h"
+#include "runtime/coz.h"
 #include "runtime/live/live.h"
 #include "runtime/real.h"
 #include "runtime/sampler.h"
@@ -35,6 +36,7 @@ static void on_thread_end(void *state)
 	}
 	struct thread *thread = thread_enter_settled();
 	if (thread) {
+		counter_deinit();
 		thread_end(thread, false);
 		sections_deinit(thread);
 	}

@@ -8,6 +8,19 @@ struct all_regions {
 	struct thread_regions *by_thread;
 };
 
+static void add_timed_calls(struct thread_regions *regions, const struct thread *thread)
+{
+	size_t first_lane = regions->lane_count;
+	vec_each(call, &thread->timed_calls) {
+		size_t lane = first_lane + call->depth;
+		if (lane >= MAX_LANES)
+			continue;
+		vec_push(&regions->lanes[lane],
+			 (struct region){ call->from_ns, call->to_ns, call->stack, .is_call = true });
+		regions->lane_count = MAX(regions->lane_count, lane + 1);
+	}
+}
+
 // Regions need not nest, so each takes the first lane that is free, and ends at the next leave of its label.
 static void find_regions(void *context, size_t index)
 {
@@ -30,7 +43,7 @@ static void find_regions(void *context, size_t index)
 			}
 			open[lane] = event->object;
 			vec_push(&regions->lanes[lane],
-				 (struct region){ event->time_ns, thread->to_ns, event->object });
+				 (struct region){ event->time_ns, thread->to_ns, .label = event->object });
 			regions->lane_count = MAX(regions->lane_count, lane + 1);
 		} else if (hidden) {
 			map_set(&unshown, event->object, 0, hidden - 1);
@@ -44,6 +57,7 @@ static void find_regions(void *context, size_t index)
 		}
 	}
 	map_deinit(&unshown);
+	add_timed_calls(regions, thread);
 }
 
 static void find_slices(void *context, size_t index)
@@ -57,15 +71,15 @@ static void find_slices(void *context, size_t index)
 			lane++;
 		if (lane == MAX_LANES)
 			continue;
-		vec_push(&regions->lanes[lane], (struct region){ slice->from_ns, slice->to_ns, slice->stack });
+		vec_push(&regions->lanes[lane], (struct region){ slice->from_ns, slice->to_ns, .label = slice->stack });
 		regions->lane_count = MAX(regions->lane_count, lane + 1);
 	}
 }
 
 const char *region_name(const struct model *model, const struct region *region)
 {
-	return model->origin.is_exact ? stack_function(&model->code, region->label)->name
-				      : model->objects.items[region->label].name;
+	return model->origin.is_exact || region->is_call ? stack_function(&model->code, region->label)->name
+							 : model->objects.items[region->label].name;
 }
 
 static void init_regions(void *thing, struct session *session)

@@ -1,4 +1,4 @@
-// The marked regions or the slices of each thread, in lanes by how deeply they are nested.
+// The marked regions and timed calls, or the slices, of each thread, in lanes by how deeply they are nested.
 #pragma once
 
 #include "serve/strip.h"
@@ -11,6 +11,7 @@ enum {
 struct region {
 	int64_t from_ns, to_ns;
 	uint32_t label; // An object; or, for a slice, its stack.
+	bool is_call;   // A timed call, which is like a slice.
 };
 
 typedef VEC(struct region) region_lane;

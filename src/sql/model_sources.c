@@ -29,6 +29,7 @@ COUNTER(spans, thread->spans)
 COUNTER(blocks, thread->blocks)
 COUNTER(samples, thread->samples)
 COUNTER(slices, thread->slices)
+COUNTER(timed_calls, thread->timed_calls)
 
 static const char *const statuses[] = { TAUT_STATUSES(AS_NAME) };
 
@@ -193,6 +194,20 @@ static bool fill_slice(const struct row *row, struct cell *cells)
 	     cell_integer(slice->to_ns - slice->from_ns), function_name(row, slice->stack), cell_integer(depth),
 	     reference(slice->stack));
 	return true;
+}
+
+static bool fill_timed_call(const struct row *row, struct cell *cells)
+{
+	const struct timed_call *call = &row->thread->timed_calls.items[row->index];
+	FILL(own_thread(row), cell_integer(call->from_ns), cell_integer(call->to_ns),
+	     cell_integer(call->to_ns - call->from_ns - call->cost_ns), cell_integer(call->cost_ns),
+	     function_name(row, call->stack), cell_integer(call->depth), reference(call->stack));
+	return true;
+}
+
+static bool has_timed_calls(const struct model *model)
+{
+	return model->counts.has_times;
 }
 
 static bool has_slices(const struct model *model)
@@ -367,6 +382,9 @@ const struct source model_sources[] = {
 	{ "slices", "In another tool's trace: each stretch that it names",
 	  COLUMNS("thread", "from_ns", "to_ns", "duration_ns", "name", "depth", "stack"), BY_TIME,
 	  .count = count_slices, .fill = fill_slice, .applies = has_slices },
+	{ "timed_calls", "With record --calls: each call, and its length without the cost of measuring it",
+	  COLUMNS("thread", "from_ns", "to_ns", "duration_ns", "cost_ns", "function", "depth", "stack"), BY_TIME,
+	  .count = count_timed_calls, .fill = fill_timed_call, .applies = has_timed_calls },
 	{ "weights", "In another tool's profile without times: the weight of each stack",
 	  COLUMNS("stack", "function", "weight"), .count = count_weights, .fill = fill_weight, .applies = has_weights },
 	{ "regions", "Each pass from TAUT_BEGIN to TAUT_END",

@@ -106,9 +106,8 @@ void symbol_table_name_variables(const struct binary *binary, place_vec *places)
 	name_places(binary, SHT_SYMTAB, false, places);
 }
 
-uint64_t symbol_table_address(const struct binary *binary, const char *name)
+static uint64_t address_in(struct symbol_table table, const char *name)
 {
-	struct symbol_table table = open_table(binary, SHT_DYNSYM);
 	GElf_Sym symbol;
 	for (int i = 0; gelf_getsym(table.symbols, i, &symbol); i++) {
 		const char *found = name_of(&table, &symbol);
@@ -116,6 +115,16 @@ uint64_t symbol_table_address(const struct binary *binary, const char *name)
 			return symbol.st_value;
 	}
 	return 0;
+}
+
+uint64_t symbol_table_address(const struct binary *binary, const char *name)
+{
+	return address_in(open_table(binary, SHT_DYNSYM), name);
+}
+
+uint64_t symbol_table_own_address(const struct binary *binary, const char *name)
+{
+	return address_in(open_table(binary, SHT_SYMTAB), name);
 }
 
 // From each slot of the GOT to the number of its dynamic symbol.

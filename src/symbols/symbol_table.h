@@ -14,3 +14,5 @@ void symbol_table_name_stubs(const struct binary *binary, place_vec *places);
 
 // The address of an exported symbol, or 0.
 uint64_t symbol_table_address(const struct binary *binary, const char *name);
+// The same for any symbol, unless the file is stripped.
+uint64_t symbol_table_own_address(const struct binary *binary, const char *name);

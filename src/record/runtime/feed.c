@@ -13,12 +13,15 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/shm.h>
 #include <unistd.h>
 
 struct runtime_feed {
 	struct shared_memory *shared;
+	struct counts_memory *counts; // Or NULL.
 	struct invitation invitation;
 	char *library_path;
 	int folder_fd;
@@ -48,25 +51,48 @@ static struct error *find_library(struct runtime_feed *feed, const char *path)
 	return NULL;
 }
 
-static struct error *create_segment(struct runtime_feed *feed)
+// NULL, with errno set, if it fails.
+static void *make_segment(size_t size_bytes, int *id)
 {
 	// No signal that can be held off may end taut between making the segment and marking it.
 	sigset_t all, old_mask;
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, &old_mask);
-	int id = shmget(IPC_PRIVATE, sizeof *feed->shared, IPC_CREAT | SHM_NORESERVE | 0600);
-	void *start = id < 0 ? NULL : shmat(id, NULL, 0);
+	*id = shmget(IPC_PRIVATE, size_bytes, IPC_CREAT | SHM_NORESERVE | 0600);
+	void *start = *id < 0 ? NULL : shmat(*id, NULL, 0);
 	int number = errno;
-	if (id >= 0)
-		shmctl(id, IPC_RMID, NULL);
+	if (*id >= 0)
+		shmctl(*id, IPC_RMID, NULL);
 	pthread_sigmask(SIG_SETMASK, &old_mask, NULL);
-	if (!start || (intptr_t)start == -1)
+	errno = number;
+	return (intptr_t)start == -1 ? NULL : start;
+}
+
+static struct error *create_segment(struct runtime_feed *feed)
+{
+	int id;
+	if (!(feed->shared = make_segment(sizeof *feed->shared, &id)))
 		return error_with_remedy(
-			error_from_errno(number, "cannot make %zu MB of shared memory", sizeof *feed->shared >> 20),
+			error_from_errno(errno, "cannot make %zu MB of shared memory", sizeof *feed->shared >> 20),
 			"raise `ulimit -v`, or the sysctls kernel.shmmax, kernel.shmall and kernel.shmmni");
-	feed->shared = start;
 	feed->invitation.segment = (uint64_t)id;
 	return NULL;
+}
+
+// It takes only addresses until a program counts. If it cannot be had, such a program says so.
+static void offer_counts(struct runtime_feed *feed, const struct runtime_feed_options *options)
+{
+	struct rlimit addresses = { RLIM_INFINITY, RLIM_INFINITY };
+	getrlimit(RLIMIT_AS, &addresses);
+	uint32_t slab_count =
+		MIN(MIN(options->counts_bytes, addresses.rlim_cur / 32) / SLAB_BYTES, MAX_SLABS) / 64 * 64;
+	int id;
+	if (!slab_count || !(feed->counts = make_segment(offsetof(struct counts_memory, slabs[slab_count]), &id)))
+		return;
+	feed->shared->settings.counts_segment = (uint32_t)id;
+	feed->shared->settings.counts_slabs = slab_count;
+	feed->shared->settings.times_calls = options->times_calls;
+	event_reader_take_counts(feed->reader, feed->counts, slab_count);
 }
 
 struct error *runtime_feed_create(const struct runtime_feed_options *options, struct runtime_feed **result)
@@ -92,6 +118,7 @@ struct error *runtime_feed_create(const struct runtime_feed_options *options, st
 							   .is_live = options->is_live,
 							   .fragment_bytes = options->fragment_bytes };
 	feed->reader = event_reader_create(feed->shared, &feed->ticks, feed->has_timer);
+	offer_counts(feed, options);
 	*result = feed;
 	return NULL;
 }
@@ -104,6 +131,8 @@ void runtime_feed_destroy(struct runtime_feed *feed)
 		feed->shared->is_stopped = true;
 		shmdt(feed->shared);
 	}
+	if (feed->counts)
+		shmdt(feed->counts);
 	if (feed->folder_fd >= 0)
 		close(feed->folder_fd);
 	free(feed->library_path);
@@ -150,4 +179,9 @@ double runtime_feed_drain(struct runtime_feed *feed, struct tracker *tracker, in
 	ticks_correct(&feed->ticks, feed->drained_ns);
 	feed->drained_ns = INT64_MAX / 2 - tracker_time_ns(tracker, INT64_MAX / 2) + until_ns;
 	return event_reader_drain(feed->reader, tracker, until_ns);
+}
+
+void runtime_feed_finish(struct runtime_feed *feed)
+{
+	event_reader_finish(feed->reader);
 }

@@ -62,6 +62,9 @@ void event_reader_note(struct event_reader *reader, struct tracker *tracker, enu
 		[NOTE_OTHER_TOOL] =
 			"OpenMP is not recorded, so its idle threads look busy: the program has another OMPT "
 			"tool, or OMP_TOOL or OMP_TOOL_LIBRARIES is set; record it without",
+		[NOTE_NO_COUNTS] =
+			"there are no counts, since the memory for them could not be mapped; raise `ulimit -v`, "
+			"or record with a smaller --counts-memory",
 		[NOTE_DOACROSS] =
 			"a loop has dependences between its iterations (ordered with depend or doacross), which "
 			"are not recorded: its parallelism is overstated, and its waits look like work",
@@ -248,6 +251,9 @@ static void handle(struct event_reader *reader, struct writer *writer, const str
 	case EVENT_PAIR:
 		objects_pair(reader, objects_find(reader, writer, OBJECT_SOCKET, event->object),
 			     objects_find(reader, writer, OBJECT_SOCKET, event->site));
+		break;
+	case EVENT_COUNTS:
+		counts_handle(reader, writer, event, time_ns);
 		break;
 	case EVENT_NOTE:
 		event_reader_note(reader, reader->tracker, event->detail, reader->payload.text);

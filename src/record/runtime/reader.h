@@ -2,6 +2,7 @@
 // memory themselves. Nothing that it finds there can make it crash, loop or grow without bound.
 #pragma once
 
+#include "format/counts_memory.h"
 #include "format/shared_memory.h"
 #include "record/runtime/ticks.h"
 #include "record/tracker.h"
@@ -21,3 +22,7 @@ void event_reader_note(struct event_reader *reader, struct tracker *tracker, enu
 // From then on it also hands Java's samples and methods to `java`.
 struct java_feed;
 void event_reader_set_java(struct event_reader *reader, struct java_feed *java);
+
+// Gives it the memory of counts, if there is one. Its trees are read as their threads end, and the rest by the second.
+void event_reader_take_counts(struct event_reader *reader, struct counts_memory *memory, uint32_t slab_count);
+void event_reader_finish(struct event_reader *reader);

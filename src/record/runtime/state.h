@@ -54,6 +54,8 @@ struct writer {
 	uint32_t wait_count;
 	bool is_waiting; // The last of `waits` has had no resume yet.
 
+	struct counted_tree *counted; // Or NULL.
+
 	VEC(uint8_t) stack_bytes;
 	struct unwind_registers registers; // `known` is 0 unless a whole copy is waiting to be used.
 
@@ -101,6 +103,12 @@ struct event_reader {
 	uint32_t highest_stack, next_way;
 	uint32_t routines[ROUTINE_COUNT]; // Their objects.
 	uint64_t unix_ns;                 // At time zero, as the first rank was told.
+
+	struct {
+		struct counts_memory *memory;
+		uint32_t slab_count;
+		uint64_t context_count;
+	} counts;
 
 	// A private copy of the event's payload, followed by a zero byte.
 	union {
@@ -161,6 +169,14 @@ uint32_t objects_label(struct event_reader *reader, const char *name);
 uint32_t objects_site(struct event_reader *reader, struct writer *writer, uint64_t return_address);
 void objects_describe(struct event_reader *reader, struct writer *writer, const struct event *event);
 void objects_pair(struct event_reader *reader, uint32_t a, uint32_t b);
+
+// counts.c. All but the first do nothing for a writer without a tree.
+void counts_handle(struct event_reader *reader, struct writer *writer, const struct event *event, int64_t time_ns);
+// Finds the frames of the tree's addresses, while their mappings are still known.
+void counts_name(struct event_reader *reader, struct writer *writer);
+// Writes its records. The slabs of one that `is_abandoned` are freed.
+void counts_harvest(struct event_reader *reader, struct writer *writer, int64_t end_ns, bool is_abandoned);
+void counts_forget(struct writer *writer);
 
 // messages.c.
 uint32_t messages_routine(struct event_reader *reader, uint64_t routine);

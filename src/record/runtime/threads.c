@@ -270,6 +270,7 @@ void writer_destroy(struct event_reader *reader, struct writer *writer)
 	map_set(&reader->writers_by_number, writer->number, 0, 0);
 	if (map_get(&reader->begun, writer->thread, 0) == writer->number)
 		map_set(&reader->begun, writer->thread, 0, 0);
+	counts_forget(writer);
 	vec_deinit(&writer->chunks);
 	vec_deinit(&writer->stack_bytes);
 	vec_deinit(&writer->java.sample.frames);
@@ -296,6 +297,11 @@ static bool retire(struct event_reader *reader, struct writer *writer)
 	bool has_left = writer->has_ended && !writer->ends_process;
 	if (is_read && (writer->is_gone || (has_left && idle_ns > LAST_DESTRUCTORS_NS)))
 		report_exit(reader, writer);
+	if (is_read && (writer->is_gone || (has_left && idle_ns > CHECK_INTERVAL_NS)))
+		counts_harvest(reader, writer, later(writer->last_ns, writer->image->end_ns ?: writer->gone_ns),
+			       writer->is_gone);
+	else if (writer->image->end_ns && reader->until_ns - writer->image->end_ns > CHECK_INTERVAL_NS)
+		counts_name(reader, writer);
 	return !writer->chunks.count &&
 	       ((writer->is_gone && writer->gone_ns < reader->until_ns) || (has_left && idle_ns > FORGET_AFTER_NS));
 }

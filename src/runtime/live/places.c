@@ -1,6 +1,7 @@
 // The loader knows each library's unwinding tables, and tells them without taking a lock. That needs glibc 2.35.
 #include "runtime/live/places.h"
 
+#include "runtime/counting/counter.h"
 #include "runtime/live/ledger.h"
 #include "runtime/live/tables.h"
 #include "runtime/real.h"
@@ -207,6 +208,7 @@ live_places places_of_caller(const struct thread *thread, uint64_t site)
 WRAPPER int dlclose(void *library)
 {
 	int result = REAL(dlclose)(library);
+	counter_after_unload();
 	if (process.is_live) {
 		live_tables->unload_count++;
 		for (size_t i = 0; i < 1 << KNOWN_BITS; i++)

@@ -1,0 +1,5 @@
+file(GLOB metrics CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.sql)
+foreach(metric ${metrics})
+	configure_file(${metric} ${PROJECT_BINARY_DIR}/lib/taut/metrics/${metric} COPYONLY)
+endforeach()
+install(FILES ${metrics} DESTINATION lib/taut/metrics)
