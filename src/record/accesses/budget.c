@@ -1,5 +1,5 @@
-// Each use of the budget has an account, in nanoseconds of CPU, into which its part of the allowance is paid as time
-// passes. Its rate is the highest power of two that the account can keep up.
+// Each use of the budget has an account, in nanoseconds of CPU, into which its part of the allowance is paid as the
+// program runs. Its rate is the highest power of two that the account can keep up.
 #include "record/accesses/budget.h"
 
 #include "base/memory.h"
@@ -34,6 +34,7 @@ struct account {
 	uint64_t since_ticks[SHIFT_COUNT]; // From when the shift has been no greater than this; or NEVER.
 	uint64_t events;                   // In this step.
 	double demand;                     // Events a nanosecond, were the shift 0.
+	double income;                     // Nanoseconds a nanosecond.
 	double balance_ns;
 };
 
@@ -46,6 +47,12 @@ struct zone {
 	uint64_t joined_ticks, since_ticks[SHIFT_COUNT]; // The second is as in an account, up to the first.
 };
 
+struct earner {
+	uint32_t pid;
+	clockid_t clock;
+	int64_t cpu_ns;
+};
+
 struct budget {
 	struct access_sampling *sampling;
 	double share;
@@ -54,10 +61,11 @@ struct budget {
 	struct account accounts[ZONE_CLASS_COUNT];
 	struct zone **zones;
 	VEC(struct zone *) busy, hot; // Those with events in this step, and those of that class.
+	VEC(struct earner) earners;
 	int64_t step_ns, step_cpu_ns;
 	uint64_t events, tickets, burst_events, judged_events;
 	uint32_t judged_bursts;
-	double event_ns, spent_ns, program_ns;
+	double event_ns, usual_allowance_ns, spent_ns, program_ns;
 };
 
 static uint64_t now_ticks(const struct budget *budget)
@@ -115,7 +123,25 @@ void budget_destroy(struct budget *budget)
 	free(budget->zones);
 	vec_deinit(&budget->busy);
 	vec_deinit(&budget->hot);
+	vec_deinit(&budget->earners);
 	free(budget);
+}
+
+// Negative once the clock's process has gone.
+static int64_t cpu_time_ns(clockid_t clock)
+{
+	struct timespec time;
+	return clock_gettime(clock, &time) == 0 ? time.tv_sec * SECOND_NS + time.tv_nsec : -1;
+}
+
+void budget_add_process(struct budget *budget, uint32_t pid)
+{
+	vec_each(earner, &budget->earners)
+		if (earner->pid == pid)
+			return;
+	clockid_t clock;
+	if (clock_getcpuclockid((pid_t)pid, &clock) == 0)
+		vec_push(&budget->earners, (struct earner){ pid, clock, cpu_time_ns(clock) });
 }
 
 void budget_charge(struct budget *budget, uint32_t burst, size_t count)
@@ -258,14 +284,20 @@ static const double *parts_of_allowance(const struct budget *budget, uint32_t th
 	return thread_count < 2 ? alone : has_hot_sharing ? with_hot : usual;
 }
 
-static uint32_t affordable_shift(const struct budget *budget, uint32_t class, double income)
+static uint32_t affordable_shift(const struct budget *budget, uint32_t class)
 {
 	const struct account *account = &budget->accounts[class];
 	uint32_t shift = 0, most = class == ACCOUNT_BURSTS ? MOST_BURST_SHIFT : SHIFT_COUNT - 1;
-	double rate = MAX(income + account->balance_ns / HORIZON_NS, income / 4);
+	double rate = MAX(account->income + account->balance_ns / HORIZON_NS, account->income / 4);
 	while (shift < most && account->demand * budget->event_ns > rate * (1U << shift))
 		shift++;
 	return MAX(shift, account->shift ? account->shift - 1 : 0);
+}
+
+// Demand and income are smoothed alike, so that a pause of the program leaves their ratio alone.
+static double smoothed(double old, double latest)
+{
+	return old + (latest - old) * (latest > old ? 0.5 : 0.15);
 }
 
 static void settle_accounts(struct budget *budget, const double *parts, double length_ns, double allowance_ns)
@@ -283,13 +315,14 @@ static void settle_accounts(struct budget *budget, const double *parts, double l
 		if (class == ACCOUNT_BURSTS)
 			demand = (double)budget->burst_events / MAX(budget->sampling->burst_count, 1) / BURST_TICKETS *
 				 (double)(tickets - budget->tickets) / length_ns;
-		account->demand += (demand - account->demand) * (demand > account->demand ? 0.5 : 0.15);
+		account->demand = smoothed(account->demand, demand);
 		double income_ns = parts[class] * allowance_ns + spare_ns;
+		account->income = smoothed(account->income, income_ns / length_ns);
 		account->balance_ns += income_ns;
 		spare_ns = MAX(account->balance_ns - 2 * OPENING_NS, 0);
 		account->balance_ns -= spare_ns;
 		account->events = 0;
-		set_shift(budget, class, affordable_shift(budget, class, income_ns / length_ns));
+		set_shift(budget, class, affordable_shift(budget, class));
 	}
 	budget->tickets = tickets;
 }
@@ -307,19 +340,34 @@ static void charge_repeats(struct budget *budget)
 	}
 }
 
+// The allowance follows the program's CPU time: on a busy machine, a share of the clock's would pay for everything.
+static double program_time_ns(struct budget *budget, double length_ns, uint32_t thread_count)
+{
+	// One of several threads usually only waits for the rest.
+	double cpus = CLAMP((double)thread_count - 1, 1, budget->cpu_count), used_ns = 0;
+	size_t kept = 0;
+	vec_each(earner, &budget->earners) {
+		int64_t cpu_ns = cpu_time_ns(earner->clock);
+		if (cpu_ns < 0)
+			continue;
+		used_ns += (double)MAX(cpu_ns - earner->cpu_ns, 0);
+		earner->cpu_ns = cpu_ns;
+		budget->earners.items[kept++] = *earner;
+	}
+	budget->earners.count = kept;
+	return kept ? MAX(used_ns - SENDING_NS * (double)budget->events, 0) : cpus * length_ns;
+}
+
 void budget_adapt(struct budget *budget, uint32_t thread_count)
 {
 	int64_t now_ns = clock_monotonic_ns();
 	budget->step_ns = budget->step_ns ?: now_ns;
 	if (now_ns - budget->step_ns < STEP_NS)
 		return;
-	struct timespec cpu;
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu);
-	int64_t cpu_ns = cpu.tv_sec * SECOND_NS + cpu.tv_nsec;
+	int64_t cpu_ns = cpu_time_ns(CLOCK_THREAD_CPUTIME_ID);
 	double length_ns = (double)(now_ns - budget->step_ns);
 	double cost_ns = (double)(cpu_ns - budget->step_cpu_ns) + SENDING_NS * (double)budget->events;
-	// One of several threads usually only waits for the rest.
-	double program_ns = length_ns * CLAMP((double)thread_count - 1, 1, budget->cpu_count);
+	double program_ns = program_time_ns(budget, length_ns, thread_count);
 	if (budget->events > TICKET_EVENTS)
 		budget->event_ns += (cost_ns / (double)budget->events - budget->event_ns) / 4;
 	charge_repeats(budget);
@@ -330,8 +378,9 @@ void budget_adapt(struct budget *budget, uint32_t thread_count)
 		budget->accounts[class].balance_ns -= (double)budget->accounts[class].events * budget->event_ns;
 
 	double allowance_ns = program_ns * budget->share * spendable;
+	budget->usual_allowance_ns = smoothed(budget->usual_allowance_ns, allowance_ns);
 	cool_zones(budget);
-	find_hot_zones(budget, allowance_ns / budget->event_ns);
+	find_hot_zones(budget, budget->usual_allowance_ns / budget->event_ns);
 	settle_accounts(budget, parts_of_allowance(budget, thread_count), length_ns, allowance_ns);
 	budget->step_ns = now_ns;
 	budget->step_cpu_ns = cpu_ns;

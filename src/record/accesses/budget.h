@@ -14,6 +14,9 @@ struct zone;
 struct budget *budget_create(double share, struct access_sampling *sampling);
 void budget_destroy(struct budget *budget);
 
+// Its CPU time earns the allowance. Without any such process, the time that passes does.
+void budget_add_process(struct budget *budget, uint32_t pid);
+
 // So many events were analysed, by a thread in a burst or not.
 void budget_charge(struct budget *budget, uint32_t burst, size_t count);
 

@@ -86,6 +86,8 @@ static bool look_at(struct merge *merge, uint32_t index)
 					   .ring = &merge->stream->rings[index],
 					   .is_open = true };
 		merge->open_count++;
+		if (merge->budget && !reader->thread.namespace)
+			budget_add_process(merge->budget, reader->thread.pid);
 	}
 	reader->is_closing =
 		state == RING_CLOSED || (merge->open_count > CROWDED_RING_COUNT && has_vanished(&reader->thread));
