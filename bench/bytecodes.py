@@ -2,39 +2,40 @@
 
 from functools import partial
 from pathlib import Path
+from statistics import median
 
-from harness import Row, benchmark, interleave, ratios, timed
+from harness import Failed, Row, benchmark, interleave, ratios, timed
+from java import H2, SCRIPT
 
-SCRIPT = """
-CREATE TABLE t(id INT PRIMARY KEY, k INT, s VARCHAR(40))
-    AS SELECT x, MOD(x * 7919, 1000), 'name' || MOD(x * 31, 5000) FROM SYSTEM_RANGE(1, 300000);
-CREATE INDEX i ON t(k);
-SELECT k, COUNT(*), MAX(s) FROM t GROUP BY k ORDER BY 2 DESC, 1 LIMIT 3;
-SELECT COUNT(*) FROM t a JOIN t b ON a.k = b.k WHERE a.id < 10000 AND b.s LIKE 'name1%';
-UPDATE t SET s = UPPER(s) WHERE k < 300;
-SELECT COUNT(DISTINCT s) FROM t;
-"""
-H2 = ["java", "-cp", "/usr/share/java/h2.jar", "org.h2.tools.RunScript", "-url", "jdbc:h2:mem:", "-script", "work.sql"]
+COMMAND = ["java", "-cp", H2, "org.h2.tools.RunScript", "-url", "jdbc:h2:mem:", "-script", "script.sql"]
 
 
-def slowdowns(settings, **choices):
-    """Of the whole of `taut record` with each choice of options, over the plain run."""
-    Path("work.sql").write_text(SCRIPT)
-    commands = {name: [settings.taut, "record", *settings.record_options, *options, "--", *H2]
+def time_recordings(settings, **choices):
+    """Seconds for the plain run, and for the whole of `taut record` with each choice of options."""
+    if not Path(H2).exists():
+        raise Failed(f"{H2} is missing; install libh2-java")
+    Path("script.sql").write_text(SCRIPT)
+    commands = {name: [settings.taut, "record", *settings.record_options, *options, "--", *COMMAND]
                 for name, options in choices.items()}
-    variants = {name: partial(lambda command: timed(command).seconds, command)
-                for name, command in {"plain": H2, **commands}.items()}
-    return ratios(interleave(variants, settings.rounds), "plain")
+    seconds = interleave({name: partial(lambda command: timed(command).seconds, command)
+                          for name, command in {"plain": COMMAND, **commands}.items()}, settings.rounds)
+    if not seconds["plain"]:
+        raise Failed("H2 did not run")
+    return seconds
 
 
 @benchmark
 def bytecodes(settings):
-    """`taut record --bytecodes` on H2, which loads, indexes, joins and updates 300,000 rows."""
-    yield Row("H2, --bytecodes", "{:.2f}x", slowdowns(settings, taut=["--bytecodes"]), at_most=5)
+    """`taut record --bytecodes` on the work of the benchmark `java`"""
+    seconds = time_recordings(settings, taut=["--bytecodes"])
+    rounds = ", ".join(f"{counted:.1f}/{plain:.1f}" for counted, plain in zip(seconds["taut"] or [], seconds["plain"]))
+    yield Row("H2, --bytecodes", "{:.2f}x", ratios(seconds, "plain"), at_most=5, remarks=[f"(seconds: {rounds})"])
 
 
 @benchmark
 def jit_log(settings):
-    """The same work, recorded with and without what `taut jit` needs."""
-    for name, figure in slowdowns(settings, usual=[], without=["--no-jit"]).items():
-        yield Row("H2" if name == "usual" else "H2, --no-jit", "{:.2f}x", {"taut": figure})
+    """The same work, recorded with and without what `taut jit` needs"""
+    seconds = time_recordings(settings, usual=[], without=["--no-jit"])
+    for name, figure in ratios(seconds, "plain").items():
+        yield Row("H2" if name == "usual" else "H2, --no-jit", "{:.2f}x", {"taut": figure},
+                  remarks=[f"({median(seconds['plain']):.1f} s plain)"])

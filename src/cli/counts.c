@@ -9,8 +9,10 @@
 #include "cli/next.h"
 #include "cli/rows.h"
 #include "cli/terminal.h"
+#include "load/cost_model.h"
 #include "model/target.h"
 
+#include <errno.h>
 #include <math.h>
 
 enum {
@@ -21,14 +23,16 @@ enum {
 };
 
 static struct counts_question question;
-static const char *wanted_thread;
+static const char *wanted_thread, *cost_model_path;
 
 static const struct option_group options = OPTION_GROUP(
 	"Options",
 	{ "function", 'f', "NAME", "only this function, or those that fit a pattern: contexts, callers and callees",
 	  option_text, &question.function },
 	{ "per-thread", 0, NULL, "give each thread a tree of its own", option_flag, &question.tree.parts_threads },
-	{ "thread", 0, "NAME", "only the threads with this name or id", option_text, &wanted_thread });
+	{ "thread", 0, "NAME", "only the threads with this name or id", option_text, &wanted_thread },
+	{ "cost-model", 0, "FILE", "price Java's bytecodes by lines such as `idiv 12`, for another processor",
+	  option_text, &cost_model_path });
 
 static double weight_of(struct row context)
 {
@@ -119,6 +123,8 @@ static void print_text(FILE *out, const struct answer *answer, void *path)
 	for (size_t i = 0; i < COUNT_OF(totals); i++)
 		if (answer_get(answer, totals[i].key).type != CELL_ABSENT)
 			fprintf(out, ", %s %s", figure_text(answer, totals[i].key).text, totals[i].noun);
+	if (answer_get(answer, "estimated_ns").type != CELL_ABSENT)
+		fprintf(out, ", or %s", figure_text(answer, "estimated_ns").text);
 	fprintf(out, "%s\n\n", style(out, STYLE_PLAIN));
 	const struct table *functions = answer_table(answer, "functions");
 	output_table(out, functions, USUAL_FUNCTIONS);
@@ -127,8 +133,9 @@ static void print_text(FILE *out, const struct answer *answer, void *path)
 	if (question.function) {
 		print_details(out, answer, "edges", 1);
 		print_details(out, answer, "blocks", 1);
-		print_details(out, answer, "opcodes", 1);
 	}
+	if (question.function || question.prices)
+		print_details(out, answer, "opcodes", 1);
 	print_details(out, answer, "allocations", 1);
 	struct string_set texts = { 0 };
 	const char *file = next_file(&texts, path);
@@ -158,6 +165,9 @@ static struct error *ask(struct answers *trace, struct answer *answer)
 	const struct model *model = answers_model(trace);
 	struct target threads = { 0 };
 	struct error *error = counts_check(model);
+	if (!error && question.prices && !model->counts.opcodes.count)
+		error = error_with_remedy(error_create("this trace has no bytecodes for the cost model to price"),
+					  "record a Java program with --bytecodes");
 	if (!error && wanted_thread)
 		error = target_init(&threads, model, string_set_format(&answer->texts, "thread:%s", wanted_thread));
 	if (error)
@@ -174,10 +184,24 @@ static struct error *ask(struct answers *trace, struct answer *answer)
 	return answer_table(answer, "functions")->row_count ? NULL : error_as_usage(nothing_counted(model));
 }
 
+static struct error *read_prices(const char *path, struct prices *prices)
+{
+	FILE *file = fopen(path, "re");
+	if (!file)
+		return error_with_remedy(error_from_errno(errno, "cannot read the cost model %s", path),
+					 "name a file with lines such as `iadd 1`");
+	struct error *error = cost_model_read(file, path, prices);
+	fclose(file);
+	return error;
+}
+
 static struct error *run(char **operands, int *status)
 {
 	(void)status;
-	return input_print(operands[0], ask, print_text);
+	static struct prices prices;
+	question.prices = cost_model_path ? &prices : NULL;
+	struct error *error = cost_model_path ? read_prices(cost_model_path, &prices) : NULL;
+	return error ?: input_print(operands[0], ask, print_text);
 }
 
 const struct command counts_command = {

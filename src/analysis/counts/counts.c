@@ -31,6 +31,8 @@ static void add_totals(const struct counting *counting)
 
 void counts_answer(const struct model *model, struct counts_question question, struct answer *answer)
 {
+	double *prices = question.prices ? counts_price_opcodes(&model->counts, question.prices) : NULL;
+	question.tree.prices = prices;
 	struct counting counting = { model, question, .answer = answer,
 				     .are_wanted = must_calloc(model->code.functions.count, sizeof(bool)) };
 	for (uint32_t i = 0; i < model->code.functions.count; i++)
@@ -39,6 +41,7 @@ void counts_answer(const struct model *model, struct counts_question question, s
 	count_tree_init(&counting.tree, model, question.tree);
 	warn_of_model(answer, model);
 	add_totals(&counting);
+	counts_add_estimate(&counting);
 	counts_add_functions(&counting);
 	counts_add_contexts(&counting);
 	counts_add_edges(&counting);
@@ -46,6 +49,8 @@ void counts_answer(const struct model *model, struct counts_question question, s
 	counts_add_allocations(&counting);
 	counts_add_blocks(&counting);
 	counts_add_opcodes(&counting);
+	counts_add_uncounted(&counting);
+	free(prices);
 	count_tree_deinit(&counting.tree);
 	free(counting.are_wanted);
 }

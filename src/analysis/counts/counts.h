@@ -3,12 +3,14 @@
 
 #include "analysis/counts/tree.h"
 #include "base/error.h"
+#include "model/prices.h"
 #include "table/answer.h"
 
 struct counts_question {
 	struct tree_options tree;
-	const char *function; // A name or a pattern: the tables hold only what concerns such functions. Or NULL.
-	bool wants_stacks;    // Each context lists its path, in the model's own texts.
+	const char *function;        // A name or a pattern: the tables hold only what concerns such functions. Or NULL.
+	const struct prices *prices; // Of Java's bytecodes, or NULL. The tree's follow from them.
+	bool wants_stacks;           // Each context lists its path, in the model's own texts.
 };
 
 // The error for a trace that has no counts, or NULL.

@@ -37,6 +37,10 @@ struct tally_cells {
 };
 struct tally_cells tally_cells(const struct counting *counting, struct tally tally);
 
+// bytecodes.c. The prices for the tree, which the caller frees; and the time that they come to.
+double *counts_price_opcodes(const struct counts *counts, const struct prices *prices);
+void counts_add_estimate(const struct counting *counting);
+
 // Each adds the table of its name.
 void counts_add_functions(const struct counting *counting);
 void counts_add_contexts(const struct counting *counting);
@@ -45,3 +49,4 @@ void counts_add_threads(const struct counting *counting);
 void counts_add_allocations(const struct counting *counting);
 void counts_add_blocks(const struct counting *counting);
 void counts_add_opcodes(const struct counting *counting);
+void counts_add_uncounted(const struct counting *counting);
