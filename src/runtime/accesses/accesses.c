@@ -14,6 +14,7 @@
 enum {
 	PRODUCER_COUNT = 3, // The thread's own, and those of signal handlers that interrupt it.
 	PAUSE_NS = 60000,
+	LONGEST_PAUSE_NS = 50000000,
 	LONE_STAMP_EVERY = 4096,
 	RING_PATIENCE = 2000, // Pauses, while the recorder frees the rings of threads that have ended.
 };
@@ -43,10 +44,10 @@ static bool is_heard(void)
 	       !(*(volatile int *)&stream->presence.__data.__lock & FUTEX_OWNER_DIED);
 }
 
-static void pause_briefly(void)
+static void pause_for(long length_ns)
 {
 	uint32_t never = 0;
-	system_call(SYS_futex, &never, FUTEX_WAIT_PRIVATE, 0, (&(struct timespec){ .tv_nsec = PAUSE_NS }));
+	system_call(SYS_futex, &never, FUTEX_WAIT_PRIVATE, 0, (&(struct timespec){ .tv_nsec = length_ns }));
 }
 
 static struct access_ring *try_rings(void)
@@ -77,7 +78,7 @@ static void claim_ring(struct producer *producer)
 			note_loss(LOSS_NO_RING);
 			return;
 		}
-		pause_briefly();
+		pause_for(PAUSE_NS);
 	}
 }
 
@@ -105,13 +106,15 @@ static bool refill(struct producer *producer)
 	if (producer->ring && stream->is_stopped)
 		producer->ring = NULL;
 	uint64_t limit = producer->head + (__libc_single_threaded ? LONE_STAMP_EVERY : ACCESS_STAMP_EVERY);
+	long pause_ns = PAUSE_NS; // It grows, or a crowd of waiting threads would take the CPUs from the recorder.
 	// Pairs with the recorder's release of tail: it has read the events that we are about to overwrite.
 	while (producer->ring &&
 	       limit - atomic_load_explicit(&producer->ring->tail, memory_order_acquire) > ACCESS_RING_EVENTS) {
 		if (is_heard())
-			pause_briefly();
+			pause_for(pause_ns);
 		else
 			producer->ring = NULL;
+		pause_ns = pause_ns < LONGEST_PAUSE_NS / 2 ? pause_ns * 2 : LONGEST_PAUSE_NS;
 	}
 	producer->is_refused = !producer->ring;
 	if (producer->is_refused)
