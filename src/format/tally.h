@@ -23,8 +23,9 @@ struct tally_header {
 // What follows an entry. Texts end with a zero byte, and numbers have 32 bits.
 enum tally_entry_kind {
 	// Name, file, line. The number of runs, and for each: the offset of its counter in a context, the line of the
-	// call that ends it, whether it begins a basic block, the number of opcodes, and a byte for each. The number of
-	// allocations, and for each: the offset of its counter, its line, whether bytes follow that counter, its type.
+	// call that ends it, whether it begins a basic block, the number of opcodes, a byte for each, and the name of
+	// the method if that call is virtual. The number of allocations, and for each: the offset of its counter, its
+	// line, whether bytes follow that counter, its type.
 	TALLY_METHOD,
 	TALLY_CLASS,     // Name, superclass, and the bytes of its own fields.
 	TALLY_UNCOUNTED, // A class or method, and the reason.

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import tempfile
 import unittest
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from support import ROOT, TAUT, TautCase
@@ -119,7 +119,7 @@ class Recorded(TautCase):
                       for row in answer["contexts"]
                       if row["function"].startswith("Counted") or row["stack"][:3] == [
                           "Counted.main", "Counted.library", "java.util.HashMap.put"] or row["stack"][:3] == [
-                          "Counted.main", "Counted.library", "java.lang.StringBuilder.append"])
+                          "Counted.main", "Counted.library", "java.lang.StringBuilder.append(char)"])
 
     def test_counts_match_javap_and_repeat_whatever_compiles(self):
         java = ["-cp", self.classes, "Counted"]
@@ -136,6 +136,15 @@ class Recorded(TautCase):
         self.assertEqual({(row["type"], row["count"], row["bytes"]) for row in answer["allocations"]
                           if row["function"] == "Counted.straight"},
                          {("Counted$Point", 7, 7 * 24), ("double[][]", 7 * 3, 7 * (24 + 2 * 40))})
+        for name in "Counted.twice(int)", "Counted.twice(int, long)":
+            self.assertEqual((functions[name]["calls"], functions[name]["recursive_calls"]), (1, 0))
+        # Two virtual calls on one line: the first has one target, and the second three.
+        targets = defaultdict(dict)
+        for edge in answer["edges"]:
+            if edge["caller"] == "Counted.dispatch" and "indirect_site" in edge:
+                targets[edge["indirect_site"]][edge["callee"]] = edge["calls"]
+        self.assertCountEqual(targets.values(), [
+            {"Counted$Nothing.get": 4}, {"Counted$Word.get$bridge": 2, "Counted$Nothing.get": 1, "Counted.lambda$main$0": 1}])
         self.assertFalse([name for name in functions if re.match("Busiest|taut|org.objectweb", name)])
         self.assertRegex(result.stderr, r"up to the end:\n")
         self.assertRegex(result.stderr, r"[\d,]+  Counted.loop\n")
@@ -145,6 +154,7 @@ class Recorded(TautCase):
         again = self.own_tree(self.taut_json("counts"))
         first = self.own_tree(answer)
         self.assertIn((["Counted.main", "Counted.library", "java.util.HashMap.put"], 30_000), [(row[0], row[2]) for row in first])
+        self.assertIn("java.lang.StringBuilder.append(char)", [row[0][-1] for row in first])
         self.assertEqual([row for row in again if row[0] != ["Counted.main"]], [row for row in first if row[0] != ["Counted.main"]])
 
     def test_limits_and_classes_that_cannot_be_counted(self):

@@ -52,6 +52,18 @@ public class Counted {
         }
     }
 
+    interface Source { Object get(); }
+    static final class Word implements Source { public String get() { return "word"; } }
+    static final class Nothing implements Source { public Object get() { return null; } }
+
+    static int twice(int n) { return twice(n, 2); }
+    static int twice(int n, long times) { return (int) (n * times); }
+
+    static void dispatch(Source one, Source[] all) {
+        for (Source each : all)
+            kept = one.get() == each.get();
+    }
+
     static int library() {
         var words = new java.util.HashMap<Integer, String>();
         for (int i = 0; i < 30_000; i++)
@@ -66,6 +78,8 @@ public class Counted {
         sum += loop(10);
         sum += loop(200_000);
         sum += fibonacci(15) + divide(0) + library();
+        sum += twice(4);
+        dispatch(new Nothing(), new Source[] {new Word(), new Nothing(), new Word(), () -> 1});
         try {
             locked(true);
         } catch (IllegalStateException e) {

@@ -1,5 +1,6 @@
 // What escape analysis removed, beside what was really allocated and, from another run, what the bytecode asks for.
 #include "analysis/jit/parts.h"
+#include "base/function_name.h"
 #include "base/memory.h"
 
 #include <string.h>
@@ -17,11 +18,14 @@ struct sites {
 	struct string_set keys; // Each has the index of its site.
 };
 
-// Two traces have only names in common.
+// Two traces have only names in common, and only counts give overloads their parameters.
 static char *key_of(const struct code *code, uint32_t frame, const char *what)
 {
 	const struct frame *place = &code->frames.items[frame];
-	return must_format("%s %u %s", code->functions.items[place->function].name ?: "", place->line, what);
+	char *name = function_short_name(code->functions.items[place->function].name ?: "");
+	char *key = must_format("%s %u %s", name, place->line, what);
+	free(name);
+	return key;
 }
 
 static struct site *find_site(struct sites *sites, const struct code *code, uint32_t frame, const char *what)

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 enum {
-	JAVA_DEFAULT_CONTEXTS = 300000
+	JAVA_DEFAULT_CONTEXTS = 1000000
 };
 
 struct java_options {

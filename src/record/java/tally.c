@@ -18,6 +18,7 @@ struct run {
 	uint32_t counter, line, opcode_count;
 	bool begins_block;
 	const uint8_t *opcodes;
+	const char *virtual_callee; // Without its class; empty unless the run ends in a virtual call.
 };
 
 struct allocation_site {
@@ -48,8 +49,8 @@ struct reading {
 	VEC(struct counted_class) classes;
 	VEC(struct counted_method) methods;
 	struct map method_numbers; // By id.
-	struct map frames;         // By method and line.
-	struct map run_lines;      // By method and the offset of a list of callees.
+	struct map frames;         // By method, and line and address.
+	struct map run_numbers;    // By method and the offset of a list of callees.
 	struct map folded_calls;   // By target.
 	struct map seen;           // Contexts, so that no list can lead in a circle.
 	bool has_pools;
@@ -143,10 +144,12 @@ static struct counted_method read_method(struct reading *reading, uint32_t id)
 		run.opcode_count = cursor_u32(&body);
 		if (!(run.opcodes = cursor_take(&body, run.opcode_count)))
 			break;
+		run.virtual_callee = cursor_zero_ended(&body);
 		vec_push(&method.runs, run);
 		bool is_first = run.counter == offsetof(struct tally_context, calls);
-		map_set(&reading->run_lines, id,
-			is_first ? offsetof(struct tally_context, callees) : run.counter + sizeof(uint64_t), run.line);
+		map_set(&reading->run_numbers, id,
+			is_first ? offsetof(struct tally_context, callees) : run.counter + sizeof(uint64_t),
+			method.runs.count);
 	}
 	for (uint32_t left = cursor_u32(&body); left && !body.overrun; left--) {
 		struct allocation_site site = { .counter = cursor_u32(&body) };
@@ -177,18 +180,47 @@ static bool is_in_jdk(const char *name)
 	return false;
 }
 
-// With the line 0, the method's first.
-static uint32_t find_frame(struct reading *reading, uint32_t id, uint32_t line)
+// With the line 0, the method's first. The address tells apart the calls on one line.
+static uint32_t find_place(struct reading *reading, uint32_t id, uint32_t line, uint32_t address, bool is_virtual)
 {
-	uint32_t frame = (uint32_t)map_get(&reading->frames, id, line);
+	uint32_t frame = (uint32_t)map_get(&reading->frames, id, map_pair(line, address));
 	if (frame)
 		return frame;
 	const struct counted_method *method = find_method(reading, id);
 	frame = tracker_named_frame(
-		reading->tracker, is_in_jdk(method->name) ? JDK_MODULE : JAVA_MODULE, 0,
+		reading->tracker, is_in_jdk(method->name) ? JDK_MODULE : JAVA_MODULE, address,
 		(struct record_symbol){ .function = method->name, .file = method->file, .line = line ?: method->line });
-	map_set(&reading->frames, id, line, frame);
+	map_set(&reading->frames, id, map_pair(line, address), frame);
+	if (is_virtual)
+		tracker_put(reading->tracker, &(struct record){ .kind = RECORD_INDIRECT, .indirect = { frame } });
 	return frame;
+}
+
+static uint32_t find_frame(struct reading *reading, uint32_t id, uint32_t line)
+{
+	return find_place(reading, id, line, 0, false);
+}
+
+// The JVM also runs Java code from a run, to load or initialise a class or to make an exception.
+static bool is_target(const char *callee, const char *simple_name)
+{
+	const char *dot = memrchr(callee, '.', strcspn(callee, "(")), *name = dot ? dot + 1 : callee;
+	size_t length = strlen(simple_name);
+	return length && ((strncmp(name, simple_name, length) == 0 && strchr("($", name[length])) ||
+			  strncmp(name, "lambda$", strlen("lambda$")) == 0);
+}
+
+// `list` is the offset, in the caller's context, of the list of callees.
+static uint32_t find_site(struct reading *reading, uint32_t caller, uint64_t list, uint32_t callee)
+{
+	const char *callee_name = find_method(reading, callee)->name;
+	const struct counted_method *method = find_method(reading, caller);
+	uint32_t number = (uint32_t)map_get(&reading->run_numbers, caller, list);
+	if (!number)
+		return find_frame(reading, caller, 0);
+	const struct run *run = &method->runs.items[number - 1];
+	bool is_virtual = is_target(callee_name, run->virtual_callee);
+	return find_place(reading, caller, run->line, 2 * number + is_virtual, is_virtual);
 }
 
 // `entries` is what the first run's counter lacks: the calls that were folded into the context.
@@ -261,10 +293,8 @@ static void put_context(struct reading *reading, uint32_t offset, uint32_t threa
 		record.parent = put_pool_parent(reading, (uint32_t)(context.thread - reading->address), thread);
 	} else if (read_at(reading, context.parent, &parent, sizeof parent)) {
 		record.parent = reading->first_id + context.parent;
-		find_method(reading, parent.method);
-		uint64_t line =
-			map_get(&reading->run_lines, parent.method, context.site - reading->address - context.parent);
-		record.site = find_frame(reading, parent.method, (uint32_t)line);
+		record.site = find_site(reading, parent.method, context.site - reading->address - context.parent,
+					context.method);
 	}
 	if (context.kind == TALLY_FOLDED)
 		tracker_put(reading->tracker, &(struct record){ .kind = RECORD_CONTEXT, .context = record });
@@ -304,7 +334,7 @@ static void reading_deinit(struct reading *reading)
 	string_set_deinit(&reading->class_names);
 	map_deinit(&reading->method_numbers);
 	map_deinit(&reading->frames);
-	map_deinit(&reading->run_lines);
+	map_deinit(&reading->run_numbers);
 	map_deinit(&reading->folded_calls);
 	map_deinit(&reading->seen);
 }

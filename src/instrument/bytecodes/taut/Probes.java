@@ -77,6 +77,8 @@ final class Probes {
             entry.number(run.counter).number(run.line).number(run.beginsBlock ? 1 : 0).number(run.instructions.size());
             for (AbstractInsnNode instruction : run.instructions)
                 entry.octet(Runs.opcode(instruction));
+            int last = run.last().getOpcode();
+            entry.text(last == INVOKEVIRTUAL || last == INVOKEINTERFACE ? ((MethodInsnNode) run.last()).name : "");
         }
         return entry;
     }

@@ -68,17 +68,39 @@ final class Rewriter {
         String source = node.sourceFile == null
             ? "" : node.name.substring(0, node.name.lastIndexOf('/') + 1) + node.sourceFile;
         describe(name, node);
+        Set<String> names = new HashSet<>(), overloaded = new HashSet<>();
+        for (MethodNode method : node.methods)
+            if (!names.add(simpleName(method)))
+                overloaded.add(simpleName(method));
         for (MethodNode method : node.methods) {
             if (isUntouchable(method) || !tooLarge.isEmpty() && tooLarge.contains(method.name + method.desc))
                 continue;
             if (isJdk && mayBeReplaced(node, method))
                 new Probes(method).mute();
             else
-                new Probes(method).count(name + "." + method.name, source);
+                new Probes(method).count(name + "." + distinctName(method, overloaded), source);
         }
         ClassWriter writer = new ClassWriter(reader, 0);
         node.accept(writer);
         return writer.toByteArray();
+    }
+
+    private static String simpleName(MethodNode method) {
+        return (method.access & Opcodes.ACC_BRIDGE) == 0 ? method.name : method.name + "$bridge";
+    }
+
+    /** Under one name, a call from one overload to another would be taken for recursion. */
+    private static String distinctName(MethodNode method, Set<String> overloaded) {
+        String name = simpleName(method);
+        if (!overloaded.contains(name))
+            return name;
+        StringBuilder text = new StringBuilder(name).append('(');
+        Type[] parameters = Type.getArgumentTypes(method.desc);
+        for (int i = 0; i < parameters.length; i++) {
+            String type = parameters[i].getClassName();
+            text.append(i == 0 ? "" : ", ").append(type.startsWith("java.lang.") ? type.substring("java.lang.".length()) : type);
+        }
+        return text.append(')').toString();
     }
 
     private static void describe(String name, ClassNode node) {
