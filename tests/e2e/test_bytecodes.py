@@ -1,5 +1,7 @@
 """record --bytecodes against javap's listing, and cost models."""
 
+import os
+import random
 import re
 import shutil
 import subprocess
@@ -8,6 +10,7 @@ import unittest
 from collections import Counter, defaultdict
 from pathlib import Path
 
+from bytecode_model import METHODS, interpret, random_class
 from support import ROOT, TAUT, TautCase
 
 LIBRARIES = Path(TAUT).parents[1] / "lib/taut"
@@ -79,11 +82,12 @@ class Recorded(TautCase):
         cls.classes = Path(scratch.name)
         big = "class Big { static int x; static void f() {} static void big() {" + "f(); x = 1;" * 7000 + "} }"
         (cls.classes / "Big.java").write_text(big)
+        (cls.classes / "Mixed.java").write_text(random_class(random.Random(os.environ.get("TAUT_SEED", "1"))))
         subprocess.run(["javac", "-J-XX:TieredStopAtLevel=1", "-cp", LIBRARIES / "taut-bytecodes.jar", "-d", cls.classes,
-                        ROOT / "tests/jit/Counted.java", ROOT / "examples/BusiestMethods.java", cls.classes / "Big.java"],
-                       check=True)
-        cls.listing = subprocess.run(["javap", "-c", "-p", cls.classes / "Counted.class"], check=True, text=True,
-                                     capture_output=True).stdout
+                        ROOT / "tests/jit/Counted.java", ROOT / "examples/BusiestMethods.java", cls.classes / "Big.java",
+                        cls.classes / "Mixed.java"], check=True)
+        cls.listing = subprocess.run(["javap", "-c", "-p", cls.classes / "Counted.class", cls.classes / "Mixed.class"],
+                                     check=True, text=True, capture_output=True).stdout
 
     def code(self, method):
         """javap's (offset, bytecode, first operand) for each instruction."""
@@ -162,7 +166,7 @@ class Recorded(TautCase):
         future[7] = 200
         self.write("Counted$Later.class", bytes(future))
         self.write("Main.java", """public class Main { public static void main(String[] a) throws Exception {
-            Big.big(); Counted.main(a);
+            Big.big(); Mixed.run(); Counted.main(a);
             try { Class.forName("Counted$Later"); } catch (LinkageError e) { System.out.println(System.getProperty("kept")); }
         } }""")
         subprocess.run(["javac", "-J-XX:TieredStopAtLevel=1", "-cp", self.classes, "Main.java"], cwd=self.folder, check=True)
@@ -177,3 +181,10 @@ class Recorded(TautCase):
             self.assertIn(phrase, " ".join(answer["warnings"]))
         self.assertIn(("Big.f", 7000), [(row["name"], row["calls"]) for row in answer["functions"]])
         self.check_against_javap()
+
+        expected = interpret(self.listing)
+        self.assertEqual(len(expected), METHODS)
+        self.assertEqual({row["name"]: row["bytecodes"] for row in answer["functions"] if row["name"].startswith("Mixed.m")},
+                         {f"Mixed.{name}": counts.total() for name, counts in expected.items()})
+        self.assertEqual({row["opcode"]: row["count"] for row in self.taut_json("counts", "-f", "Mixed.m*")["opcodes"]},
+                         sum(expected.values(), Counter()))
