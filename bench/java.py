@@ -25,13 +25,17 @@ def java(settings):
         raise Failed(f"{H2} is missing; install libh2-java")
     Path("script.sql").write_text(SCRIPT)
     words = ["-cp", H2, "org.h2.tools.RunScript", "-url", "jdbc:h2:mem:", "-script", "script.sql"]
-    commands = {"plain": ["java", *words], "taut": [*taut_record(settings), "java", *words], "JFR": ["java", JFR, *words]}
+    commands = {"plain": ["java", *words], "JFR": ["java", JFR, *words],
+                "H2, --no-jit": [*taut_record(settings)[:-1], "--no-jit", "--", "java", *words],
+                "H2": [*taut_record(settings), "java", *words]}
     seconds = interleave({tool: lambda command=command: timed(command).seconds for tool, command in commands.items()},
                          settings.rounds, {"JFR": settings.peer_rounds or 1})
     if not seconds["plain"]:
         raise Failed("H2 did not run")
     slowdowns = ratios(seconds, "plain")
     peer = "JFR failed" if slowdowns["JFR"] is None else f"JFR {slowdowns['JFR']:.2f}x"
-    yield Row("H2", SLOWDOWN, {"taut": slowdowns["taut"]}, 1.05,
-              remarks=[f"({median(seconds['plain']):.1f} s plain; {peer})"])
+    for name in "H2", "H2, --no-jit":
+        rounds = " ".join(f"{ratio:.2f}" for ratio in sorted(a / b for a, b in zip(seconds[name] or [], seconds["plain"])))
+        yield Row(name, SLOWDOWN, {"taut": slowdowns[name]}, 1.05,
+                  remarks=[f"({median(seconds['plain']):.1f} s plain; {peer}; rounds: {rounds})"])
     yield Row("  records lost", "{:.0f}", {"taut": count_records(settings)["lost"]}, 0)
