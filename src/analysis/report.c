@@ -113,8 +113,10 @@ static void add_figures(const struct replay *replay, const struct costs *costs, 
 	answer_set(answer, "sampler", UNIT_TEXT, cell_text(sampler_name(model->sampler)));
 	answer_set(answer, "lost_records", UNIT_COUNT, cell_integer((int64_t)model->lost_records));
 	answer_set(answer, "baseline_ns", UNIT_NS, cell_integer(llround(replay->baselines_ns[RULES_LIKELY])));
+	// What a JVM spends on its compilers' log is not measured, and outweighs the rest.
+	bool knows_cost = model->sampler != SAMPLER_NONE && !has_jit(&model->jit);
 	answer_set(answer, "own_cost", UNIT_FRACTION,
-		   model->sampler == SAMPLER_NONE ? cell_absent() : cell_real(own_cost(replay, busy_cores)));
+		   knows_cost ? cell_real(own_cost(replay, busy_cores)) : cell_absent());
 	const char *kind = limit_kind_name(limit.kind);
 	const char *verdict = messages_add_to_report(model, &limit, answer, &kind);
 	answer_set(answer, "verdict", UNIT_TEXT, cell_text(verdict ?: limit_verdict(&answer->texts, model, &limit)));
