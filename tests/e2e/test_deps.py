@@ -57,6 +57,7 @@ class Deps(TautCase):
                 (tie("reduction", more="detail=+ reach=pointer elements=8"), "reduction", " reduction(+:v[:N])"),
                 (tie("private") + tie("reduction", "w", "detail=+"), "reduction", " reduction(+:w) private(v)"),
                 (tie("last", more="detail=first"), "privatize", " firstprivate(v) lastprivate(v)"),
+                (tie("private", more="reach=pointer"), "privatize", " // not until v is dealt with"),
                 (tie("induction", more="detail=2"), "parallel", " linear(v:2)")):
             (only,) = self.ask(loop() + ties)["loops"]
             self.assertEqual((only["verdict"], only["directive"]), (verdict, "#pragma omp parallel for" + clauses))

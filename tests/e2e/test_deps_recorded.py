@@ -43,7 +43,7 @@ class Recorded(TautCase):
     def test_loops_with_known_answers(self):
         for level in ("-O0", "-O2"):
             answer = self.trace(level, SOURCES / "loops.c")
-            self.assert_known_answers(SOURCES / "loops.c", answer, 64)
+            self.assert_known_answers(SOURCES / "loops.c", answer, 65)
         loops = {loop["function"]: loop for loop in answer["loops"]}
         self.assertEqual((loops["add"]["iterations"], loops["smooth"]["iterations"], loops["smooth"]["entries"]),
                          (64, 192, 64))

@@ -17,10 +17,15 @@ bool can_mark(const Function &function)
 void find_updates(Marks &marks, ArrayRef<WeakVH> originals)
 {
 	UpdateFinder finder(marks.scalars, marks.loops);
+	DenseMap<Value *, bool> orders; // Extremes of one place commute only if they compare alike.
 	for (Value *value : originals) {
 		auto *store = dyn_cast<StoreInst>(value);
 		Update update = store ? finder.find(store) : Update();
 		if (!update.op)
+			continue;
+		if ((update.op == OP_MIN || update.op == OP_MAX) &&
+		    orders.try_emplace(store->getPointerOperand(), update.is_unsigned).first->second !=
+			    update.is_unsigned)
 			continue;
 		marks.ops[store] = update.op;
 		for (LoadInst *load : update.loads)

@@ -10,6 +10,7 @@ struct Update {
 	site_op op = OP_NONE;
 	SmallVector<LoadInst *, 2> loads; // Of the old value. Nothing else uses them.
 	bool is_conditional = false;      // The first load is always done, and the store only sometimes.
+	bool is_unsigned = false;         // A minimum or a maximum, by such a comparison.
 };
 
 class UpdateFinder
@@ -186,6 +187,7 @@ class UpdateFinder
 			StringRef name = CmpInst::getPredicateName(relation).drop_front();
 			update.op = name.startswith("g") ? OP_MAX : name == "lt" || name == "le" ? OP_MIN : OP_NONE;
 			update.loads.insert(update.loads.begin(), load);
+			update.is_unsigned = comparison->isUnsigned();
 			return update.op != OP_NONE;
 		}
 		return false;
@@ -248,6 +250,7 @@ class UpdateFinder
 			    load && load->hasNUses(2) &&
 			    are_equal(load->getPointerOperand(), store->getPointerOperand())) {
 				update = { less->getOperand(0) == choice->getTrueValue() ? OP_MIN : OP_MAX, { load } };
+				update.is_unsigned = less->isUnsigned();
 				return true;
 			}
 		return false;

@@ -95,7 +95,13 @@ function Graph({ tree, loops, picked }: { tree: Tree; loops: Map<number, Loop>; 
 	);
 }
 
-function Feeds({ title, tree, feeds, end }: { title: string; tree: Tree; feeds: Feed[]; end: 'from' | 'to' }) {
+function Feeds({ title, tree, feeds: all, end }: { title: string; tree: Tree; feeds: Feed[]; end: 'from' | 'to' }) {
+	const sums = new Map<string, Feed>();
+	for (const feed of all) {
+		const key = `${tree.units[feed[end] - 1].name} ${feed.variable}`;
+		sums.set(key, { ...(sums.get(key) ?? feed), bytes: (sums.get(key)?.bytes ?? 0) + (feed.bytes ?? 0) });
+	}
+	const feeds = [...sums.values()].sort((a, b) => (b.bytes ?? 0) - (a.bytes ?? 0));
 	return !feeds.length ? null : (
 		<>
 			<h2>{title}</h2>
