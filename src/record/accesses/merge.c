@@ -82,7 +82,7 @@ static bool look_at(struct merge *merge, uint32_t index)
 		return false;
 	if (!reader->is_open) {
 		*reader = (struct reader){ .thread = { merge->thread_count++, owner->pid, owner->tid, owner->namespace,
-						       owner->space, owner->image },
+						       owner->space, .image = owner->image },
 					   .ring = &merge->stream->rings[index],
 					   .is_open = true };
 		merge->open_count++;
