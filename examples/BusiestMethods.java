@@ -19,7 +19,7 @@ public class BusiestMethods implements Consumer<Snapshot> {
         before.forEach((method, count) -> recent.merge(method, -count, Long::sum));
         before = totals;
 
-        System.err.println(snapshot.isLast() ? "Bytecodes, up to the end:" : "Bytecodes, lately:");
+        System.err.println(snapshot.isLast() ? "Bytecodes, in the last stretch:" : "Bytecodes, lately:");
         recent.entrySet().stream()
             .sorted(Map.Entry.<String, Long>comparingByValue().reversed())
             .limit(5)

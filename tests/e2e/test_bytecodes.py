@@ -150,7 +150,7 @@ class Recorded(TautCase):
         self.assertCountEqual(targets.values(), [
             {"Counted$Nothing.get": 4}, {"Counted$Word.get$bridge": 2, "Counted$Nothing.get": 1, "Counted.lambda$main$0": 1}])
         self.assertFalse([name for name in functions if re.match("Busiest|taut|org.objectweb", name)])
-        self.assertRegex(result.stderr, r"up to the end:\n")
+        self.assertRegex(result.stderr, r"in the last stretch:\n")
         self.assertRegex(result.stderr, r"[\d,]+  Counted.loop\n")
 
         # The second run compiles nothing of its own, and ends without a word to the agent.

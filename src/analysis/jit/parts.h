@@ -12,9 +12,10 @@ struct jit_view {
 	double java_ns;
 };
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `each` is a declaration.
+// NOLINTBEGIN(bugprone-macro-parentheses): `each` is a declaration.
 #define samples_each(each, view)                                                                                       \
 	for (const struct code_sample *each = (view)->samples; each < (view)->samples_end; each++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline bool view_covers(const struct jit_view *view, int64_t time_ns)
 {
