@@ -113,8 +113,10 @@ static void add_figures(const struct replay *replay, const struct costs *costs, 
 	answer_set(answer, "sampler", UNIT_TEXT, cell_text(sampler_name(model->sampler)));
 	answer_set(answer, "lost_records", UNIT_COUNT, cell_integer((int64_t)model->lost_records));
 	answer_set(answer, "baseline_ns", UNIT_NS, cell_integer(llround(replay->baselines_ns[RULES_LIKELY])));
-	// What a JVM spends on its compilers' log is not measured, and outweighs the rest.
-	bool knows_cost = model->sampler != SAMPLER_NONE && !has_jit(&model->jit);
+	// Most of what recording costs a JVM is spent inside it, and is not measured.
+	bool knows_cost = model->sampler != SAMPLER_NONE;
+	threads_each(thread, model)
+		knows_cost &= !thread->runs_java;
 	answer_set(answer, "own_cost", UNIT_FRACTION,
 		   knows_cost ? cell_real(own_cost(replay, busy_cores)) : cell_absent());
 	const char *kind = limit_kind_name(limit.kind);

@@ -123,6 +123,7 @@ class Java(TautCase):
         names = {thread["name"] for thread in report["threads"]}
         self.assertLessEqual({"main", "a thread with a long name", "taker"}, names)
         self.assertFalse(names & {"VM Thread", "Finalizer", "Common-Cleaner", "Service Thread", "Signal Dispatcher"})
+        self.assertIsNone(report.get("own_cost"))
         self.assertIn("Shop.compute", [function["name"] for function in report["functions"]])
         locks = {lock["id"]: lock for lock in self.taut_json("locks")["locks"] if lock["contended"]}
         for name, holder in (("Shop$Cart", "Shop.awaitState"), ("java.lang.StringBuffer@Shop$1.lambda$toString$0", None),
