@@ -84,6 +84,10 @@ class Recorded(TautCase):
         for table in "functions", "contexts", "edges", "allocations", "blocks":
             self.assertEqual(again[table], answer[table])
 
+    def test_a_coroutine_with_a_tiny_stack(self):
+        self.build("gcc", "-O2", "-no-pie", "-D_GNU_SOURCE", "-Wl,-z,now", source=ROOT / "tests/ordinary/signal_stacks.c")
+        self.assertEqual(paths(self.count())["main/on_signal"], 1)
+
     def test_exceptions(self):
         for compiler in installed("g++", "clang++"):
             with self.subTest(compiler=compiler):

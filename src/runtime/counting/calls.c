@@ -1,37 +1,9 @@
-// The other end of the hooks for calls and blocks. Each has a quick way, for what it has seen before.
+// The other end of the hooks for calls and blocks. They come here for what quick.h does not know.
 #include "runtime/counting/counter.h"
 #include "runtime/hooks/hooks.h"
 #include "runtime/mappings.h"
 
 #define SLOW static __attribute__((noinline, cold))
-#define UNLIKELY(condition) __builtin_expect(condition, 0)
-
-static inline uint32_t height_bytes(const struct open_call *call)
-{
-	return (uint32_t)((uintptr_t)call - (uintptr_t)this_counter.bottom);
-}
-
-static inline void fill(struct open_call *call, struct context_entry *context, uintptr_t function, uintptr_t site,
-			uintptr_t place, uintptr_t stack)
-{
-	call->context = context;
-	call->function = function;
-	call->site = site;
-	call->place = place;
-	call->stack = stack;
-}
-
-static inline void push(struct open_call *call, struct context_entry *context, uintptr_t function, uintptr_t site,
-			uintptr_t place, uintptr_t stack)
-{
-	fill(call, context, function, site, place, stack);
-	atomic_signal_fence(memory_order_seq_cst);
-	this_counter.top = call;
-	atomic_signal_fence(memory_order_seq_cst);
-	// A signal handler may have used the place meanwhile, and filled it from its first member on.
-	if (UNLIKELY(call->context != context || call->stack != stack))
-		fill(call, context, function, site, place, stack);
-}
 
 // The compilers put the hook of a function's first block before that of its entry.
 static bool follows_own_block(const struct open_call *call)
@@ -39,7 +11,7 @@ static bool follows_own_block(const struct open_call *call)
 	enum {
 		LONGEST_PROLOGUE_BYTES = 256
 	};
-	uintptr_t start = function_start(call->place);
+	uintptr_t start = function_start(call->place) ?: call->function;
 	for (uintptr_t place = call->place - 1; start && place > start && call->place - place < LONGEST_PROLOGUE_BYTES;
 	     place--)
 		for (const struct entry *entry = *bucket_of(this_counter.table, NULL, place, 0); entry;
@@ -89,30 +61,22 @@ SLOW void enter_slowly(uintptr_t function, uintptr_t site, uintptr_t place, uint
 	struct open_call *call = counter->top + 1;
 	if (context) {
 		context->calls++;
-		if (height_bytes(call) > context->entry.deepest_bytes)
-			context->entry.deepest_bytes = height_bytes(call);
+		if (height_bytes(counter, call) > context->entry.deepest_bytes)
+			context->entry.deepest_bytes = height_bytes(counter, call);
 	}
-	push(call, context ? context->target : counter->top->context, function, site, place, stack);
+	push_call(counter, call, context ? context->target : counter->top->context, function, site, place, stack);
 	call->timed = begun.timed;
 }
 
 void taut_count_enter_1(uintptr_t function, uintptr_t site, uintptr_t place, uintptr_t stack)
 {
 	struct counter *counter = &this_counter;
-	if (UNLIKELY(counter->quick_epoch != epoch_now()))
-		return enter_slowly(function, site, place, stack);
-	struct open_call *top = counter->top;
-	struct context_entry *context = context_find(top->context, function, site, place);
-	if (UNLIKELY(!context || stack > top->stack || height_bytes(top + 1) > context->entry.deepest_bytes))
-		return enter_slowly(function, site, place, stack);
-	context->calls++;
-	push(top + 1, context->target, function, site, place, stack);
-}
-
-// A function may jump to its last hook, and has then given up its frame.
-static inline bool is_ended_by(const struct open_call *call, uintptr_t function, bool has_jumped, uintptr_t stack)
-{
-	return call->function == function && call[-(int)has_jumped].stack >= stack;
+	struct context_entry *context =
+		is_quick(counter) ? context_find(counter->top->context, function, site, place) : NULL;
+	if (context)
+		*recent_context(counter, context->entry.parent, site, place) = context;
+	if (!context || !enter_known(counter, context, function, site, place, stack))
+		enter_slowly(function, site, place, stack);
 }
 
 SLOW void exit_slowly(uintptr_t function, bool has_jumped, uintptr_t stack)
@@ -129,10 +93,8 @@ SLOW void exit_slowly(uintptr_t function, bool has_jumped, uintptr_t stack)
 
 void taut_count_exit_1(uintptr_t function, uintptr_t site, uintptr_t place, uintptr_t stack)
 {
-	struct counter *counter = &this_counter;
-	if (UNLIKELY(counter->quick_epoch != epoch_now() || !is_ended_by(counter->top, function, place == site, stack)))
-		return exit_slowly(function, place == site, stack);
-	counter->top--;
+	if (!is_quick(&this_counter) || !exit_quickly(&this_counter, function, place == site, stack))
+		exit_slowly(function, place == site, stack);
 }
 
 static inline struct block_entry *find_block(uintptr_t place)
@@ -178,11 +140,9 @@ SLOW void count_block_slowly(uintptr_t place, uintptr_t stack)
 void taut_count_block_1(uintptr_t place, uintptr_t stack)
 {
 	struct counter *counter = &this_counter;
-	if (UNLIKELY(counter->quick_epoch != epoch_now()))
-		return count_block_slowly(place, stack);
-	struct block_entry *block = find_block(place);
-	if (UNLIKELY(!block || stack > counter->top->stack || block->entry.is_shifted))
-		return count_block_slowly(place, stack);
-	block->count++;
-	counter->top->context->blocks++;
+	struct block_entry *block = is_quick(counter) ? find_block(place) : NULL;
+	if (block && !block->entry.is_shifted)
+		counter->recent->blocks[recent_index(place)] = block;
+	if (!block || !count_block_quickly(counter, place, stack))
+		count_block_slowly(place, stack);
 }

@@ -1,6 +1,7 @@
 // The life of a thread's tree.
 #include "runtime/counting/counter.h"
 
+#include "runtime/hooks/hooks.h"
 #include "runtime/system_call.h"
 
 // No thread has the epoch of a process that has just forked or is not counting, and no process has EPOCH_NONE.
@@ -15,15 +16,20 @@ enum {
 	MOST_CALLS_BYTES = 1 << 30,
 };
 
-_Thread_local struct counter this_counter = { .quick_epoch = EPOCH_NONE, .epoch = EPOCH_NONE };
-
 static _Atomic uint32_t idle_epoch = EPOCH_IDLE;
 _Atomic uint32_t *counting_epoch = &idle_epoch;
+
+_Thread_local struct counter this_counter = { .quick_epoch = EPOCH_NONE,
+					      .epoch = EPOCH_NONE,
+					      .process_epoch = &idle_epoch };
+_Atomic intptr_t taut_counter_offset_1;
 
 // The epoch lies beside the process's generation, in the page that a fork zeroes.
 static void start_epoch(void)
 {
 	counting_epoch = (_Atomic uint32_t *)process.generation + 1;
+	this_counter.process_epoch = counting_epoch;
+	taut_counter_offset_1 = (char *)&this_counter - (char *)__builtin_thread_pointer();
 	uint32_t forked = EPOCH_FORKED;
 	atomic_compare_exchange_strong(counting_epoch, &forked, process_take_number());
 }

@@ -3,37 +3,15 @@
 // handler with hooks of its own may interrupt anywhere; whatever adds an entry has entered the thread.
 #pragma once
 
-#include "format/counts_memory.h"
+#include "runtime/counting/quick.h"
 #include "runtime/thread.h"
 
 #pragma GCC visibility push(hidden)
-
-struct open_call {
-	struct context_entry *context;          // That in which it counts.
-	uintptr_t function, site, place, stack; // As in runtime/hooks/hooks.h.
-	struct call_entry *timed;
-};
-
-_Static_assert(sizeof(struct open_call) == OPEN_CALL_BYTES, "the recorder tells depth from height");
 
 struct entry_table {
 	struct entry_table *smaller; // Kept, since an interrupted hook may still be reading it.
 	size_t mask, count;
 	struct entry *buckets[];
-};
-
-struct counter {
-	// That of its tree; `quick_epoch` is the same unless the hooks must take the slow way.
-	uint32_t quick_epoch, epoch;
-	struct entry_table *table;
-	struct open_call *top, *bottom, *limit; // The bottom one stands for the root.
-	struct slab *slab;
-	uint32_t unannounced; // The tree's first slab plus one, until the recorder has been told.
-	bool has_given_up;
-	bool has_blocks;
-	uint64_t cost; // Of all its hooks so far, while calls are timed.
-	struct live_objects *objects;
-	uint64_t allocated_bytes;
 };
 
 extern _Thread_local struct counter this_counter;

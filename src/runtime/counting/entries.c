@@ -131,6 +131,9 @@ void entries_drop_table(void)
 		pages_destroy(table, table_bytes(table->mask + 1));
 	}
 	this_counter.table = NULL;
+	if (this_counter.recent)
+		pages_destroy(this_counter.recent, sizeof *this_counter.recent);
+	this_counter.recent = NULL;
 }
 
 struct context_entry *entries_begin_tree(void)
@@ -140,7 +143,16 @@ struct context_entry *entries_begin_tree(void)
 		table->buckets[i] = NULL;
 	if (table)
 		table->count = 0;
-	this_counter.unannounced = this_counter.table ? claim_slab() : 0;
+	struct recent_entries *recent = this_counter.recent;
+	// Reading a page that was never written takes no memory.
+	for (size_t i = 0; recent && i < RECENT_COUNT; i++) {
+		if (recent->contexts[i])
+			recent->contexts[i] = NULL;
+		if (recent->blocks[i])
+			recent->blocks[i] = NULL;
+	}
+	this_counter.recent = this_counter.recent ?: pages_create(sizeof *this_counter.recent);
+	this_counter.unannounced = table && this_counter.recent ? claim_slab() : 0;
 	if (!this_counter.unannounced)
 		return NULL;
 	this_counter.slab = &attached->slabs[this_counter.unannounced - 1];

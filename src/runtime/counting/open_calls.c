@@ -11,7 +11,7 @@ enum {
 	LARGEST_SEARCHED_FRAME_BYTES = 1 << 16
 };
 
-uintptr_t function_start(uintptr_t address)
+static __attribute__((noinline)) uintptr_t look_up_start(uintptr_t address)
 {
 #if __GLIBC_PREREQ(2, 35)
 	struct dl_find_object found;
@@ -29,6 +29,12 @@ uintptr_t function_start(uintptr_t address)
 	(void)address;
 	return 0;
 #endif
+}
+
+// The tables take a kilobyte of stack, which a coroutine or a signal's own stack may not have.
+uintptr_t function_start(uintptr_t address)
+{
+	return thread_owns_stack(&this_thread, (uintptr_t)__builtin_frame_address(0)) ? look_up_start(address) : 0;
 }
 
 void open_calls_end(struct open_call *first)
