@@ -140,6 +140,14 @@ class Recorded(TautCase):
         events = json.loads((self.folder / "calls.json").read_text())["traceEvents"]
         self.assertEqual(sum(event.get("name") == "fibonacci" and event["ph"] in "BX" for event in events), 177)
 
+    def test_a_full_memory_is_reported(self):
+        levels = "".join(f"void f{i}(void) {{\n f{i - 1}();\n f{i - 1}();\n}}\n" for i in range(1, 16))
+        self.build("gcc", source=self.write("wide.c", f"void f0(void) {{}}\n{levels}int main(void) {{ f15(); }}"))
+        self.taut("record", "-q", "--counts-memory", 1, "--", "./program")
+        answer = self.taut_json("sql", "run.taut", "select calls from counts_functions where name = 'f0'")
+        self.assertEqual(answer["rows"], [[2 ** 15]])
+        self.assertIn("lack their callers", " ".join(answer["warnings"]))
+
     def test_as_the_compiler_of_make(self):
         self.write("Makefile", f"program: tree.o\n\t$(CC) -o $@ $^\ntree.o:\n\t$(CC) -Werror -c {PROGRAMS / 'tree.c'}\n")
         self.run_plainly("make", f"CC={TAUT} cc -- cc")
