@@ -2,6 +2,7 @@
 // and the fuzz target share this, so a broken promise aborts.
 #pragma once
 
+#include "analysis/counts/counts.h"
 #include "analysis/critical_path.h"
 #include "analysis/diff/diff.h"
 #include "analysis/diff/flame.h"
@@ -186,6 +187,7 @@ static inline void require_promises(const struct model *model, const struct repl
 	require_ranges(answer_table(&answer, "points"), "speedup");
 	path_answer(model, &answer);
 	fold_usual_answer(model, &answer);
+	counts_usual_answer(model, &answer);
 	answer_deinit(&answer);
 }
 

@@ -76,6 +76,11 @@ class Counts(TautCase):
                          [(1_500_000, 1_500_000), (2_500_000, 4_000_000), (0, 0)])
         self.assertEqual(self.taut_json("sql", "run.taut", "select function, duration_ns, depth from timed_calls")["rows"],
                          [["main", 4_000_000, 0], ["parse", 1_500_000, 1]])
+        self.assertEqual(self.taut_json("counts")["warnings"], [])
+        self.write("run.taut", TRACE.replace(EXITS, "") + CALLS.replace("cost=2ms", "cost=5400us") + EXITS)
+        answer = self.taut_json("counts")
+        self.assertIn("90%", answer["warnings"][0])
+        self.assertEqual([(row["self_ns"], row["total_ns"]) for row in answer["functions"]][1], (0, 1_500_000))
 
     def test_random_trees_keep_their_totals(self):
         for seed in range(5):

@@ -29,8 +29,7 @@ struct tally_cells tally_cells(const struct counting *counting, struct tally tal
 		cells.bytecodes = cell_count(tally.bytecodes);
 	if (counting->question.tree.prices)
 		cells.cost = cell_real(tally.cost);
-	// A call that is much shorter than its hooks may seem to take less than nothing.
 	if (counting->model->counts.has_times)
-		cells.time = cell_time(MAX(tally.time_ns, 0));
+		cells.time = cell_time(tally.time_ns);
 	return cells;
 }

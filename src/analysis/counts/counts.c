@@ -29,6 +29,22 @@ static void add_totals(const struct counting *counting)
 	answer_set(answer, "loaded_blocks", UNIT_COUNT, loaded ? cell_count(loaded) : cell_absent());
 }
 
+static void warn_of_costly_timing(struct answer *answer, const struct model *model)
+{
+	double recorded_ns = 0, cost_ns = 0;
+	threads_each(thread, model) {
+		vec_each(call, &thread->timed_calls) {
+			recorded_ns += call->depth ? 0 : (double)(call->to_ns - call->from_ns);
+			cost_ns += call->depth ? 0 : (double)call->cost_ns;
+		}
+	}
+	if (cost_ns > recorded_ns / 2)
+		answer_warn(answer,
+			    "timing the calls took %.0f%% of their time, so what is left is rough; time fewer, with "
+			    "taut cc --from-trace",
+			    100 * cost_ns / recorded_ns);
+}
+
 void counts_answer(const struct model *model, struct counts_question question, struct answer *answer)
 {
 	double *prices = question.prices ? counts_price_opcodes(&model->counts, question.prices) : NULL;
@@ -40,6 +56,7 @@ void counts_answer(const struct model *model, struct counts_question question, s
 			!question.function || function_name_matches(counted_name(&counting, i), question.function);
 	count_tree_init(&counting.tree, model, question.tree);
 	warn_of_model(answer, model);
+	warn_of_costly_timing(answer, model);
 	add_totals(&counting);
 	counts_add_estimate(&counting);
 	counts_add_functions(&counting);

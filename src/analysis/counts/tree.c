@@ -109,6 +109,9 @@ void count_tree_init(struct count_tree *tree, const struct model *model, struct 
 		add_times(tree, thread);
 	for (size_t i = tree->nodes.count - 1; i; i--) {
 		struct count_node *node = &tree->nodes.items[i];
+		// The correction is an average, so calls much shorter than their hooks may seem to take less than
+		// nothing.
+		node->own.time_ns = MAX(node->own.time_ns, 0);
 		tally_add(&node->total, node->own);
 		tally_add(&tree->nodes.items[node->parent].total, node->total);
 	}
