@@ -86,6 +86,8 @@ static void renumber(struct draft *draft)
 			draft_thread_deinit(&draft->threads.items[i]);
 		}
 	}
+	vec_each(context, &model->counts.contexts)
+		context->thread = numbers[context->thread];
 	free(model->threads.items);
 	free(draft->threads.items);
 	model->threads.items = threads;

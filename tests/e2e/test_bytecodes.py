@@ -68,6 +68,13 @@ class CostModels(TautCase):
         self.write("native", TRACE[:TRACE.index("executed")])
         self.assert_fails(["counts", "native", "--cost-model", self.write("model", PRICES)], 1, "--bytecodes")
 
+    def test_counts_stay_with_their_thread_when_others_are_left_out(self):
+        # As the JVM's own threads are.
+        self.write("run.taut", "0ms t1 start tid=11\n0ms t2 start tid=12\n1ms t2 exit\n3ms t3 start tid=13\n4ms t4 start tid=14\n"
+                               "9ms t1 exit\ncontext id=1 thread=t3 function=A.run calls=7\ncontext id=2 thread=t4 function=A.run calls=2\n")
+        threads = self.taut_json("counts", "--from", "2ms")["threads"]
+        self.assertEqual([(row["tid"], row["calls"]) for row in threads], [(13, 7), (14, 2)])
+
     def test_wrong_usage(self):
         self.assert_fails(["record", "--callback", "A.class", "--", "true"], 2, "--bytecodes")
         self.assert_fails(["record", "--bytecodes", "--pid", "1"], 2, "must start the JVM")
@@ -140,6 +147,8 @@ class Recorded(TautCase):
         self.assertEqual({(row["type"], row["count"], row["bytes"]) for row in answer["allocations"]
                           if row["function"] == "Counted.straight"},
                          {("Counted$Point", 7, 7 * 24), ("double[][]", 7 * 3, 7 * (24 + 2 * 40))})
+        self.assertEqual([(row["name"], row["calls"]) for row in self.taut_json("counts", "-f", "Counted.fibonacci")["threads"]],
+                         [("main", 1973), ("Thread-0", 15)])
         for name in "Counted.twice(int)", "Counted.twice(int, long)":
             self.assertEqual((functions[name]["calls"], functions[name]["recursive_calls"]), (1, 0))
         # Two virtual calls on one line: the first has one target, and the second three.
