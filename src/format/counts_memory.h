@@ -85,5 +85,5 @@ enum shortfall {
 struct counts_memory {
 	_Atomic uint32_t shortfalls, claimed_count, first_free_word;
 	_Atomic uint64_t claimed[MAX_SLABS / 64]; // A bit for each slab. The recorder zeroes one before it frees it.
-	_Alignas(SLAB_BYTES) struct slab slabs[];
+	_Alignas(4096) struct slab slabs[];       // The memory itself is aligned only to a page.
 };
