@@ -277,11 +277,12 @@ static void add_commands(struct tracing *tracing)
 static void tracing_init(struct tracing *tracing, const struct model *model, const critical_path *path,
 			 struct answer *answer)
 {
-	*tracing = (struct tracing){ .model = model,
-				     .answer = answer,
-				     .path = *path,
-				     .class_owners = must_calloc(model->classes.count, sizeof *tracing->class_owners),
-				     .is_token_pipe = must_calloc(model->objects.count, sizeof *tracing->is_token_pipe) };
+	*tracing =
+		(struct tracing){ .model = model,
+				  .answer = answer,
+				  .path = *path,
+				  .class_owners = must_calloc(model->classes.count, sizeof *tracing->class_owners),
+				  .is_token_pipe = must_calloc(model->objects.count, sizeof *tracing->is_token_pipe) };
 	profile_init(&tracing->profile, model);
 	find_token_pipes(tracing);
 }

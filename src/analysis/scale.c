@@ -102,10 +102,11 @@ void scale_answer(const struct replay *replay, struct answer *answer)
 	const struct prediction *one = &scaling.points.items[0].prediction;
 	vec_each(point, &scaling.points) {
 		const struct prediction *own = &point->prediction;
-		double speedup = (1 - one->gain) / (1 - own->gain);
+		double speedup = one->predicted_ns / own->predicted_ns;
 		bool has_pool = scaling.pool != NO_POOL || scaling.frees_teams;
 		TABLE_ROW(table, cell_integer((int64_t)point->cores), cell_integer(llround(own->predicted_ns)),
-			  cell_real(speedup), cell_real(own == one ? 1 : (1 - one->high) / (1 - own->low)),
+			  cell_real(speedup),
+			  cell_real(own == one ? 1 : fmin((1 - one->high) / (1 - own->low), speedup)),
 			  cell_real(fmax(fmin((1 - one->low) / fmax(1 - own->high, 1e-9), point->cores), speedup)),
 			  cell_text(limit_label(&answer->texts, model, &point->limit)),
 			  cell_text(limit_kind_name(point->limit.kind)),

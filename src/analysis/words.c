@@ -64,8 +64,9 @@ const char *wait_label(struct string_set *texts, const struct model *model, enum
 		[CALL_NO_TASK] = "without a task",
 		[CALL_JVM] = "waiting for the JVM",
 	};
-	return object && call != CALL_JVM ? string_set_format(texts, "%s %s", phrases[call], model->objects.items[object].name)
-		      : phrases[call];
+	return object && call != CALL_JVM
+		       ? string_set_format(texts, "%s %s", phrases[call], model->objects.items[object].name)
+		       : phrases[call];
 }
 
 const char *unexplained_words(const struct model *model)

@@ -133,6 +133,8 @@ static void print_overview(FILE *out, struct string_set *texts, const struct ans
 	if (count)
 		fprintf(out, "Making %zu loop%s parallel would gain about %s on %s cores.\n", count,
 			count == 1 ? "" : "s", figure_text(answer, "gain").text, figure_text(answer, "cores").text);
+	else if (cell_number(answer_get(answer, "estimated")) > 0)
+		fputs("A sampled run proves no loop parallel: record without --budget for that.\n", out);
 	else
 		fputs(loops->row_count ? "No loop is worth making parallel as it stands.\n"
 				       : "No instrumented loop ran.\n",

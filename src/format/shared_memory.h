@@ -242,6 +242,7 @@ struct shared_settings {
 
 // What else a JVM is started with, once it has made the folder that the options name.
 struct shared_java {
+	uint32_t omits_hooks; // Whatever the folder: the agent is to leave classes as they are.
 	char folder[512];
 	char options[4096]; // Each begins with -J and ends with a zero byte; an empty one ends them all.
 };

@@ -64,7 +64,7 @@ static enum suspect suspect_of(const struct model *model, const struct event *ev
 	if (!part->is_block || !blocks)
 		return SUSPECT_WORK;
 	bool is_transfer = event->call == CALL_READ || event->call == CALL_WRITE || event->call == CALL_IO ||
- event->call == CALL_MESSAGE;
+			   event->call == CALL_MESSAGE;
 	return is_transfer || event_object(model, event)->kind == OBJECT_SPINLOCK ? SUSPECT_TRANSFERS : SUSPECT_WAITS;
 }
 

@@ -60,6 +60,27 @@ static void renumber_events(struct thread *thread, const uint32_t *numbers)
 	}
 }
 
+// What a dropped thread shared or kept goes with it.
+static void renumber_sharing(struct sharing *sharing, const uint32_t *numbers)
+{
+	size_t kept = 0;
+	vec_each(transfers, &sharing->transfers) {
+		transfers->from = numbers[transfers->from];
+		transfers->to = numbers[transfers->to];
+		if (transfers->from && transfers->to)
+			sharing->transfers.items[kept++] = *transfers;
+	}
+	sharing->transfers.count = kept;
+	kept = 0;
+	vec_each(home, &sharing->homes) {
+		bool is_dropped = home->thread && !numbers[home->thread];
+		home->thread = numbers[home->thread];
+		if (!is_dropped)
+			sharing->homes.items[kept++] = *home;
+	}
+	sharing->homes.count = kept;
+}
+
 // Drops the threads outside the kept part, and orders the rest.
 static void renumber(struct draft *draft)
 {
@@ -88,6 +109,7 @@ static void renumber(struct draft *draft)
 	}
 	vec_each(context, &model->counts.contexts)
 		context->thread = numbers[context->thread];
+	renumber_sharing(&model->sharing, numbers);
 	free(model->threads.items);
 	free(draft->threads.items);
 	model->threads.items = threads;

@@ -16,7 +16,8 @@ static void count_process_ends(struct planner *planner, uint32_t *counters, uint
 		any_essential |= !thread->is_cut_off;
 	threads_each(thread, model) {
 		uint32_t number = thread_number(model, thread);
-		planner->plan->programs[number].is_essential = !thread->is_cut_off || (!any_essential && !thread->is_housekeeping);
+		planner->plan->programs[number].is_essential =
+			!thread->is_cut_off || (!any_essential && !thread->is_housekeeping);
 		if (thread->is_cut_off || !model->threads.items[thread->leader].parent)
 			continue;
 		if (!members[thread->leader]++) {

@@ -63,7 +63,7 @@ struct thread {
 	uint8_t destructor_rounds;
 	bool had_portable_shape; // At its last wait.
 	bool runs_java;
-	bool is_vfork_child;     // It is using its parent's memory, this structure included.
+	bool is_vfork_child; // It is using its parent's memory, this structure included.
 };
 
 extern _Thread_local struct thread this_thread;

@@ -35,7 +35,7 @@ class Help(TautCase):
         self.assertRegex(self.taut("--version").stdout, r"\Ataut \d+\.\d+\.\d+\n\Z")
 
     def test_no_command_is_wrong_usage(self):
-        self.assertIn("Commands", self.taut(status=2).stderr)
+        self.assertIn("More commands", self.taut(status=2).stderr)
 
     def test_wrong_words_get_one_line(self):
         for arguments, phrase in [

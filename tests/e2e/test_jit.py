@@ -111,7 +111,8 @@ class Planted(TautCase):
         self.assertEqual(methods("not_inlined", cause="many receivers"), {"manyReceivers"})
         self.assertEqual(methods("deoptimisations", repeated=True), {"surprised"})
         self.assertNotIn("steady", methods("deoptimisations"))
-        self.assertEqual(methods("removed_allocations", type="Planted$Pair"), {"staysLocal"})
+        self.assertEqual(methods("removed_allocations", type="Planted$Pair"), {"staysLocal", "locksOwn"})
+        self.assertIn("Planted.locksOwn", {row["compiled_method"] for row in answer["removed_locks"]})
         self.assertIn("escapes", methods("allocations"))
         self.assertEqual({row["compiled_method"] for row in answer["removed_locks"]
                           if row["method"] == "java.lang.StringBuffer.length"}, {"Planted.locksAlone"})
@@ -123,7 +124,7 @@ class Planted(TautCase):
         subprocess.run(["javac", "-J-XX:TieredStopAtLevel=1", "-d", self.folder, ROOT / "tests/jit/Planted.java"], check=True)
         (self.folder / "tmp").mkdir()
         java = ["java", "-Xbatch", "-XX:CompileCommand=quiet", "-XX:CompileCommand=dontinline,Planted::*", "Planted"]
-        result = self.taut("record", "-q", "--", *java, 1_000_000, env={"TMPDIR": str(self.folder / "tmp")})
+        result = self.taut("record", "-q", "--no-lock-hooks", "--", *java, 1_000_000, env={"TMPDIR": str(self.folder / "tmp")})
         self.assertRegex(result.stdout + result.stderr, r"\A-?\d+\n\Z")
         self.assertEqual(list((self.folder / "tmp").iterdir()), [])
         answer = self.taut_json("jit")

@@ -51,6 +51,13 @@ class Sharing(TautCase):
         self.assertIn("written in count (a.c:20)", " ".join(self.taut("sharing", "trace.txt").stdout.split()))
         self.assertIn("5004", self.taut("sql", "trace.txt", "select max(transfers) from sharing_objects", "--csv").stdout)
 
+    def test_threads_keep_their_transfers_when_others_are_left_out(self):
+        lines = ["1ms t5 start pid=1 tid=5 parent=t1", "2ms t5 exit", "3ms t6 start pid=1 tid=6 parent=t1", "100ms t6 exit",
+                 transfers(5, 1, 7, at=1), transfers(6, 2, 9, at=50)]
+        answer = self.ask(*lines, options=("--from", "10ms"))
+        self.assertEqual({row["tid"]: (row["given"], row["taken"]) for row in answer["threads"] if row["given"] + row["taken"]},
+                         {6: (9, 0), 2: (0, 9)})
+
     def test_advice_names_what_shares_the_line(self):
         stats, limit = self.ask(transfers(1, 2, 900, (3, 4), more="is_false"), transfers(2, 1, 100, (4, 3)),
                                 transfers(1, 3, 500, (1, 5), more="is_false"))["objects"]

@@ -15,6 +15,8 @@ public class Planted {
         }
 
         int sum() { return a + b; }
+
+        synchronized int lockedSum() { return a + b; }
     }
 
     static final StringBuffer BUFFER = new StringBuffer();
@@ -30,6 +32,7 @@ public class Planted {
     static int escapes(int i) { return (published = new Pair(i, 2)).sum(); }
 
     static int locksAlone(int i) { return new StringBuffer(i & 3).length(); }
+    static int locksOwn(int i) { return new Pair(i, 3).lockedSum(); }
     static int locksShared(int i) { return BUFFER.length(); }
 
     static void fenced(int i) { shared = i; }
@@ -58,7 +61,7 @@ public class Planted {
         for (int phase = 0; phase < 5; phase++) {
             for (int i = 0; i < rounds; i++) {
                 sum += manyReceivers(shapes[i & 3]) + oneReceiver(shapes[0]) + twoReceivers(shapes[i & 1]);
-                sum += staysLocal(i) + escapes(i) + locksAlone(i) + locksShared(i);
+                sum += staysLocal(i) + escapes(i) + locksAlone(i) + locksOwn(i) + locksShared(i);
                 sum += surprised(phase, i) + steady(i % 5, i);
                 fenced(i);
                 unfenced(i);

@@ -60,8 +60,8 @@ static void warn_of_hooks(const struct jit_view *view)
 	if (hottest && hooked_ns >= NOTABLE_HOOKED_SHARE * view->java_ns)
 		answer_warn(view->answer,
 			    "%.0f%% of Java's time is in code that holds taut's hooks for locks, above all in %s; they "
-			    "keep C2 "
-			    "from removing a lock and its object, so a plain run may lock and allocate less there",
+			    "keep C2 from removing a lock and its object, so a plain run may lock and allocate less "
+			    "there; record with --no-lock-hooks to see that",
 			    100 * hooked_ns / view->java_ns,
 			    stack_function(&view->model->code, jit->compilations.items[hottest].method)->name);
 	free(are_hooked);

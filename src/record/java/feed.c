@@ -100,6 +100,7 @@ static struct error *publish(const option_vec *chosen, const char *folder, struc
 struct error *java_feed_create(const struct java_options *options, const char *runtime_path, struct shared_java *shared,
 			       struct java_feed **feed)
 {
+	shared->omits_hooks = options->omits_hooks;
 	char *folder = name_folder();
 	option_vec chosen = { 0 };
 	struct error *error = NULL;

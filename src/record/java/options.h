@@ -10,6 +10,7 @@ enum {
 
 struct java_options {
 	bool logs_jit, counts_bytecodes; // Counting spoils what the log would say, so it wins.
+	bool omits_hooks;
 	int64_t context_limit;
 	const char *callback_path; // May be NULL.
 	int64_t callback_period_ns;

@@ -25,11 +25,14 @@ static void JNICALL on_start(jvmtiEnv *jvmti, JNIEnv *jni)
 	locks_init(jni);
 }
 
+static bool omits_hooks;
+
 static void JNICALL on_class_file(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined, jobject loader, const char *name,
 				  jobject domain, jint size_bytes, const unsigned char *bytes, jint *new_size_bytes,
 				  unsigned char **new_bytes)
 {
-	locks_rewrite(loader, name, size_bytes, bytes, new_size_bytes, new_bytes);
+	if (!omits_hooks)
+		locks_rewrite(loader, name, size_bytes, bytes, new_size_bytes, new_bytes);
 }
 
 static void JNICALL on_death(jvmtiEnv *jvmti, JNIEnv *jni)
@@ -134,6 +137,7 @@ JNIEXPORT jint JNICALL Agent_OnLoad(JavaVM *vm, char *options, void *reserved)
 {
 	if (agent.runtime || !(agent.runtime = dlsym(RTLD_DEFAULT, JVM_SERVICES)))
 		return JNI_OK;
+	omits_hooks = options && strcmp(options, JVM_NO_HOOKS) == 0;
 	if (!is_usable(vm))
 		agent_note(NOTE_OTHER_JVM, "");
 	else if (agent.runtime->attach(stacks_walk, (uintptr_t)(*vm)->GetEnv))

@@ -8,6 +8,7 @@
 #include <ucontext.h>
 
 #define JVM_SERVICES "taut_jvm_services"
+#define JVM_NO_HOOKS "nohooks" // The agent's one option.
 
 // Fills in up to JVM_MAX_FRAMES sites of the calling thread, innermost first, and returns how many. `context` is where
 // a signal interrupted it, or NULL in a native method. Must be signal-safe.

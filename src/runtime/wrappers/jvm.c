@@ -155,7 +155,11 @@ static bool find_agent(struct text *option, const char *version)
 	for (const char *at = path; *at; at++)
 		if (*at == '=')
 			return refuse(NOTE_NO_AGENT, "");
-	return system_call(SYS_faccessat, AT_FDCWD, path, R_OK) == 0 || refuse(NOTE_NO_AGENT, "");
+	if (system_call(SYS_faccessat, AT_FDCWD, path, R_OK) != 0)
+		return refuse(NOTE_NO_AGENT, "");
+	if (process.shared->java.omits_hooks)
+		text_add(option, "=" JVM_NO_HOOKS);
+	return true;
 }
 
 // Those that the recorder asks for, if their folder can be had. The JVM would complain on the standard output.
@@ -168,7 +172,7 @@ static size_t find_more_options(char **options)
 	struct stat folder = { 0 };
 	system_call(SYS_mkdirat, AT_FDCWD, java.folder, 0700);
 	if (system_call(SYS_newfstatat, AT_FDCWD, java.folder, &folder, AT_SYMLINK_NOFOLLOW) != 0 ||
-	    folder.st_uid != geteuid() || (folder.st_mode & (S_IFMT | S_IRWXU)) != (S_IFDIR | S_IRWXU))
+	    folder.st_uid != system_call(SYS_geteuid) || (folder.st_mode & (S_IFMT | S_IRWXU)) != (S_IFDIR | S_IRWXU))
 		return 0;
 	size_t count = 0;
 	for (char *option = java.options; *option && count < MOST_MORE_OPTIONS;
