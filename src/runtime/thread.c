@@ -17,8 +17,9 @@
 
 enum {
 	MAX_NAME_BYTES = 15, // The kernel keeps no more of a thread's name.
-	// Less than any machine's, and more than the wrappers' own frames differ by.
-	SIGNAL_FRAME_BYTES = 512,
+	// More than the wrappers' own frames differ by, and less than any machine's: on x86-64 the red zone, the
+	// context and the oldest form of floating-point state come to 1,080 bytes.
+	SIGNAL_FRAME_BYTES = 1024,
 };
 
 // No process has generation 1, so a thread's first wrapped call takes the slow way in.
