@@ -11,7 +11,7 @@ struct error *build_add_memory_tracing(struct build *build)
 	int version = build->call.major_version;
 	const char *pass =
 		string_set_format(&build->texts, "%s/libtaut-pass-%d.so", build->options->library_folder, version);
-	if (access(pass, R_OK) != 0 && TAUT_PASS_VERSION)
+	if (access(pass, R_OK) != 0 && TAUT_PASS_VERSION > 0)
 		return error_with_remedy(error_create("this taut's pass is for Clang %d, and %s is Clang %d",
 						      TAUT_PASS_VERSION, *build->call.words, version),
 					 "build with clang-%d", TAUT_PASS_VERSION);

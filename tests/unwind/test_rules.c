@@ -40,7 +40,7 @@ static void append_function(uint64_t start, const char *program, size_t size_byt
 static bool locate(void *context, uint64_t live_address, struct unwind_code *code)
 {
 	scene.lookups++;
-	*code = (struct unwind_code){ context, live_address, (uint32_t)live_address / 0x1000 };
+	*code = (struct unwind_code){ context, live_address, (uint32_t)live_address / 0x1000, false };
 	return live_address < UNMAPPED;
 }
 
