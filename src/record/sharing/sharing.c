@@ -98,6 +98,8 @@ static void follow_access(struct follower *follower, struct sharer *sharer, stru
 	lines_access(follower, sharer, event, kind);
 }
 
+#define LONE_KINDS (1U << SITE_CALL | 1U << SITE_ENTER | ((2U << SITE_GLOBAL) - (1U << SITE_ALLOCATE)))
+
 static void hear(void *state, const struct access_thread *thread, const struct access_event *events, size_t count)
 {
 	struct follower *follower = state;
@@ -112,9 +114,11 @@ static void hear(void *state, const struct access_thread *thread, const struct a
 	for (size_t i = 0, site_count = follower->traits.count; i < count; i++) {
 		struct access_event event = events[i];
 		uint8_t kind = event.site < site_count ? sites[event.site].kind : SITE_STAMP;
+		// One test for all that a lone thread's events mostly are, which is far easier to predict.
+		if (!*has_threads && !(LONE_KINDS >> kind & 1))
+			continue;
 		if (kind >= SITE_READ && kind <= SITE_UPDATE) {
-			if (*has_threads)
-				follow_access(follower, sharer, event, kind);
+			follow_access(follower, sharer, event, kind);
 		} else if (kind == SITE_CALL || kind == SITE_ENTER) {
 			follow_call(follower, sharer, event.site, kind);
 		} else if (kind >= SITE_ALLOCATE && kind <= SITE_GLOBAL) {
