@@ -21,7 +21,7 @@ static const char *stack_end;
 
 static bool locate(void *context __attribute__((unused)), uint64_t live_address, struct unwind_code *code)
 {
-	*code = (struct unwind_code){ binary_unwind_tables(program), live_address - bias_bytes, 0 };
+	*code = (struct unwind_code){ binary_unwind_tables(program), live_address - bias_bytes, 0, false };
 	return binary_contains(program, code->elf_address);
 }
 

@@ -159,8 +159,7 @@ static void check_limit(const struct answer *answer, int *status)
 		*status = EXIT_OVER_LIMIT;
 	} else if (change > fail_over) {
 		print_note("the bad side takes %.1f%% longer, but only %.1f%% can be told from noise and the machine; "
-			   "more "
-			   "runs a side, recorded in turns, tell smaller changes",
+			   "more runs a side, recorded in turns, tell smaller changes",
 			   100 * change, 100 * regression);
 	}
 }

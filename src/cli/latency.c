@@ -179,12 +179,11 @@ static void print_text(FILE *out, const struct answer *answer, void *context)
 		terminal_write_wrapped(out, verdict.text, 0);
 		fprintf(out, "%s\n", style(out, STYLE_PLAIN));
 	} else if (!answer_table(answer, "points")->row_count) {
-		terminal_write_wrapped(
-			out,
-			"This run answered no requests on a socket, or too few to tell. To time other work, mark it "
-			"with "
-			"TAUT_BEGIN and TAUT_END, TAUT_SPAN_BEGIN and TAUT_SPAN_END, or TAUT_PROGRESS, from taut.h.",
-			0);
+		terminal_write_wrapped(out,
+				       "This run answered no requests on a socket, or too few to tell. To time other "
+				       "work, mark it with TAUT_BEGIN and TAUT_END, TAUT_SPAN_BEGIN and TAUT_SPAN_END, "
+				       "or TAUT_PROGRESS, from taut.h.",
+				       0);
 	}
 	latency_print(out, answer, "");
 }

@@ -59,7 +59,7 @@ class Exact(RecorderCase):
         seen, guessed = predict(whole, "left"), predict(inferred, "left")
         self.assertAlmostEqual(guessed["gain"], seen["gain"])
         self.assertLess(guessed["low"], seen["low"] - 0.02)
-        self.assertIn("45% of the samples have callers that are inferred", guessed["warnings"][0])
+        self.assertIn("45% of the samples hold only the top of their stack, so their callers are inferred (0% stay cut)", guessed["warnings"][0])
         self.assertAlmostEqual(predict(inferred, "leaf")["low"], predict(whole, "leaf")["low"])
         ambiguous = predict([(LEFT, 4), (TWIN, 4), (LEFT, 2), (TWIN, 4), (LEFT, 4), (LEFT, 2)] * 50, "left")
         self.assertAlmostEqual(ambiguous["gain"], 1 / 3, delta=0.02)

@@ -50,8 +50,7 @@ static void warn_of_unpriced(const struct counting *counting)
 	if (commonest)
 		answer_warn(counting->answer,
 			    "%.3g%% of the bytecodes have no price and count as free, above all %s; price them, or add "
-			    "a line "
-			    "such as `default 1`",
+			    "a line such as `default 1`",
 			    100 * unpriced / (double)counting->tree.nodes.items[0].total.bytecodes, commonest);
 	map_deinit(&sums);
 }

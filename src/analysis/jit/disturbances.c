@@ -34,8 +34,7 @@ static void add_compilers_time(const struct jit_view *view)
 	if ((double)runnable_ns > NOTABLE_WAIT_SHARE * (double)(running_ns + runnable_ns))
 		answer_warn(view->answer,
 			    "the compilers ran for %s and waited for a core for %s; the times of compilations include "
-			    "both, "
-			    "and with more free cores the code would be warm sooner",
+			    "both, and with more free cores the code would be warm sooner",
 			    duration_text(running_ns).text, duration_text(runnable_ns).text);
 }
 

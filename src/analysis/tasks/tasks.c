@@ -194,14 +194,12 @@ static void warn_of_assumptions(const struct survey *survey)
 	if (assumed_ns > NOTABLE / 5 * survey->work_ns)
 		answer_warn(survey->answer,
 			    "%.0f%% of the work is in static loops, or others that show only each thread's share; each "
-			    "share "
-			    "is assumed to divide evenly",
+			    "share is assumed to divide evenly",
 			    100 * assumed_ns / survey->work_ns);
 	if (counted_ns > NOTABLE * survey->work_ns)
 		answer_warn(survey->answer,
 			    "%.0f%% of the work is in tasks too many to record one by one; they are taken to be "
-			    "independent, "
-			    "so the span is only an estimate",
+			    "independent, so the span is only an estimate",
 			    100 * counted_ns / survey->work_ns);
 }
 

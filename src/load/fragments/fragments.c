@@ -224,12 +224,12 @@ static void complete_all(struct completion *completion)
 	if (completion->inferred_count > 0)
 		code->model->inference_doubt = completion->doubt_sum / completion->inferred_count;
 	if (completion->inferred_count > 0 && completion->cut_count > NOTABLE_SHARE * completion->sample_count)
-		model_warn(code->model,
-			   "%.0f%% of the samples hold only the top of their stack, and all but %.0f%% were completed "
-			   "from "
-			   "others; to see whole stacks, record with more --stack-bytes and no --stack-depth",
-			   100 * completion->cut_count / completion->sample_count,
-			   100 * (completion->cut_count - completion->whole_count) / completion->sample_count);
+		model_warn(
+			code->model,
+			"%.0f%% of the samples hold only the top of their stack, so their callers are inferred "
+			"(%.0f%% stay cut); to see whole stacks, record with more --stack-bytes and no --stack-depth",
+			100 * completion->cut_count / completion->sample_count,
+			100 * (completion->cut_count - completion->whole_count) / completion->sample_count);
 }
 
 static void completion_deinit(struct completion *completion)

@@ -236,10 +236,9 @@ static void note_shortfalls(struct event_reader *reader)
 {
 	static const char *const texts[] = {
 		"the later calls are not on the timeline, since half of the memory for counts is in use; build with "
-		"taut "
-		"cc --from-trace, or record with a larger --counts-memory",
-		"the memory for counts ran short, so the later contexts lack their callers, though each function's "
-		"calls are exact; record with a larger --counts-memory",
+		"taut cc --from-trace, or record with a larger --counts-memory",
+		("the memory for counts ran short, so the later contexts lack their callers, though each function's "
+		 "calls are exact; record with a larger --counts-memory"),
 		"the memory for counts ran out, so the counts are too low; record with a larger --counts-memory",
 		"a thread had too many calls open, and was counted no further",
 	};

@@ -174,8 +174,7 @@ static void finish(void *state, const struct sink *sink, bool is_whole)
 	if (follower->is_full)
 		sink_note(sink,
 			  "the tracing of sharing reached its limit of %zu MB, or that on pairs of threads and sites, "
-			  "so its "
-			  "results are partial; record with a larger --shadow, or a smaller input",
+			  "so its results are partial; record with a larger --shadow, or a smaller input",
 			  follower->options->shadow_bytes >> 20);
 	data_put(follower, sink);
 	tallies_put(follower, sink);

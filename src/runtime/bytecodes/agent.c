@@ -275,8 +275,7 @@ static void JNICALL on_init(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 	jlong site = load_rewriter(jni) && define_counts(jni) ? mute(jni) : 0;
 	if (has_thrown(jni) || !site) {
 		note("no bytecodes were counted, because the rewriter did not start; it needs ASM (libasm-java) where "
-		     "it "
-		     "was when taut was built, and a JVM without a security manager");
+		     "it was when taut was built, and a JVM without a security manager");
 		return;
 	}
 	tell_callback(jni, "prepare", "(Ljava/lang/String;JLjava/nio/ByteBuffer;)V", JNI(NewStringUTF, callback_path),
