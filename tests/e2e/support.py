@@ -10,6 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 TAUT = str(Path(os.environ.get("TAUT", ROOT / "build/bin/taut")).resolve())
 TIMEOUT_SECONDS = 120
+needs_vfork = unittest.skipIf("TSAN_OPTIONS" in os.environ, "ThreadSanitizer turns vfork into fork")
 
 
 class TautCase(unittest.TestCase):

@@ -4,7 +4,7 @@ import json
 import subprocess
 
 from sketches import MS, blocked, sampled, threads
-from support import TautCase
+from support import TautCase, needs_vfork
 
 
 def run(parse_ms=40, solve_ms=200, nap_ms=0, cores=4, program="app", values="", names=("parse", "solve")):
@@ -133,6 +133,7 @@ class Recorded(DiffCase):
             return pthread_join(thread, NULL);
         }"""
 
+    @needs_vfork
     def test_a_sleep_behind_a_tail_call_is_found_across_a_rebuild(self):
         for name, delay in (("good", 1), ("bad", 200000)):
             self.taut("record", "-o", f"{name}.taut", "--", self.compile(self.SOURCE, f"-DDELAY={delay}", name=name))

@@ -6,7 +6,7 @@ import signal
 import subprocess
 
 from recorded import PRELUDE, RecorderCase, has_perf
-from support import TAUT
+from support import TAUT, needs_vfork
 
 COUNT_INTERRUPTS = PRELUDE + r"""
 static volatile sig_atomic_t count;
@@ -107,6 +107,7 @@ class Files(RecorderCase):
         self.assertEqual(self.trace("run.taut.old").one("run").command, "true second")
         self.assertEqual(sorted(os.listdir(self.folder)), ["run.taut", "run.taut.old"])
 
+    @needs_vfork
     def test_a_command_that_cannot_run_costs_no_file(self):
         self.write("run.taut", "new")
         self.write("run.taut.old", "old")
@@ -128,6 +129,7 @@ class Files(RecorderCase):
 
 
 class BadInput(RecorderCase):
+    @needs_vfork
     def test_commands(self):
         self.write("plain", "echo hello")
         self.write("windows", "#!/bin/sh\r\necho hello\r\n").chmod(0o755)

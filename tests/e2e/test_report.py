@@ -3,7 +3,7 @@
 import csv
 import io
 
-from support import ROOT, TautCase
+from support import ROOT, TautCase, needs_vfork
 
 # main reads for 20 ms and starts two threads, of which the solver takes 80 ms and the painter 40.
 TRACE = """\
@@ -149,6 +149,7 @@ class Refusals(TraceCase):
         self.assert_fails(["report", "--table", "thraeds"], 2, "threads")
         self.assert_fails(["report", "--symbols", "absent"], 1, "absent")
 
+    @needs_vfork
     def test_run_fails_before_any_report(self):
         self.assert_fails(["run", "--", "no-such-program"], 127, "no-such-program")
         self.assert_fails(["run", "-o", "absent/run.taut", "--", "true"], 125, "absent/run.taut")
