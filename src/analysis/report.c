@@ -131,6 +131,26 @@ static void add_figures(const struct replay *replay, const struct costs *costs, 
 		   cell_real(replay_gain(replay, &(struct change){ .cores = more_cores })));
 }
 
+// The commands that need records which few traces have, and that this one has.
+static void add_further_commands(const struct model *model, struct answer *answer)
+{
+	const struct {
+		const char *command;
+		bool applies;
+	} rows[] = {
+		{ "counts", has_counts(&model->counts) },
+		{ "deps", has_deps(&model->deps) },
+		{ "sharing", model->sharing.transfers.count > 0 },
+		{ "tasks", has_tasks(&model->tasks) },
+		{ "jit", has_jit(&model->jit) },
+	};
+	struct table *table =
+		answer_add_table(answer, "further_commands", &(struct column){ "", "Command", UNIT_TEXT }, 1);
+	for (size_t i = 0; i < COUNT_OF(rows); i++)
+		if (rows[i].applies)
+			TABLE_ROW(table, cell_text(rows[i].command));
+}
+
 void report_answer(const struct replay *replay, struct answer *answer)
 {
 	const struct model *model = replay->plan.model;
@@ -148,6 +168,7 @@ void report_answer(const struct replay *replay, struct answer *answer)
 	add_functions(&costs, answer);
 	pools_add_table(&replay->plan, answer, NO_POOL);
 	add_naming_advice(&costs, answer);
+	add_further_commands(model, answer);
 	causal_answer(replay, answer);
 	costs_deinit(&costs);
 }

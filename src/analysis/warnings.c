@@ -106,6 +106,9 @@ void warn_of_replay(struct answer *answer, const struct replay *replay)
 	if (has_counts(&model->counts) && !model->counts.opcodes.count)
 		answer_warn(answer, "the program was built with taut cc, so its times include the counting; for "
 				    "predictions, record a plain build");
+	if (has_deps(&model->deps) || model->sharing.is_traced)
+		answer_warn(answer, "the program was built with taut cc --memory, so its times are mostly those of "
+				    "tracing; for predictions, record a plain build");
 	if (model->origin.format)
 		warn_of_idle_threads(answer, replay);
 	else

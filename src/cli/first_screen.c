@@ -236,6 +236,9 @@ static void print_next(struct screen *screen, const char *path)
 		fprintf(out, " taut whatif%s --faster%s    ", file,
 			next_word(&screen->texts,
 				  string_set_format(&screen->texts, "%s=80%%", text_at(screen, 0, "target"))));
+	const struct table *further = answer_table(screen->answer, "further_commands");
+	for (size_t row = 0; row < further->row_count; row++)
+		fprintf(out, " taut %s%s    ", table_get(further, row, "").text, file);
 	if (has_messages(screen))
 		fprintf(out, " taut messages%s    ", file);
 	if (lock_matters(screen))

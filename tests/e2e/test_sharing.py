@@ -58,6 +58,11 @@ class Sharing(TautCase):
         self.assertEqual({row["tid"]: (row["given"], row["taken"]) for row in answer["threads"] if row["given"] + row["taken"]},
                          {6: (9, 0), 2: (0, 9)})
 
+    def test_the_report_leads_here_and_disowns_its_times(self):
+        result = self.taut("report", self.trace(transfers(2, 3, 3000)))
+        self.assertIn("taut sharing", result.stdout.splitlines()[-1])
+        self.assertIn("mostly those of tracing", result.stderr)
+
     def test_advice_names_what_shares_the_line(self):
         stats, limit = self.ask(transfers(1, 2, 900, (3, 4), more="is_false"), transfers(2, 1, 100, (4, 3)),
                                 transfers(1, 3, 500, (1, 5), more="is_false"))["objects"]
