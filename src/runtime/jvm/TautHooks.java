@@ -11,16 +11,19 @@ import java.util.concurrent.locks.ReentrantReadWriteLock.ReadLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock.WriteLock;
 import jdk.internal.vm.annotation.ForceInline;
 import jdk.internal.vm.annotation.Hidden;
+import jdk.internal.vm.annotation.Stable;
 
 /**
  * What rewritten classes call (see plan.c). It is in java.lang so that every loader and module can see it. A closed
- * site costs one load and one branch.
+ * site costs one load and one branch, and nothing in code that is compiled afterwards.
  */
 public final class TautHooks {
 	// As enum operation in locks.c.
 	private static final int MONITOR = 0, LOCK = 1, READ_LOCK = 2, WRITE_LOCK = 3, CONDITION = 4, SEMAPHORE = 5,
 		LATCH = 6, JOIN = 7, HAND_OVER = 8, QUEUE = 9;
 
+	// A site never reopens, so the compilers may drop a closed one's hook. Its object then no longer escapes.
+	@Stable
 	private static final byte[] closed = new byte[1 << 16];
 	// A virtual thread changes carriers, and what a carrier holds would then be wrong.
 	private static final Class<?> VIRTUAL = find("java.lang.VirtualThread");
