@@ -45,11 +45,16 @@ static struct binary *open_by_build_id(const char *folder, const char *build_id)
 	return found;
 }
 
+static bool is_better(const struct binary *other, const struct binary *best)
+{
+	return other && (!best || image_naming(other) > image_naming(best));
+}
+
 static struct binary *keep_better(struct binary *best, struct binary *other)
 {
-	bool is_better = other && (!best || image_naming(other) > image_naming(best));
-	binary_close(is_better ? best : other);
-	return is_better ? other : best;
+	bool takes_other = is_better(other, best);
+	binary_close(takes_other ? best : other);
+	return takes_other ? other : best;
 }
 
 static bool has_lines(const struct binary *binary)
@@ -83,7 +88,7 @@ static struct binary *search_folder(const char *folder, const char *build_id, st
 	return best;
 }
 
-struct binary *debug_file_in_folders(const struct symbols_request *request, const char *build_id)
+static struct binary *find_in_folders(const struct symbols_request *request, const char *build_id)
 {
 	struct binary *best = NULL;
 	for (size_t i = 0; *build_id && i < request->folder_count && !has_lines(best); i++) {
@@ -112,13 +117,14 @@ static struct binary *open_by_link(const struct binary *binary, const char *befo
 	return NULL;
 }
 
-struct binary *debug_file_beside(const struct binary *binary)
+static struct binary *find_beside(const struct binary *binary)
 {
 	struct binary *found = open_by_link(binary, "", "");
 	return found ? found : open_by_link(binary, "", ".debug/");
 }
 
-struct binary *debug_file_of_system(const struct binary *binary, const char *build_id)
+// By build id, or else by the debug link of `binary`, which may be NULL.
+static struct binary *find_of_system(const struct binary *binary, const char *build_id)
 {
 	struct binary *found = open_by_build_id(SYSTEM_FOLDER, build_id);
 	return found || !binary ? found : open_by_link(binary, SYSTEM_FOLDER, "");
@@ -126,7 +132,7 @@ struct binary *debug_file_of_system(const struct binary *binary, const char *bui
 
 // The client is loaded only when it is wanted, as libdw does: with its HTTP library, it takes longer to load than
 // most reports take to make.
-struct binary *debug_file_from_server(const char *build_id)
+static struct binary *find_on_servers(const char *build_id)
 {
 	const char *servers = getenv("DEBUGINFOD_URLS");
 	void *library = servers && *servers && is_build_id(build_id) ? dlopen("libdebuginfod.so.1", RTLD_LAZY) : NULL;
@@ -147,4 +153,39 @@ struct binary *debug_file_from_server(const char *build_id)
 	struct binary *found = debug_file_open_matching(path, build_id);
 	free(path);
 	return found;
+}
+
+struct debug_file debug_file_find(const struct symbols_request *request, const struct binary *binary,
+				  const char *build_id, bool asks_servers)
+{
+	if (has_lines(binary))
+		return (struct debug_file){ 0 };
+	enum naming own = binary ? image_naming(binary) : NAMING_MISSING;
+	struct binary *best = find_in_folders(request, build_id);
+	if (best && image_naming(best) <= own) {
+		binary_close(best);
+		best = NULL;
+	}
+	if (!has_lines(best) && binary)
+		best = keep_better(best, find_beside(binary));
+	struct binary *of_system = has_lines(best) ? NULL : find_of_system(binary, build_id);
+	bool is_of_system = is_better(of_system, best);
+	best = keep_better(best, of_system);
+	if (best)
+		return (struct debug_file){ best,
+					    is_of_system && !request->wants_system_lines && !request->is_program };
+	return (struct debug_file){ .binary = asks_servers && own < NAMING_SYMBOLS ? find_on_servers(build_id) : NULL };
+}
+
+struct binary *debug_file_find_shared(const struct symbols_request *request, const struct binary *binary,
+				      const char *name, const char *build_id)
+{
+	// A relative name counts from the real file, and those under .build-id are often links.
+	char *real_path = realpath(binary->path, NULL);
+	const char *slash = real_path && *name != '/' ? strrchr(real_path, '/') : NULL;
+	char *path = must_format("%.*s%s", slash ? (int)(slash + 1 - real_path) : 0, slash ? real_path : "", name);
+	struct binary *found = debug_file_open_matching(path, build_id);
+	free(path);
+	free(real_path);
+	return found ?: find_in_folders(request, build_id) ?: find_of_system(NULL, build_id) ?: find_on_servers(build_id);
 }

@@ -8,14 +8,17 @@
 // The file at `path`, if it has this build id, which must not be empty.
 struct binary *debug_file_open_matching(const char *path, const char *build_id);
 
-// The file with this build id that offers the best names, at any depth of the request's folders.
-struct binary *debug_file_in_folders(const struct symbols_request *request, const char *build_id);
+struct debug_file {
+	struct binary *binary;
+	bool skips_lines; // It is one of the system's, whose DWARF the request does not want.
+};
 
-// By its debug link, beside the binary.
-struct binary *debug_file_beside(const struct binary *binary);
+// The file that offers the best names, if those are better than the module's own: from the request's folders, beside
+// the module, or among the system's. `binary` is the module, or NULL if that is missing. With `asks_servers`, one that
+// would otherwise have no symbol table is looked for on the servers that DEBUGINFOD_URLS names, if any.
+struct debug_file debug_file_find(const struct symbols_request *request, const struct binary *binary,
+				  const char *build_id, bool asks_servers);
 
-// Among the distribution's, by build id or else by the debug link of `binary`, which may be NULL.
-struct binary *debug_file_of_system(const struct binary *binary, const char *build_id);
-
-// From the debuginfod servers, only if DEBUGINFOD_URLS names some.
-struct binary *debug_file_from_server(const char *build_id);
+// The file that dwz made for `binary`, which knows it by this name and build id.
+struct binary *debug_file_find_shared(const struct symbols_request *request, const struct binary *binary,
+				      const char *name, const char *build_id);

@@ -7,6 +7,7 @@
 #include "symbols/symbols.h"
 
 #include <elfutils/libdw.h>
+#include <stdio.h>
 
 // A function, or one place where a function was inlined.
 struct scope {
@@ -19,6 +20,7 @@ typedef VEC(Dwarf_Die) die_vec;
 
 struct debug_info {
 	Dwarf *dwarf, *shared_dwarf;
+	FILE *file;                 // That `dwarf` reads, or NULL.
 	struct binary *shared_file; // What dwz moved out of several files.
 	VEC(struct scope) scopes;   // Numbered from 1.
 	die_vec used_units;
@@ -57,8 +59,13 @@ Dwarf_Die debug_info_declaration(Dwarf_Die die);
 const char *debug_info_linkage_name(Dwarf_Die *die);
 // Whether the symbol is only the function's name with the underscore that Fortran adds.
 bool debug_info_is_fortran_symbol(Dwarf_Die *die, const char *symbol);
-// The entry's type without typedefs and qualifiers, and its size, which is not zero.
+
+// The entry's type without typedefs and qualifiers, and its size. False unless that is fixed, and not zero.
 bool debug_info_type(Dwarf_Die *die, Dwarf_Die *type, Dwarf_Word *size_bytes);
+// What follows an array's name for the element that is this far into it: "[1][2]", or in Fortran "(3,2)".
+const char *debug_info_indices(struct debug_info *info, Dwarf_Die *array, uint64_t number);
+// False unless a type's child is a member or a base at a fixed place: not a static member, nor a virtual base.
+bool debug_info_member_offset(Dwarf_Die *member, uint64_t *offset_bytes);
 
 // The entry that an attribute refers to, looked for in the entry's declaration too.
 bool debug_info_follow(Dwarf_Die *die, unsigned attribute, Dwarf_Die *target);

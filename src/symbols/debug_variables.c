@@ -9,7 +9,6 @@ enum {
 	// A variable may be defined in any unit. Beyond those whose code ran, only so much is searched for it.
 	MAX_SEARCHED_BYTES = 8 << 20,
 	MAX_STEPS = 16,
-	MAX_DIMENSIONS = 8,
 };
 
 // How far the way from a variable's start has come.
@@ -20,57 +19,13 @@ struct descent {
 	const char *way;
 };
 
-static uint64_t length_of(Dwarf_Die *range)
-{
-	return dwarf_hasattr(range, DW_AT_count) ? debug_info_number(range, DW_AT_count)
-						 : debug_info_number(range, DW_AT_upper_bound) + 1;
-}
-
-static bool peeled_type_of(Dwarf_Die *die, Dwarf_Die *type)
-{
-	return debug_info_follow(die, DW_AT_type, type) && dwarf_peel_type(type, type) == 0;
-}
-
-// libdw cannot measure an array in a unit that states no language, as those that dwz makes do not.
-bool debug_info_type(Dwarf_Die *die, Dwarf_Die *type, Dwarf_Word *size_bytes)
-{
-	if (!peeled_type_of(die, type))
-		return false;
-	Dwarf_Die element = *type;
-	uint64_t count = 1;
-	for (int steps = 0; dwarf_tag(&element) == DW_TAG_array_type; steps++) {
-		debug_info_each_child(range, &element)
-			count *= length_of(range);
-		if (steps == MAX_STEPS || !peeled_type_of(&element, &element))
-			return false;
-	}
-	if (dwarf_aggregate_size(&element, size_bytes) != 0)
-		return false;
-	*size_bytes *= count;
-	return *size_bytes;
-}
-
 static bool enter_element(struct descent *descent)
 {
 	Dwarf_Die element;
 	Dwarf_Word element_bytes;
-	Dwarf_Die unit;
-	Dwarf_Sword first_index = 0;
-	// Languages that count from 1, such as Fortran, also order their dimensions differently.
-	dwarf_default_lower_bound(dwarf_srclang(dwarf_diecu(&descent->type, &unit, NULL, NULL)), &first_index);
-	if (first_index || !debug_info_type(&descent->type, &element, &element_bytes))
+	if (!debug_info_type(&descent->type, &element, &element_bytes))
 		return false;
-	uint64_t lengths[MAX_DIMENSIONS];
-	size_t count = 0;
-	debug_info_each_child(range, &descent->type) {
-		if (count == MAX_DIMENSIONS || !length_of(range))
-			return false;
-		lengths[count++] = length_of(range);
-	}
-	uint64_t number = descent->offset_bytes / element_bytes;
-	const char *indices = "";
-	for (; count--; number /= lengths[count])
-		indices = string_set_format(&descent->info->texts, "[%" PRIu64 "]%s", number % lengths[count], indices);
+	const char *indices = debug_info_indices(descent->info, &descent->type, descent->offset_bytes / element_bytes);
 	descent->way = string_set_format(&descent->info->texts, "%s%s", descent->way, indices);
 	descent->offset_bytes %= element_bytes;
 	descent->type = element;
@@ -92,9 +47,9 @@ static bool enter_member(struct descent *descent)
 	debug_info_each_child(member, &descent->type) {
 		Dwarf_Die type;
 		Dwarf_Word size_bytes;
-		uint64_t offset_bytes = descent->offset_bytes - debug_info_number(member, DW_AT_data_member_location);
-		if (!dwarf_hasattr(member, DW_AT_data_member_location) ||
-		    !debug_info_type(member, &type, &size_bytes) || offset_bytes >= size_bytes)
+		uint64_t start_bytes;
+		if (!debug_info_member_offset(member, &start_bytes) || dwarf_hasattr(member, DW_AT_bit_size) ||
+		    !debug_info_type(member, &type, &size_bytes) || descent->offset_bytes - start_bytes >= size_bytes)
 			continue;
 		// An empty base class takes no room, though its size is one.
 		if (dwarf_tag(member) == DW_TAG_inheritance && size_bytes == 1)
@@ -104,7 +59,7 @@ static bool enter_member(struct descent *descent)
 			return false;
 		if (name)
 			descent->way = string_set_format(&descent->info->texts, "%s.%s", descent->way, name);
-		descent->offset_bytes = offset_bytes;
+		descent->offset_bytes -= start_bytes;
 		descent->type = type;
 		return true;
 	}
@@ -173,7 +128,8 @@ static void search_within(struct search *search, Dwarf_Die *parent, int depth)
 		int tag = dwarf_tag(child);
 		if (tag == DW_TAG_variable)
 			describe(search, child);
-		else if (tag == DW_TAG_namespace || tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block)
+		else if (tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_subprogram ||
+			 tag == DW_TAG_lexical_block)
 			search_within(search, child, depth + 1);
 		else if (tag == DW_TAG_imported_unit && !depth && debug_info_follow(child, DW_AT_import, &imported))
 			search_within(search, &imported, depth + 1); // What dwz found in several units.

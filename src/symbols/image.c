@@ -65,14 +65,25 @@ enum naming image_naming(const struct binary *binary)
 	return image_next_section(binary, NULL, SHT_SYMTAB, &header) ? NAMING_SYMBOLS : NAMING_EXPORTS;
 }
 
+static bool is_at_path(const struct binary *binary, struct stat *now)
+{
+	return !binary->copy && stat(binary->path, now) == 0 && now->st_dev == binary->status.st_dev &&
+	       now->st_ino == binary->status.st_ino;
+}
+
 bool image_has_changed(const struct binary *binary)
 {
 	struct stat now;
 	const struct stat *then = &binary->status;
-	return !binary->copy && stat(binary->path, &now) == 0 && now.st_dev == then->st_dev &&
-	       now.st_ino == then->st_ino &&
+	return is_at_path(binary, &now) &&
 	       (now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
 		now.st_mtim.tv_nsec != then->st_mtim.tv_nsec);
+}
+
+FILE *image_reopen(const struct binary *binary)
+{
+	struct stat now;
+	return is_at_path(binary, &now) ? fopen(binary->path, "re") : NULL;
 }
 
 char *image_build_id_text(const uint8_t *bytes, size_t size_bytes)

@@ -7,6 +7,7 @@
 #include "unwind/tables.h"
 
 #include <gelf.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 typedef VEC(struct unwind_index_entry) index_vec;
@@ -46,6 +47,8 @@ struct cursor image_bytes_at(const struct binary *binary, uint64_t elf_address);
 enum naming image_naming(const struct binary *binary);
 // Whether the file has been written over in place since it was opened. Its mapped bytes are then unsafe to read.
 bool image_has_changed(const struct binary *binary);
+// The same file, opened again; NULL if its path now leads to another.
+FILE *image_reopen(const struct binary *binary);
 
 // The caller frees it.
 char *image_build_id_text(const uint8_t *bytes, size_t size_bytes);

@@ -42,15 +42,6 @@ static void cut_at_lines(struct walk *walk, const struct binary *file)
 	dwarf_end(dwarf);
 }
 
-static struct binary *open_debug_file(const struct symbols_request *request)
-{
-	const char *build_id = request->binary->build_id;
-	struct binary *file = debug_file_in_folders(request, build_id);
-	if (!file)
-		file = debug_file_beside(request->binary);
-	return file || !request->is_program ? file : debug_file_of_system(request->binary, build_id);
-}
-
 static int compare_cuts(const void *a, const void *b)
 {
 	return COMPARE(((const struct symbols_address *)a)->elf_address,
@@ -69,9 +60,10 @@ enum naming symbols_each_stretch(const struct symbols_request *request, stretch_
 {
 	struct walk walk = { .visit = visit, .context = context };
 	cut_at_functions(&walk, request->binary);
-	struct binary *debug_file = image_naming(request->binary) == NAMING_LINES ? NULL : open_debug_file(request);
-	cut_at_lines(&walk, debug_file ? debug_file : request->binary);
-	binary_close(debug_file);
+	// The very file that will name the stretches, or a whole function would get its first line.
+	struct debug_file found = debug_file_find(request, request->binary, request->binary->build_id, true);
+	cut_at_lines(&walk, found.binary && !found.skips_lines ? found.binary : request->binary);
+	binary_close(found.binary);
 
 	vec_sort(&walk.cuts, compare_cuts);
 	uint32_t count = 0;

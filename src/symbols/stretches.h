@@ -7,5 +7,5 @@
 typedef void stretch_visitor(void *context, uint64_t start, uint64_t end, const struct record_symbol *symbol);
 
 // Visits the stretches in the order of their addresses, with the names that symbols_name() gives. Of `request` it takes
-// the binary, which must be open, the folders and `is_program`.
+// the binary, which must be open, the folders, `is_program` and `wants_system_lines`.
 enum naming symbols_each_stretch(const struct symbols_request *request, stretch_visitor *visit, void *context);

@@ -46,28 +46,6 @@ static const char *path_of(const struct symbols_request *request)
 	return request->path ? request->path : "";
 }
 
-static void find_debug_file(struct job *job, const char *build_id)
-{
-	const struct symbols_request *request = job->request;
-	enum naming own = job->binary ? image_naming(job->binary) : NAMING_MISSING;
-	if (own == NAMING_LINES)
-		return;
-	struct binary *found = debug_file_in_folders(request, build_id);
-	if (found && image_naming(found) <= own) {
-		binary_close(found);
-		found = NULL;
-	}
-	if (!found && job->binary)
-		found = debug_file_beside(job->binary);
-	if (!found) {
-		found = debug_file_of_system(job->binary, build_id);
-		job->skips_lines = found && !request->wants_system_lines && !request->is_program;
-	}
-	if (!found && own < NAMING_SYMBOLS && request->frame_count && strcmp(path_of(request), VDSO_PATH) != 0)
-		found = debug_file_from_server(build_id);
-	job->debug_file = found;
-}
-
 static void find_files(struct job *job)
 {
 	const struct symbols_request *request = job->request;
@@ -78,7 +56,10 @@ static void find_files(struct job *job)
 	}
 	if (!job->binary)
 		job->binary = debug_file_open_matching(path_of(request), build_id);
-	find_debug_file(job, build_id);
+	bool asks_servers = request->frame_count && strcmp(path_of(request), VDSO_PATH) != 0;
+	struct debug_file found = debug_file_find(request, job->binary, build_id, asks_servers);
+	job->debug_file = found.binary;
+	job->skips_lines = found.skips_lines;
 }
 
 static const char *readable_name(struct job *job, const char *symbol)
@@ -208,7 +189,7 @@ static void put_naming(const struct job *job)
 {
 	char *advice;
 	if (job->info.lacks_split_unit)
-		advice = must_strdup("keep its .dwo files where they were built, for inlined functions");
+		advice = must_strdup("keep its .dwo files beside it or where they were built, for inlined functions");
 	else if (job->is_unreadable && job->source != NAMING_LINES)
 		advice = must_strdup(
 			"its DWARF is damaged, lacks its dwz file, or is compressed in a way that this libdw "

@@ -5,7 +5,7 @@ from recorded import PRELUDE, RecorderCase, has_perf
 PLANNER = PRELUDE + r"""
 #include <taut.h>
 struct options { int level; unsigned verbose : 1, mode : 3; double ratio; };
-int batch_limit = 7;
+int batch_limit = 7, tiles[2][2] = { { 1, 2 }, { 3, 4 } };
 static struct options settings;
 volatile long sink;
 
@@ -43,7 +43,7 @@ class Values(RecorderCase):
             with self.subTest(sampler):
                 rows = self.values("--sampler", sampler, "--values", "plan", "--values", "res?")
                 expected = {"size": 4096, "offset": -2, "options.level": 4, "options.mode": 5, "options.ratio": 0.25,
-                            "plans": 3, "batch_limit": 7, "settings.level": -2}
+                            "plans": 3, "batch_limit": 7, "tiles[1][0]": 3, "settings.level": -2}
                 self.assertEqual({name: rows["plan", name].get("median") for name in expected}, expected)
                 self.assertEqual([rows["plan", name]["role"] for name in ("size", "round", "batch_limit")],
                                  ["argument", "local", "global"])

@@ -8,13 +8,22 @@ macro(fixture name)
 	list(APPEND fixtures ${name})
 endmacro()
 
+fixture(dwarf2.so ${compile} -gdwarf-2 -o dwarf2.so)
 fixture(dwarf4.so ${compile} -gdwarf-4 -o dwarf4.so)
 fixture(compressed.so ${compile} -gdwarf-5 -gz -o compressed.so)
 fixture(split.so ${compile} -gdwarf-5 -gsplit-dwarf -o split.so)
+fixture(moved/split.so ${CMAKE_COMMAND} -E rm -rf moved
+	COMMAND ${CMAKE_COMMAND} -E make_directory built
+	COMMAND ${CMAKE_COMMAND} -E chdir built ${compile} -g -gsplit-dwarf -o split.so
+	COMMAND ${CMAKE_COMMAND} -E rename built moved)
 fixture(symbols.so ${compile} -o symbols.so)
 fixture(stripped.so ${CMAKE_COMMAND} -E make_directory folder/deeper
 	COMMAND ${compile} -g -o folder/deeper/any-name
 	COMMAND ${CMAKE_OBJCOPY} --strip-all folder/deeper/any-name stripped.so)
+fixture(paired.so ${CMAKE_COMMAND} -E make_directory copies
+	COMMAND ${compile} -g -o paired.debug
+	COMMAND ${CMAKE_OBJCOPY} --strip-debug paired.debug copies/paired.so
+	COMMAND ${CMAKE_OBJCOPY} --strip-all --add-gnu-debuglink=paired.debug paired.debug paired.so)
 fixture(linked.so ${compile} -g -Wl,--build-id=none -o linked.so
 	COMMAND ${CMAKE_OBJCOPY} --only-keep-debug linked.so linked.debug
 	COMMAND ${CMAKE_OBJCOPY} --strip-all --add-gnu-debuglink=linked.debug linked.so)
@@ -28,8 +37,12 @@ fixture(static ${CMAKE_C_COMPILER} -static -Wl,--no-eh-frame-hdr ${programs}/emp
 find_program(GXX g++)
 find_program(DWZ dwz)
 find_program(GO go)
+find_program(GFORTRAN gfortran)
 if(GXX AND NOT CMAKE_CROSSCOMPILING)
 	fixture(namespaces.so ${GXX} -O2 -g -shared -fPIC ${programs}/namespaces.cpp -o namespaces.so)
+endif()
+if(GFORTRAN AND NOT CMAKE_CROSSCOMPILING)
+	fixture(fortran.so ${GFORTRAN} -g -shared -fPIC ${programs}/grids.f90 -o fortran.so)
 endif()
 if(DWZ AND CMAKE_C_COMPILER_ID STREQUAL GNU)
 	fixture(dwz.so ${compile} -g -o dwz.so COMMAND ${compile} -g -o twin.so COMMAND ${DWZ} -m shared.debug dwz.so twin.so)

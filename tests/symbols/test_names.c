@@ -2,7 +2,8 @@
 #include "base/memory.h"
 #include "symbols/image.h"
 #include "symbols/programs/probe.h"
-#include "symbols/symbols.h"
+#include "symbols/stretches.h"
+#include "symbols/symbol_table.h"
 #include "unit.h"
 
 #include <dlfcn.h>
@@ -90,8 +91,8 @@ static void expect_everything(void)
 
 TEST(every_form_of_dwarf_gives_inlined_frames_lines_and_members)
 {
-	const char *paths[] = { FIXTURES "dwarf4.so", FIXTURES "compressed.so", FIXTURES "split.so",
-				FIXTURES "linked.so" };
+	const char *paths[] = { FIXTURES "dwarf2.so", FIXTURES "dwarf4.so",      FIXTURES "compressed.so",
+				FIXTURES "split.so",  FIXTURES "moved/split.so", FIXTURES "linked.so" };
 	for (size_t i = 0; i < COUNT_OF(paths); i++) {
 		probe_library(paths[i]);
 		expect_everything();
@@ -157,6 +158,45 @@ TEST(cpp_has_namespaces_in_inlined_frames_too)
 	assert_string_equal(answer.functions, "store::Table::find<probe>(probe*) const < "
 					      "store::(anonymous namespace)::look < store::search(probe*)");
 	assert_string_equal(answer.variable, "store::table.locks[2]");
+}
+
+static void expect_variable(const char *symbol, uint64_t offset_bytes, const char *expected)
+{
+	subject.variable.elf_address = symbol_table_address(subject.request.binary, symbol) + offset_bytes;
+	name(subject.hidden);
+	assert_string_equal(answer.variable, expected);
+}
+
+TEST(a_virtual_base_is_not_taken_to_lie_first)
+{
+	open_subject(FIXTURES "namespaces.so");
+	expect_variable("diamond", 8, "diamond.own");
+}
+
+TEST(fortran_arrays_have_their_own_bounds_and_order)
+{
+	open_subject(FIXTURES "fortran.so");
+	expect_variable("board", 4, "board.sizes(2)");
+	expect_variable("board", 8, "board.cells(1,-1)");
+	expect_variable("board", 8 + 4 * 11, "board.cells(3,2)");
+}
+
+static void note_line(void *line, uint64_t start, uint64_t end, const struct record_symbol *symbol)
+{
+	if (start <= subject.hidden.elf_address && subject.hidden.elf_address < end && !*(uint64_t *)line)
+		*(uint64_t *)line = symbol->line;
+}
+
+TEST(a_copy_without_dwarf_in_a_folder_hides_no_debug_file)
+{
+	probe_library(FIXTURES "paired.so");
+	subject.request.folders = (const char *[]){ FIXTURES "copies" };
+	subject.request.folder_count = 1;
+	name(subject.hidden);
+	expect_everything();
+	uint64_t line = 0;
+	symbols_each_stretch(&subject.request, note_line, &line);
+	assert_int_equal(line, subject.probe.inner_line);
 }
 
 // Whether any address of the section gets the name.
@@ -246,6 +286,9 @@ int main(void)
 		cmocka_unit_test(a_stripped_file_borrows_no_name_until_a_folder_has_its_build),
 		cmocka_unit_test(a_debug_link_to_another_build_is_not_followed),
 		cmocka_unit_test(cpp_has_namespaces_in_inlined_frames_too),
+		cmocka_unit_test(a_virtual_base_is_not_taken_to_lie_first),
+		cmocka_unit_test(fortran_arrays_have_their_own_bounds_and_order),
+		cmocka_unit_test(a_copy_without_dwarf_in_a_folder_hides_no_debug_file),
 		cmocka_unit_test(plt_entries_are_named_after_their_targets),
 		cmocka_unit_test(a_static_program_is_indexed_for_unwinding),
 		cmocka_unit_test(stripped_go_is_named_from_its_own_table),

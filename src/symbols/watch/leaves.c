@@ -2,7 +2,6 @@
 #include "base/memory.h"
 #include "symbols/watch/state.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -104,24 +103,25 @@ static void cut_inner(struct cutting *cutting, struct part part, const char *nam
 
 static void cut_array(struct cutting *cutting, struct part part)
 {
+	struct debug_info *info = &cutting->watch->info;
+	Dwarf_Die array = part.type;
 	Dwarf_Word element_bytes;
-	if (!debug_info_type(&part.type, &part.type, &element_bytes) || is_character(&part.type) ||
+	if (!debug_info_type(&array, &part.type, &element_bytes) || is_character(&part.type) ||
 	    part.leaf.size_bits / 8 / element_bytes > MAX_ELEMENTS)
 		return;
 	for (uint64_t i = 0; i < part.leaf.size_bits / 8 / element_bytes; i++)
 		cut_inner(cutting, part,
-			  string_set_format(&cutting->watch->info.texts, "%s[%" PRIu64 "]", part.leaf.public.name, i),
+			  string_set_format(&info->texts, "%s%s", part.leaf.public.name,
+					    debug_info_indices(info, &array, i)),
 			  8 * i * element_bytes, 8 * element_bytes);
 }
 
 // Before DWARF 4, and in Clang still, a bit field counts from the high end of its unit.
-static uint64_t member_offset_bits(Dwarf_Die *member, uint64_t type_bytes, uint64_t size_bits)
+static uint64_t bit_offset(Dwarf_Die *member, uint64_t type_bytes, uint64_t size_bits)
 {
-	uint64_t offset_bits = 8 * debug_info_number(member, DW_AT_data_member_location) +
-			       debug_info_number(member, DW_AT_data_bit_offset);
 	if (!dwarf_hasattr(member, DW_AT_bit_offset))
-		return offset_bits;
-	return offset_bits + 8 * (debug_info_number(member, DW_AT_byte_size) ?: type_bytes) -
+		return debug_info_number(member, DW_AT_data_bit_offset);
+	return 8 * (debug_info_number(member, DW_AT_byte_size) ?: type_bytes) -
 	       debug_info_number(member, DW_AT_bit_offset) - size_bits;
 }
 
@@ -129,18 +129,16 @@ static void cut_members(struct cutting *cutting, struct part part)
 {
 	Dwarf_Die type = part.type;
 	debug_info_each_child(member, &type) {
-		int tag = dwarf_tag(member);
-		const char *name = tag == DW_TAG_member ? dwarf_diename(member) : NULL;
+		const char *name = dwarf_tag(member) == DW_TAG_member ? dwarf_diename(member) : NULL;
+		uint64_t offset_bytes;
 		Dwarf_Word size_bytes;
-		// A static member is a declaration, and a virtual base has no fixed place.
-		if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) || dwarf_hasattr(member, DW_AT_declaration) ||
-		    dwarf_hasattr(member, DW_AT_virtuality) || dwarf_hasattr(member, DW_AT_artificial) ||
+		if (!debug_info_member_offset(member, &offset_bytes) || dwarf_hasattr(member, DW_AT_artificial) ||
 		    !debug_info_type(member, &part.type, &size_bytes))
 			continue;
 		uint64_t size_bits = debug_info_number(member, DW_AT_bit_size) ?: 8 * size_bytes;
 		cut_inner(cutting, part,
 			  name ? string_set_format(&cutting->watch->info.texts, "%s%s", part.prefix, name) : NULL,
-			  member_offset_bits(member, size_bytes, size_bits), size_bits);
+			  8 * offset_bytes + bit_offset(member, size_bytes, size_bits), size_bits);
 	}
 }
 

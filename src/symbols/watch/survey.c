@@ -152,25 +152,15 @@ static bool is_runtime_library(const char *path)
 	return false;
 }
 
-static struct binary *find_debug_file(const struct symbols_request *request)
-{
-	const struct binary *binary = request->binary;
-	struct binary *found = debug_file_in_folders(request, binary->build_id);
-	if (found && image_naming(found) == NAMING_LINES)
-		return found;
-	binary_close(found);
-	found = debug_file_beside(binary);
-	return found || is_runtime_library(binary->path) ? found : debug_file_of_system(binary, binary->build_id);
-}
-
 struct watch *watch_create(const struct symbols_request *request, struct watch_pattern *patterns, size_t pattern_count)
 {
 	struct watch *watch = must_calloc(1, sizeof *watch);
 	watch->binary = request->binary;
-	if (image_naming(watch->binary) != NAMING_LINES)
-		watch->debug_file = find_debug_file(request);
+	struct debug_file found = debug_file_find(request, watch->binary, watch->binary->build_id, false);
+	watch->debug_file = found.binary;
 	const struct binary *file = watch->debug_file ?: watch->binary;
-	if (image_naming(file) != NAMING_LINES || !debug_info_init(&watch->info, file, request)) {
+	if (image_naming(file) != NAMING_LINES || (found.skips_lines && is_runtime_library(watch->binary->path)) ||
+	    !debug_info_init(&watch->info, file, request)) {
 		watch_destroy(watch);
 		return NULL;
 	}

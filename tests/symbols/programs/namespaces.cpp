@@ -44,3 +44,11 @@ extern "C" void exported(probe *probe)
 	store::search(probe);
 	probe->variable = &store::table.locks[2];
 }
+
+// The virtual base lies last, though DWARF lists it first.
+struct Shared {
+	long first, second;
+};
+struct Diamond : virtual Shared {
+	long own;
+} diamond;
