@@ -16,6 +16,21 @@ test('counts are not shown as times', async () => {
 	});
 });
 
+test('inferred calls are hatched as far as they are inferred', async () => {
+	const symbols = ['main', 'middle', 'leaf'].map((name, i) => `frame id=f${i + 1} address=${i + 1}\nsymbol frame=f${i + 1} function=${name}\n`).join('');
+	const stacks = 'stack id=s1 frame=f1\nstack id=s2 frame=f2 caller=s1 step=16\nstack id=s3 frame=f3 caller=s2 step=48\nstack id=s4 frame=f2 cut=1\nstack id=s5 frame=f3 caller=s4 step=48\n';
+	const samples = Array.from({ length: 40 }, (_, i) => `${i}.5ms t1 sample ${i % 4 ? 'stack=s5 base=4080' : 'stack=s3 base=4096'}\n`).join('');
+	await withPage(exported(write('cut.txt', `${symbols}${stacks}0ms t1 start\n${samples}40ms t1 exit\n`)), async (page) => {
+		await goToView(page, 'Flame graph');
+		const call = (name) => page.locator('.flame button', { hasText: name });
+		await call('main').hover();
+		await page.getByText('75% of it is inferred').waitFor();
+		assert.match(await call('main').evaluate((box) => getComputedStyle(box).backgroundSize), /^75%/);
+		assert.equal(await call('leaf').evaluate((box) => getComputedStyle(box).backgroundImage), 'none');
+		assert.match(await page.locator('.legend').innerText(), /Inferred/);
+	});
+});
+
 test('a table of jobs opens in every view that it can fill', async () => {
 	await withPage(await serve(`${ROOT}tests/fuzz/corpus/formats/csv/jobs.csv`), async (page) => {
 		const titles = await page.locator('[role=tab]:not(.refused)').allTextContents();

@@ -5,7 +5,7 @@
 
 // Node 0 stands above the roots.
 struct node {
-	double total_ns, self_ns;
+	double total_ns, self_ns, inferred_ns;
 	uint32_t parent, function, depth;
 };
 
@@ -21,18 +21,22 @@ struct tree {
 	struct map numbers; // From a parent and a function.
 };
 
-static void add_path(struct tree *tree, const u32_vec *innermost_first, bool is_inverted, double time_ns)
+// `innermost_first` holds a stack and its callers.
+static void add_path(struct tree *tree, const struct code *code, const u32_vec *innermost_first, bool is_inverted,
+		     double time_ns)
 {
 	uint32_t at = 0;
 	tree->nodes.items[0].total_ns += time_ns;
 	for (size_t i = 0; i < innermost_first->count; i++) {
-		uint32_t function = innermost_first->items[is_inverted ? i : innermost_first->count - 1 - i];
+		uint32_t stack = innermost_first->items[is_inverted ? i : innermost_first->count - 1 - i];
+		uint32_t function = stack_frame(code, stack)->function;
 		uint32_t child = map_number(&tree->numbers, at, function);
 		if (child == tree->nodes.count)
 			vec_push(&tree->nodes,
 				 (struct node){ .parent = at, .function = function, .depth = (uint32_t)i });
 		at = child;
 		tree->nodes.items[at].total_ns += time_ns;
+		tree->nodes.items[at].inferred_ns += code->stacks.items[stack].is_inferred ? time_ns : 0;
 	}
 	tree->nodes.items[at].self_ns += time_ns;
 }
@@ -40,27 +44,26 @@ static void add_path(struct tree *tree, const u32_vec *innermost_first, bool is_
 static void tree_init(struct tree *tree, const struct profile *profile, const struct flame_options *options)
 {
 	const struct code *code = &profile->model->code;
-	u32_vec functions = { 0 };
+	u32_vec chain = { 0 };
 	*tree = (struct tree){ .functions = must_calloc(code->functions.count, sizeof *tree->functions) };
 	vec_push(&tree->nodes, (struct node){ 0 });
 	vec_each(stack, &profile->stacks) {
 		if (options->stacks && !options->stacks[*stack])
 			continue;
-		functions.count = 0;
-		for (uint32_t at = *stack; at || !functions.count; at = stack_caller(code, at)) {
-			const struct frame *frame = stack_frame(code, at);
-			vec_push(&functions, frame->function);
-			tree->functions[frame->function].is_standard = !at || frame->is_standard;
-		}
-		add_path(tree, &functions, options->is_inverted, profile->stack_ns[*stack]);
-		tree->functions[functions.items[0]].self_ns += profile->stack_ns[*stack];
-		vec_each(number, &functions) {
-			struct function_time *time = &tree->functions[*number];
+		chain.count = 0;
+		for (uint32_t at = *stack; at || !chain.count; at = stack_caller(code, at))
+			vec_push(&chain, at);
+		add_path(tree, code, &chain, options->is_inverted, profile->stack_ns[*stack]);
+		tree->functions[stack_frame(code, *stack)->function].self_ns += profile->stack_ns[*stack];
+		vec_each(at, &chain) {
+			const struct frame *frame = stack_frame(code, *at);
+			struct function_time *time = &tree->functions[frame->function];
+			time->is_standard = !*at || frame->is_standard;
 			time->total_ns += time->counted_for != stack ? profile->stack_ns[*stack] : 0;
 			time->counted_for = stack;
 		}
 	}
-	vec_deinit(&functions);
+	vec_deinit(&chain);
 }
 
 static void tree_deinit(struct tree *tree)
@@ -120,7 +123,8 @@ void flame_answer(const struct profile *profile, const struct flame_options *opt
 	static const struct column node_columns[] = { { "depth", "Depth", UNIT_COUNT },
 						      { "function", "Function", UNIT_ID },
 						      { "total_ns", "Total", UNIT_NS },
-						      { "self_ns", "Self", UNIT_NS } };
+						      { "self_ns", "Self", UNIT_NS },
+						      { "inferred_ns", "Inferred", UNIT_NS } };
 	static const struct column function_columns[] = { { "id", NULL, UNIT_ID },
 							  { "name", "Function", UNIT_TEXT },
 							  { "short_name", NULL, UNIT_TEXT },
@@ -147,7 +151,8 @@ void flame_answer(const struct profile *profile, const struct flame_options *opt
 			break;
 		const struct node *node = pending.items[--pending.count];
 		TABLE_ROW(nodes, cell_integer(node->depth), cell_integer(node->function), cell_time(node->total_ns),
-			  cell_time(node->self_ns));
+			  cell_time(node->self_ns),
+			  node->inferred_ns > 0 ? cell_time(node->inferred_ns) : cell_absent());
 		add_function(functions, code, node->function, &tree.functions[node->function]);
 		at = (size_t)(node - tree.nodes.items);
 	}

@@ -15,7 +15,7 @@ struct flame_options {
 };
 
 // Sets "total_ns". Adds "nodes", each before its children and the heaviest child first: depth (from 0), function (its
-// number), total_ns and self_ns (the time of stacks that end there). Adds "functions", those that the nodes name: id,
-// name, short_name, module, is_standard, and their self_ns and total_ns in all the stacks that count. Time without a
-// stack has the function 0.
+// number), total_ns, self_ns (the time of stacks that end there) and, if any, inferred_ns (of those in which this call
+// was not seen but inferred). Adds "functions", those that the nodes name: id, name, short_name, module, is_standard,
+// and their self_ns and total_ns in all the stacks that count. Time without a stack has the function 0.
 void flame_answer(const struct profile *profile, const struct flame_options *options, struct answer *answer);

@@ -30,6 +30,10 @@ function fill(weight: Weight, { id, is_standard }: Pick<FlameFunction, 'id' | 'i
 	return `color-mix(in srgb, ${is_standard ? 'var(--dim)' : HUES[weight]} ${(is_standard ? 18 : 30) + ((id * 7) % 5) * 4}%, var(--background))`;
 }
 
+// Hatches a call from the left, as far as it is inferred.
+const HATCHING = 'repeating-linear-gradient(135deg, color-mix(in srgb, var(--text) 22%, transparent) 0 1.5px, transparent 1.5px 6px)';
+const inferredPart = ({ inferred_ns = 0, total_ns }: FlameNode) => (inferred_ns ? `${HATCHING} 0 / ${(100 * inferred_ns) / total_ns}% no-repeat, ` : '');
+
 const fits = (own: FlameFunction, search: string) => own.name.toLowerCase().includes(search.trim().toLowerCase());
 const isChosen = (own: FlameFunction, selection: Selection) => selection.function === own.name || selection.function === own.short_name;
 const toggle = (own: FlameFunction, selection: Selection) => select({ function: isChosen(own, selection) || !own.id ? undefined : own.name });
@@ -73,7 +77,7 @@ function Graph({ answer, weight, path, search, caption, width, onZoom }: GraphPr
 								top: (box.depth + 1) * ROW_HEIGHT,
 								left: `${(100 * Math.max(box.start_ns - start, 0)) / length}%`,
 								width: `${100 * part}%`,
-								background: fill(weight, own),
+								background: inferredPart(box) + fill(weight, own),
 							}}
 							onClick={(event) => event.detail < 2 && toggle(own, selection)}
 							onDblClick={() => onZoom(box)}
@@ -101,6 +105,7 @@ function Graph({ answer, weight, path, search, caption, width, onZoom }: GraphPr
 				<Tooltip x={hover.x} y={hover.y}>
 					<b>{functionOf(hover.box).name}</b> <span class="dim">{functionOf(hover.box).module}</span>
 					<div>{format.weight(hover.box.total_ns, source)}, {share(hover.box.total_ns, total)} of all; {format.weight(hover.box.self_ns, source)} ends here</div>
+					{hover.box.inferred_ns !== undefined && <div>{share(hover.box.inferred_ns, hover.box.total_ns)} of it is inferred from other stacks</div>}
 					<div class="dim">Click to select, double-click to zoom</div>
 				</Tooltip>
 			)}
@@ -146,6 +151,8 @@ function Flame() {
 		'flame',
 		width ? { ...selection, function: only ? selection.function : undefined, weight, order, width, focus: isExported || !zoom ? undefined : zoom } : null,
 	);
+	const legend: [string, string][] = [[fill(weight, { id: 2, is_standard: false }), 'Program'], [fill(weight, { id: 2, is_standard: true }), 'System']];
+	if (loaded.data && rowsOf<FlameNode>(loaded.data.answer, 'nodes').some((node) => node.inferred_ns)) legend.push([`${HATCHING}, ${legend[0][0]}`, 'Inferred']);
 	return (
 		<>
 			<div class="toolbar">
@@ -163,7 +170,7 @@ function Flame() {
 				)}
 				{selection.function && <button onClick={() => select({}, 'source')}>Show its source</button>}
 				<span class="spacer" />
-				<Legend entries={[[fill(weight, { id: 2, is_standard: false }), 'Program'], [fill(weight, { id: 2, is_standard: true }), 'System']]} />
+				<Legend entries={legend} />
 			</div>
 			<div class="flame-room" ref={room}>
 				<Await loaded={loaded}>

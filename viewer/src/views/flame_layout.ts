@@ -4,6 +4,8 @@ export interface FlameNode {
 	function: number;
 	total_ns: number;
 	self_ns: number;
+	/** Of the stacks in which this call was not seen, but inferred. */
+	inferred_ns?: number;
 }
 
 export interface Box extends FlameNode {
