@@ -124,6 +124,7 @@ static void add_figures(const struct replay *replay, const struct costs *costs, 
 	answer_set(answer, "verdict", UNIT_TEXT, cell_text(verdict ?: limit_verdict(&answer->texts, model, &limit)));
 	answer_set(answer, "limit_kind", UNIT_TEXT, cell_text(kind));
 	answer_set(answer, "blind_share", UNIT_FRACTION, cell_real(replay->blind));
+	answer_set(answer, "is_blind", UNIT_FLAG, cell_integer(replay->blind > BLIND_LIMIT));
 	if (replay->blind > BLIND_LIMIT)
 		return;
 	answer_set(answer, "more_cores.cores", UNIT_COUNT, cell_integer((int64_t)more_cores));

@@ -30,8 +30,8 @@ static void warn_of_hidden_waits(struct answer *answer, const struct replay *rep
 	const char *remedy = "ranges are wider, and TAUT_SEND and TAUT_RECEIVE can show the hand-overs";
 	if (doubts->unseen > NOTABLE)
 		answer_warn(answer,
-			    "dependencies may be hidden: %.0f%% of the work ran without taut's runtime (a static or Go "
-			    "program, or --pid), so predictions cannot follow its waits",
+			    "dependencies may be hidden: %.0f%% of the work ran without taut's runtime, so predictions "
+			    "may be wrong",
 			    100 * doubts->unseen);
 	else if (doubts->unexplained > NOTABLE)
 		answer_warn(answer,

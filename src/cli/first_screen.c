@@ -89,7 +89,7 @@ static bool is_red_herring(const struct screen *screen, size_t row)
 
 static bool is_blind(const struct screen *screen)
 {
-	return figure(screen, "blind_share") > BLIND_LIMIT;
+	return figure(screen, "is_blind") != 0;
 }
 
 // What an ordinary profiler would say, where the trace gives no more.

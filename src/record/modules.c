@@ -33,6 +33,7 @@ void modules_deinit(struct modules *modules)
 	}
 	vec_deinit(&modules->all);
 	vec_deinit(&modules->generated);
+	string_set_deinit(&modules->unentered);
 	map_deinit(&modules->by_file);
 	map_deinit(&modules->frame_ids);
 	map_deinit(&modules->counted_sites);
@@ -193,15 +194,37 @@ void modules_mark_program(struct modules *modules, struct module *module)
 	if (!module->binary)
 		return;
 	if (binary_is_go(module->binary))
-		sink_note(&modules->sink,
-			  "%s is a Go program: its goroutines, channels and locks are not recorded, so its waits are "
-			  "unexplained and predictions may be wrong",
+		sink_note(&modules->sink, "%s is a Go program: its goroutines, channels and locks are not recorded",
 			  basename(module->path));
 	else if (binary_is_static(module->binary))
 		sink_note(&modules->sink,
-			  "%s is linked statically: its locks, pipes and other waits are not recorded, so they are "
-			  "unexplained and predictions may be wrong; link it dynamically to see them",
+			  "%s is linked statically: its locks, pipes and other waits are not recorded; link it "
+			  "dynamically to see them",
 			  basename(module->path));
+}
+
+void modules_add_unentered(struct modules *modules, const char *path)
+{
+	enum {
+		MAX_UNENTERED = 8
+	};
+	if (modules->unentered.texts.count < MAX_UNENTERED)
+		string_set_intern(&modules->unentered, path);
+}
+
+static void note_unentered(struct modules *modules, const char *path)
+{
+	vec_each(each, &modules->all) {
+		const struct module *module = *each;
+		if (module->is_program && module->binary && binary_is_static(module->binary) &&
+		    strcmp(basename(module->path), basename(path)) == 0)
+			return;
+	}
+	sink_note(&modules->sink,
+		  "%s ran without taut's runtime, so its locks, pipes and other waits are not recorded, nor those of "
+		  "what it started: it is static, setuid, 32-bit or not built for glibc, has too little address space, "
+		  "or cannot read libtaut-runtime.so",
+		  path);
 }
 
 uint32_t modules_id(struct modules *modules, struct module *module)
@@ -323,6 +346,8 @@ static void name_module(void *context, size_t index)
 
 void modules_name(struct modules *modules, const char *const *folders, size_t folder_count)
 {
+	vec_each(path, &modules->unentered.texts)
+		note_unentered(modules, *path);
 	struct naming_job job = { modules, folders, folder_count, .lock = PTHREAD_MUTEX_INITIALIZER };
 	parallel_for(modules->all.count, name_module, &job);
 }

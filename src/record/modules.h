@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "base/string_set.h"
 #include "base/vec.h"
 #include "record/sink.h"
 #include "record/tracker.h"
@@ -27,8 +28,9 @@ struct modules {
 	struct map by_file; // (hash of the path and the inode, time of last change) to the index in `all`, plus one.
 	uint32_t defined_count;
 	VEC(struct module *) generated;
-	struct map counted_sites; // The frames that tracker_counted_frame() has looked at.
-	struct map frame_ids;     // By module and address.
+	struct map counted_sites;    // The frames that tracker_counted_frame() has looked at.
+	struct string_set unentered; // The first few programs that ran without the runtime.
+	struct map frame_ids;        // By module and address.
 };
 
 void modules_deinit(struct modules *modules);
@@ -51,6 +53,9 @@ struct module *modules_find_code_map(struct modules *modules, int32_t pid, struc
 
 // Marks the module as a program that was run, and notes what cannot be recorded in it.
 void modules_mark_program(struct modules *modules, struct module *module);
+
+// See tracker_add_unentered(). The note is written by modules_name().
+void modules_add_unentered(struct modules *modules, const char *path);
 
 // These define the module or the frame when it is new. A frame with no module has its live address, and a caller has no
 // hint.

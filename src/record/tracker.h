@@ -14,6 +14,9 @@ struct tracker;
 // Adds a record to the trace.
 void tracker_put(struct tracker *tracker, const struct record *record);
 
+// A program ran without the runtime. The trace gets a note at its end, unless another has said why.
+void tracker_add_unentered(struct tracker *tracker, const char *path);
+
 // The trace's time for a reading of CLOCK_MONOTONIC.
 int64_t tracker_time_ns(const struct tracker *tracker, int64_t monotonic_ns);
 

@@ -289,6 +289,11 @@ uint32_t tracker_object(struct tracker *tracker, struct record_object object)
 	return object.id;
 }
 
+void tracker_add_unentered(struct tracker *tracker, const char *path)
+{
+	modules_add_unentered(&tracker->modules, path);
+}
+
 void tracker_name(struct tracker *tracker, const char *const *folders, size_t folder_count)
 {
 	modules_name(&tracker->modules, folders, folder_count);

@@ -160,6 +160,7 @@ class WithPerfEvents(RecorderCase):
         trace = self.record("sh", "-c", "./program an-argument; exit")
         self.assertGreater(len(trace.samples_in("inner")), 10)
         self.assertIn("program is linked statically", trace.notes)
+        self.assertNotIn("ran without", trace.notes)
         self.assertIn("./program an-argument", [record.command for record in trace.all("exec")])
 
     def test_exec_from_a_second_thread_stays_one_thread(self):

@@ -177,7 +177,9 @@ class Runtime(TautCase):
     def test_a_static_program_gets_a_note(self):
         program = self.compile("int main(void) { return 0; }", "-static")
         for command in [program], ["sh", "-c", program]:
-            self.assertRegex(" ".join(note["text"] for note in self.record(*command).all("note")), "program ran without")
+            notes = [note["text"] for note in self.record(*command).all("note") if "are not recorded" in note["text"]]
+            self.assertEqual(len(notes), 1, notes)
+            self.assertRegex(notes[0], "program (ran without|is linked statically)")
 
     def test_taut_may_be_installed_under_any_name(self):
         home = self.folder / "my: tools"

@@ -44,9 +44,6 @@ void event_reader_destroy(struct event_reader *reader)
 void event_reader_note(struct event_reader *reader, struct tracker *tracker, enum event_note note, const char *name)
 {
 	static const char *const endings[NOTE_COUNT] = {
-		[NOTE_NOT_ENTERED] = " ran without taut's runtime, so its locks, pipes and other waits are not "
-				     "recorded, nor those of what it started: it is static, setuid, 32-bit or not "
-				     "built for glibc, has too little address space, or cannot read libtaut-runtime.so",
 		[NOTE_SANDBOXED] =
 			" restricted its system calls, so its locks, pipes and other waits are not recorded from "
 			"then on; turn its sandbox off to see them",
@@ -84,8 +81,10 @@ void event_reader_note(struct event_reader *reader, struct tracker *tracker, enu
 		[NOTE_NO_AGENT] = "Java has native frames only, because libtaut-jvm.so is missing or has `=` in its "
 				  "path; install a JDK, 17 or later (default-jdk-headless), and build taut again",
 	};
+	if (note == NOTE_NOT_ENTERED)
+		tracker_add_unentered(tracker, name);
 	size_t count = reader->notes.texts.count;
-	if ((unsigned)note >= NOTE_COUNT || count >= MAX_NOTES)
+	if ((unsigned)note >= NOTE_COUNT || !endings[note] || count >= MAX_NOTES)
 		return;
 	const char *text = string_set_format(&reader->notes, "%s%s", name, endings[note]);
 	if (reader->notes.texts.count > count)

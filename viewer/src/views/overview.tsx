@@ -72,7 +72,7 @@ function Fixes({ report }: { report: Answer }) {
 			</thead>
 			<tbody>
 				{fixes.map((each, i) => <Fix key={each.target} opportunity={each} rank={i + 1} top={top} />)}
-				{!fixes.length && <tr><td /><td class="text" colSpan={7}>{Number(report.figures['blind_share']) > 0.5 ? 'Unknown, because most waits are unexplained. The flame graph shows what is hottest.' : 'Nothing gains 1% alone.'}</td></tr>}
+				{!fixes.length && <tr><td /><td class="text" colSpan={7}>{report.figures.is_blind ? 'Unknown, because most waits are unexplained. The flame graph shows what is hottest.' : 'Nothing gains 1% alone.'}</td></tr>}
 				{hot.length > 0 && <tr><th /><th class="text" colSpan={7}>Hot, but not worth it</th></tr>}
 				{hot.map((each) => <Fix key={each.target} opportunity={each} top={top} />)}
 			</tbody>
