@@ -208,6 +208,12 @@ class PerfTest(ImportCase):
             self.assertEqual(self.functions(report, "self"), {"f<void (*)(int)>(a; b)": 3, "main": 0}, heading)
             self.assertNotIn("opportunities", report)
 
+    def test_a_period_that_varies_weighs_its_sample(self):
+        samples = [(1, "few")] * 3 + [(97, "many")]
+        report = self.report("".join(f"app 8 {i}.5: {period} page-faults:\n\t4010 {name}+0x1 (/bin/app)\n\n"
+                                     for i, (period, name) in enumerate(samples)))
+        self.assertEqual((self.functions(report, "self"), report["source"]["unit"]), ({"many": 97, "few": 3}, "page-faults"))
+
     def test_scheduler_events_give_states_and_dependencies(self):
         report = self.report((CORPUS / "perf_script/sched.txt").read_text())
         main = next(thread for thread in report["threads"] if thread["tid"] == 10)

@@ -20,6 +20,7 @@ struct perf_event {
 	uint32_t thread, other; // Indexes of the log's threads.
 	uint32_t stack;
 	float period_ns; // Of a sample on a clock; else 0.
+	uint32_t count;  // How many events a sample of any other kind stands for; 0 if unknown.
 	uint16_t cpu;
 	uint8_t kind;
 	bool is_afterwards; // A PERF_RECORD_SWITCH, which may repeat the tracepoint before it.

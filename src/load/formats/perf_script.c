@@ -310,6 +310,12 @@ static bool is_on_clock(const char *event)
 	return strstr(event, "cpu-clock") || strstr(event, "task-clock");
 }
 
+// Samples of cache misses and the like say nothing of time.
+static bool is_timed(const char *event)
+{
+	return !*event || is_on_clock(event) || strstr(event, "cycles");
+}
+
 static void add_sample(struct script *script, const struct heading *heading, uint32_t thread)
 {
 	if (!script->sampled)
@@ -324,6 +330,7 @@ static void add_sample(struct script *script, const struct heading *heading, uin
 	}
 	struct perf_event *event = add_event(script, heading, PERF_SAMPLE, thread);
 	event->period_ns = is_on_clock(script->sampled) ? (float)CLAMP(heading->period, 0, 10000000000) : 0;
+	event->count = is_timed(script->sampled) ? 0 : (uint32_t)CLAMP(heading->period, 0, UINT32_MAX);
 	script->import->source.weight++;
 	if (address_length(heading->details))
 		add_frame(script, (char *)heading->details);
@@ -374,6 +381,25 @@ static bool read_line(struct script *script, char *line)
 	return true;
 }
 
+// Unless it is given a period, perf adjusts that to keep a steady rate of samples. Their number then tells how long the
+// code ran, and only the periods tell how many events it caused.
+static void put_weights(struct script *script, const char *name)
+{
+	struct import *import = script->import;
+	uint32_t least = UINT32_MAX, most = 0;
+	vec_each(event, &script->log.events) {
+		least = event->kind == PERF_SAMPLE ? MIN(least, event->count) : least;
+		most = MAX(most, event->count);
+	}
+	bool is_uneven = least && least < most;
+	struct weights weights = { 0 };
+	vec_each(event, &script->log.events)
+		if (event->kind == PERF_SAMPLE)
+			weights_add(&weights, event->stack, is_uneven ? event->count : 1);
+	const char *prefix = is_uneven ? "" : *name ? "samples of " : "samples";
+	weights_finish(&weights, import, string_set_format(&import->texts, "%s%.80s", prefix, name));
+}
+
 static void finish(struct script *script)
 {
 	struct import *import = script->import;
@@ -383,14 +409,8 @@ static void finish(struct script *script)
 			    event);
 	if (!script->log.events.count) {
 		import_fail(import, 0, "record for longer, or at a higher rate", "it holds no samples");
-	} else if (script->lacks_times || (*event && !is_on_clock(event) && !strstr(event, "cycles"))) {
-		// Samples of cache misses and the like say nothing of time.
-		struct weights weights = { 0 };
-		vec_each(each, &script->log.events)
-			if (each->kind == PERF_SAMPLE)
-				weights_add(&weights, each->stack, 1);
-		weights_finish(&weights, import,
-			       string_set_format(&import->texts, "samples%s%.80s", *event ? " of " : "", event));
+	} else if (script->lacks_times || !is_timed(event)) {
+		put_weights(script, event);
 	} else {
 		import->source.unit = "samples";
 		perf_log_put(&script->log, import);
