@@ -107,6 +107,10 @@ class Exact(RecorderCase):
                 text = repeated([STEP] * 1500, marks).replace(HEAD, HEAD + f"0us t1 {marks[1]}\n" * (target == "solve"))
                 self.assert_phases(self.fold(text, target), {"parse": 0.2, "solve": 0.7, "reply": 1})
 
+    def test_visits_that_were_counted_together_are_no_instance(self):
+        self.write("trace.txt", repeated([STEP * 3] * 500, ("progress label=label:item more=2", None)))
+        self.assert_fails(["fold", "trace.txt", "item"], 1, "too few instances", "has 0")
+
     def test_too_few_instances_says_how_many_are_needed(self):
         self.write("trace.txt", repeated([STEP] * 30))
         self.assert_fails(["fold", "trace.txt", "step"], 1, "region step has 30", "at least 140 are needed", "--rate")

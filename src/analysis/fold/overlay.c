@@ -122,6 +122,7 @@ void overlay_init(struct overlay *overlay, const struct grouping *grouping, cons
 	double period_ns = (double)MAX(model->period_ns, 1);
 	*overlay = (struct overlay){
 		.due_weight = group->total_ns / period_ns,
+		.cost_share = grouping->sample_cost_ns * (double)group->count / group->total_ns,
 		.counter_count = model->perf_counters.count,
 		.events = must_calloc(model->perf_counters.count + 1, sizeof *overlay->events),
 		.overflow_counts = must_calloc(model->perf_counters.count + 1, sizeof *overlay->overflow_counts),

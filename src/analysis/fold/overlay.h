@@ -23,6 +23,7 @@ struct overlay {
 	double weight;       // Of them all.
 	double due_weight;   // What it would be if all the time were sampled.
 	size_t sample_count;
+	double cost_share; // What a sample costs, as a share of an instance.
 	size_t counter_count;
 	double (*events)[OVERLAY_BINS]; // By counter.
 	double *overflow_counts;        // By counter: the samples that those come from.

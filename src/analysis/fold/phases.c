@@ -21,6 +21,8 @@
 #define NOTABLE_RATIO 3.0
 #define MAX_BLUR_BINS (OVERLAY_BINS / 5)
 #define MAX_SLIVER_BINS (OVERLAY_BINS / 40)
+#define EDGE_COSTS 1.5 // The cost is itself an estimate.
+#define MAX_EDGE_SHARE 0.08
 #define STRAY_SHARE 0.03 // Of what either side of a boundary does, this much may turn up on the other.
 
 // Its columns are the labels, then their total, then the counters. Row i sums the bins before i.
@@ -28,6 +30,7 @@ struct sums {
 	size_t label_count, column_count;
 	double *cells;
 	double due_per_bin;
+	double edge_bins; // Samples may all be placed this much too early or too late, which leaves a hole at one end.
 };
 
 static double sum_of(const struct sums *sums, size_t column, size_t from, size_t to)
@@ -81,7 +84,8 @@ static void sums_init(struct sums *sums, const struct overlay *overlay, const st
 	}
 	for (size_t i = width; i < (OVERLAY_BINS + 1) * width; i++)
 		cells[i] += cells[i - width];
-	*sums = (struct sums){ total, width, cells, overlay->due_weight / OVERLAY_BINS };
+	*sums = (struct sums){ total, width, cells, overlay->due_weight / OVERLAY_BINS,
+			       fmin(EDGE_COSTS * overlay->cost_share, MAX_EDGE_SHARE) * OVERLAY_BINS };
 }
 
 // Unlike lgamma(), it sets no global, so several threads may fold at once.
@@ -176,7 +180,8 @@ static double explained_share(const struct sums *sums, const size_t *own, const 
 static bool is_sliver(const struct sums *sums, const struct cuts *cuts, size_t i)
 {
 	const size_t *own = &cuts->bins[i];
-	if (own[1] - own[0] > MAX_SLIVER_BINS)
+	bool is_at_edge = (!i || i + 1 == cuts->count) && (double)(own[1] - own[0]) <= sums->edge_bins;
+	if (own[1] - own[0] > MAX_SLIVER_BINS && !is_at_edge)
 		return false;
 	size_t before = i ? own[-1] : 0, after = i + 1 < cuts->count ? own[2] : OVERLAY_BINS;
 	double novel = 0;

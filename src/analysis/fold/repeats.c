@@ -57,6 +57,7 @@ void repeats_list(const struct model *model, const bool *threads, repeat_vec *re
 // An event may end one instance and begin the next.
 struct bound {
 	bool ends, begins;
+	bool spoils;  // The open instance has no known end.
 	uint64_t key; // What an end has in common with its beginning.
 };
 
@@ -67,22 +68,23 @@ static struct bound bound_of(const struct model *model, const struct repeat *rep
 		uint32_t taken = event_lock_taken(model, event);
 		uint32_t lock = taken ?: event_lock_given(model, event);
 		bool is_ours = lock && model->objects.items[lock].family == repeat->family;
-		return (struct bound){ is_ours && !taken, is_ours && taken, lock };
+		return (struct bound){ is_ours && !taken, is_ours && taken, .key = lock };
 	}
 	if (event_object(model, event)->family != repeat->family)
 		return (struct bound){ 0 };
 	if (repeat->kind == REPEAT_REGION)
-		return (struct bound){ event->kind == EVENT_LEAVE, event->kind == EVENT_ENTER, 0 };
+		return (struct bound){ event->kind == EVENT_LEAVE, event->kind == EVENT_ENTER, .key = 0 };
 	if (repeat->kind == REPEAT_SPAN && (event->kind == EVENT_SPAN_BEGIN || event->kind == EVENT_SPAN_END))
 		return (struct bound){ event->kind == EVENT_SPAN_END, event->kind == EVENT_SPAN_BEGIN,
-				       thread->details.items[event->value].id };
+				       .key = thread->details.items[event->value].id };
 	struct repeat own;
 	bool begins = repeat_of(model, event, &own) && own.kind == repeat->kind;
+	// Coz's counters are read only now and then, so one event may stand for several visits at unknown times.
 	if (repeat->kind == REPEAT_PROGRESS)
-		return (struct bound){ begins, begins, 0 };
+		return (struct bound){ begins, begins && !event->value, .spoils = begins && event->value };
 	if (repeat->kind != REPEAT_EVENT || event_site(model, event) != event_site(model, repeat->example))
 		return (struct bound){ 0 };
-	return (struct bound){ event->kind == EVENT_WAIT || (begins && event->kind != EVENT_RESUME), begins, 0 };
+	return (struct bound){ event->kind == EVENT_WAIT || (begins && event->kind != EVENT_RESUME), begins, .key = 0 };
 }
 
 // Where the model cut an instance short, it has an event of its own making at that end of the thread.
@@ -106,6 +108,7 @@ static void add_instances_of(const struct model *model, const struct repeat *rep
 	int64_t from_ns = 0;
 	vec_each(event, &thread->events) {
 		struct bound bound = bound_of(model, repeat, thread, event);
+		depth = bound.spoils ? 0 : depth;
 		if (bound.ends && depth && bound.key == key && !--depth)
 			add_instance(thread, from_ns, event->time_ns, instances);
 		if (bound.begins && depth && nests) {
