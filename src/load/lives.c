@@ -81,7 +81,9 @@ static void renumber_sharing(struct sharing *sharing, const uint32_t *numbers)
 	sharing->homes.count = kept;
 }
 
-// Drops the threads outside the kept part, and orders the rest.
+// Drops the threads outside the kept part, and orders the rest. Whatever has been given a thread's number by now must
+// be renumbered here, except the calls and ranks of MPI, which bind_message_calls() finds again. test_kept.py checks
+// it.
 static void renumber(struct draft *draft)
 {
 	struct model *model = draft->model;

@@ -120,16 +120,17 @@ bool links_are_ambiguous(const struct alignment *alignment, uint32_t frame, uint
 {
 	struct overlap overlap = { { frame }, depth };
 	uint32_t first = first_tally(alignment, &overlap, depth == DEPTH_UNKNOWN ? LEVEL_FUNCTION : LEVEL_DEPTH);
-	tallies_each(tally, alignment,
-		     first) if (link_caller(alignment, tally->link) !=
-				link_caller(alignment, alignment->tallies.items[first].link)) return true;
+	tallies_each(tally, alignment, first)
+		if (link_caller(alignment, tally->link) != link_caller(alignment, alignment->tallies.items[first].link))
+			return true;
 	return false;
 }
 
 static double total_count(const struct alignment *alignment, uint32_t first)
 {
 	double total = 0;
-	tallies_each(tally, alignment, first) total += tally->count;
+	tallies_each(tally, alignment, first)
+		total += tally->count;
 	return total;
 }
 
@@ -154,8 +155,8 @@ static double reach(struct alignment *alignment, struct link link, uint32_t call
 		return fabs(known.real);
 	uint32_t first = first_tally(alignment, &overlap, LEVEL_FUNCTION);
 	double sum = 0;
-	tallies_each(tally, alignment, first) sum +=
-		tally->count * reach(alignment, tally->link, overlap.depth, frames + 1);
+	tallies_each(tally, alignment, first)
+		sum += tally->count * reach(alignment, tally->link, overlap.depth, frames + 1);
 	// Negated, since a map holds no zero but does hold minus zero.
 	known.real = -(first ? sum / total_count(alignment, first) : 0.0);
 	map_set(&alignment->reaches, alignment->functions[link.frame], overlap.depth, known.word);
@@ -212,8 +213,7 @@ static struct chances estimate(struct alignment *alignment, const struct overlap
 	struct map places = { 0 };
 	double total = 0;
 	double unseen_share = UNSEEN_SHARE;
-	tallies_each(tally, alignment, first_tally(alignment, overlap, LEVEL_FUNCTION))
-	{
+	tallies_each(tally, alignment, first_tally(alignment, overlap, LEVEL_FUNCTION)) {
 		double weight = tally->count * reach(alignment, tally->link, overlap->depth, 0);
 		vec_push(&estimates, (struct estimate){ tally->link, link_caller(alignment, tally->link), weight });
 		map_set(&places, tally->link.frame, tally->link.step_bytes, estimates.count);
@@ -229,8 +229,7 @@ static struct chances estimate(struct alignment *alignment, const struct overlap
 		total = total_count(alignment, first) + PRIOR_WEIGHT;
 		vec_each(each, &estimates)
 			each->chance *= PRIOR_WEIGHT / total;
-		tallies_each(tally, alignment, first)
-		{
+		tallies_each(tally, alignment, first) {
 			uint64_t place = map_get(&places, tally->link.frame, tally->link.step_bytes);
 			if (place)
 				estimates.items[place - 1].chance += tally->count / total;
