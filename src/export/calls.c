@@ -1,45 +1,6 @@
 #include "export/calls.h"
 
-#include "base/memory.h"
 #include "model/work.h"
-
-#include <math.h>
-
-// Steps of this size leave no two turns close together.
-#define GOLDEN_STEP 0.6180339887498949
-
-void call_chart_init(struct call_chart *chart, const struct model *model)
-{
-	*chart = (struct call_chart){ model, must_calloc(model->votes.count + 1, sizeof *chart->reached),
-				      must_calloc(model->classes.count + 1, sizeof *chart->turns) };
-	vec_each(class, &model->classes) {
-		double sum = 0;
-		for (uint32_t i = class->first_vote; i < class->first_vote + class->vote_count; i++)
-			chart->reached[i] = sum += class->sampled_share * model->votes.items[i].share;
-	}
-}
-
-void call_chart_deinit(struct call_chart *chart)
-{
-	free(chart->reached);
-	free(chart->turns);
-}
-
-// For a stretch without a sample: one of its class's stacks, each as often as its share.
-static uint32_t draw_stack(struct call_chart *chart, uint32_t number)
-{
-	const struct work_class *class = &chart->model->classes.items[number];
-	double turn = chart->turns[number] = fmod(chart->turns[number] + GOLDEN_STEP, 1);
-	uint32_t low = class->first_vote, end = low + class->vote_count;
-	for (uint32_t high = end; low < high;) {
-		uint32_t middle = low + (high - low) / 2;
-		if (chart->reached[middle] < turn)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < end ? chart->model->votes.items[low].stack : class->rest_stack;
-}
 
 struct brush {
 	const struct code *code;
@@ -72,10 +33,10 @@ static void move_to(struct brush *brush, uint32_t stack, int64_t time_ns)
 }
 
 // A sample stands for the time before it. More than two periods without one were spent in the kernel.
-static void paint_running(struct call_chart *chart, struct brush *brush, const struct thread *thread, size_t segment,
+static void paint_running(struct draws *draws, struct brush *brush, const struct thread *thread, size_t segment,
 			  int64_t from_ns, int64_t to_ns)
 {
-	const struct model *model = chart->model;
+	const struct model *model = draws->model;
 	uint32_t class = thread->classes[segment];
 	uint32_t rest = model->classes.items[class].rest_stack;
 	const struct sample *sample = NULL;
@@ -93,10 +54,10 @@ static void paint_running(struct call_chart *chart, struct brush *brush, const s
 	if (to_ns - from_ns > work_long_ns(model))
 		move_to(brush, rest, from_ns);
 	else if (!sample)
-		move_to(brush, draw_stack(chart, class), from_ns);
+		move_to(brush, draws_next_stack(draws, class), from_ns);
 }
 
-static void paint_samples(struct call_chart *chart, struct brush *brush, const struct thread *thread)
+static void paint_samples(struct draws *draws, struct brush *brush, const struct thread *thread)
 {
 	const struct span *span = thread->spans.items;
 	for (size_t i = 1; i < thread->events.count; i++) {
@@ -112,7 +73,7 @@ static void paint_samples(struct call_chart *chart, struct brush *brush, const s
 				span++;
 			to_ns = MIN(span_end_ns(thread, span), end_ns);
 			if (span->state == STATE_RUNNING) {
-				paint_running(chart, brush, thread, i, from_ns, to_ns);
+				paint_running(draws, brush, thread, i, from_ns, to_ns);
 				continue;
 			}
 			leave_to(brush, 0, from_ns);
@@ -151,15 +112,15 @@ static void paint_timed_calls(const timed_call_vec *calls, struct brush *brush)
 	}
 }
 
-void call_chart_paint(struct call_chart *chart, const struct thread *thread, const struct call_painter *painter)
+void calls_paint(struct draws *draws, const struct thread *thread, const struct call_painter *painter)
 {
-	struct brush brush = { &chart->model->code, .painter = painter };
-	if (chart->model->origin.is_exact)
+	struct brush brush = { &draws->model->code, .painter = painter };
+	if (draws->model->origin.is_exact)
 		paint_slices(&thread->slices, painter);
 	else if (thread->timed_calls.count && !painter->pause)
 		paint_timed_calls(&thread->timed_calls, &brush);
 	else
-		paint_samples(chart, &brush, thread);
+		paint_samples(draws, &brush, thread);
 	vec_deinit(&brush.open);
 	vec_deinit(&brush.wanted);
 }

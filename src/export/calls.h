@@ -1,7 +1,7 @@
 // A thread's code as nested slices, for the formats that are timelines.
 #pragma once
 
-#include "model/model.h"
+#include "model/draws.h"
 
 struct call_painter {
 	void (*enter)(void *context, int64_t time_ns, uint32_t stack);
@@ -11,16 +11,7 @@ struct call_painter {
 	void *context;
 };
 
-// Keeps its place among each class's samples from one thread to the next.
-struct call_chart {
-	const struct model *model;
-	double *reached; // By vote: the shares of its class up to and including it.
-	double *turns;   // By class, from 0 to 1.
-};
-
-void call_chart_init(struct call_chart *chart, const struct model *model);
-void call_chart_deinit(struct call_chart *chart);
-
 // In time order. A model's own slices are given as they are, and so are timed calls to a painter that takes no pauses.
 // Samples become slices that cover exactly the time on a core, and each MPI call from its beginning to its end.
-void call_chart_paint(struct call_chart *chart, const struct thread *thread, const struct call_painter *painter);
+// One `draws` serves all threads.
+void calls_paint(struct draws *draws, const struct thread *thread, const struct call_painter *painter);

@@ -71,7 +71,7 @@ static void leave_code(void *context, int64_t time_ns, uint32_t stack)
 	canvas->painter->end(canvas->context, canvas->current, time_ns);
 }
 
-static void paint_thread(struct canvas *canvas, struct call_chart *chart, const struct thread *thread)
+static void paint_thread(struct canvas *canvas, struct draws *draws, const struct thread *thread)
 {
 	const struct model *model = canvas->model;
 	if (!map_get(&canvas->processes, (uint32_t)thread->pid, 0)) {
@@ -87,7 +87,7 @@ static void paint_thread(struct canvas *canvas, struct call_chart *chart, const 
 	canvas->threads[thread_number(model, thread)] =
 		define(canvas, TRACK_CODE, thread->pid, is_first ? thread->tid : spare_id(canvas), label);
 	canvas->current = &canvas->threads[thread_number(model, thread)];
-	call_chart_paint(chart, thread, &(struct call_painter){ enter_code, leave_code, .context = canvas });
+	calls_paint(draws, thread, &(struct call_painter){ enter_code, leave_code, .context = canvas });
 
 	struct track_name states = define(canvas, TRACK_STATES, thread->pid, spare_id(canvas),
 					  string_set_format(&canvas->texts, "%s %d: state", label, thread->tid));
@@ -234,15 +234,15 @@ void tracks_paint(const struct model *model, const struct track_painter *painter
 		map_set(&canvas.taken, (uint32_t)thread->tid, UINT64_MAX, 1);
 		canvas.last_spare_id = MAX(canvas.last_spare_id, MAX(thread->pid, thread->tid));
 	}
-	struct call_chart chart;
-	call_chart_init(&chart, model);
+	struct draws draws;
+	draws_init(&draws, model);
 	if (needs_are_met(model, "path"))
 		paint_path(&canvas);
 	threads_each(thread, model)
-		paint_thread(&canvas, &chart, thread);
+		paint_thread(&canvas, &draws, thread);
 	paint_annotations(&canvas);
 	paint_flows(&canvas);
-	call_chart_deinit(&chart);
+	draws_deinit(&draws);
 	free(canvas.threads);
 	string_set_deinit(&canvas.texts);
 	map_deinit(&canvas.taken);

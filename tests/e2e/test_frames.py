@@ -46,6 +46,12 @@ class Frames(FramesCase):
         self.assertEqual([(row["time_ns"] / MS, row["frames"], row["description"]) for row in answer["states"]],
                          [(40, 2, "4 running in solve"), (20, 2, "1 running in solve, 3 at barrier step")])
 
+    def test_time_in_the_kernel_is_not_given_to_the_function_that_was_sampled(self):
+        trace = "run sampler=perf period=1ms\n0ms t1 start\n0ms t1 on cpu=0\n400ms t1 exit\n"
+        trace += "".join(f"{100 * i}us t1 progress label=label:item\n" for i in range(1, 4000))
+        trace += "".join(f"{2000 * i + 50}us t1 sample stack=main;work\n" for i in range(200))
+        self.assertAlmostEqual(self.matched_ms(trace, "threads('work')"), 200, delta=4)
+
     def test_where_measures_any_combination(self):
         for expression, expected in [("threads('region:solve') = 1 and threads('waiting') >= 3", 20),
                                      ('THREADS ( "Running" ) in (4, 5) -- threads(\'nothing\')', 40),

@@ -1,10 +1,10 @@
 #include "analysis/fold/overlay.h"
 
 #include "base/memory.h"
+#include "model/draws.h"
 
 #include <math.h>
 
-#define GOLDEN_SHARE 0.6180339887498949
 #define MAX_PROBES 1e6
 
 struct laying {
@@ -122,7 +122,8 @@ void overlay_init(struct overlay *overlay, const struct grouping *grouping, cons
 	double period_ns = (double)MAX(model->period_ns, 1);
 	*overlay = (struct overlay){
 		.due_weight = group->total_ns / period_ns,
-		.cost_share = grouping->sample_cost_ns * (double)group->count / group->total_ns,
+		.cost_share = fmax(grouping->sample_cost_ns, (double)model->sample_cost_ns) * (double)group->count /
+			      group->total_ns,
 		.counter_count = model->perf_counters.count,
 		.events = must_calloc(model->perf_counters.count + 1, sizeof *overlay->events),
 		.overflow_counts = must_calloc(model->perf_counters.count + 1, sizeof *overlay->overflow_counts),
@@ -139,7 +140,7 @@ void overlay_init(struct overlay *overlay, const struct grouping *grouping, cons
 		lay_samples(&laying, instance);
 		lay_calls(&laying, instance, shift);
 		lay_overflows(&laying, instance);
-		shift = fmod(shift + GOLDEN_SHARE, 1);
+		shift = fmod(shift + GOLDEN_STEP, 1);
 	}
 	vec_sort(&overlay->points, by_place);
 	vec_sort(&overlay->overflows, by_place);

@@ -1,11 +1,8 @@
 #include "analysis/frames/activities.h"
 
 #include "base/memory.h"
+#include "model/draws.h"
 #include "model/work.h"
-
-#include <math.h>
-
-#define GOLDEN_FRACTION 0.6180339887498949
 
 struct context_facts {
 	uint32_t region;
@@ -20,9 +17,7 @@ struct follower {
 	struct map posture_numbers, activity_numbers;
 	struct context_facts *contexts;
 	uint64_t state_terms[STATE_COUNT];
-	// Only if a term names code:
-	double *shares_until; // By vote: its share and those of the votes before it in its class.
-	double *draws;        // By class: the last draw.
+	struct draws draws; // It has a model only if a term names code.
 	// The thread being followed, and what its latest activity was made from.
 	const struct thread *thread;
 	const struct span *span;
@@ -85,25 +80,6 @@ static void cover(struct follower *follower, int64_t from_ns, int64_t to_ns, uin
 	}
 }
 
-// A segment without samples of its own takes one stack from its class. The draws are spread evenly, so that each stack
-// gets its share of the class's segments.
-static uint32_t draw_stack(struct follower *follower, uint32_t number)
-{
-	const struct work_class *class = &follower->model->classes.items[number];
-	if (!class->vote_count)
-		return class->rest_stack;
-	double draw = follower->draws[number] = fmod(follower->draws[number] + GOLDEN_FRACTION, 1);
-	uint32_t low = class->first_vote;
-	for (uint32_t high = low + class->vote_count - 1; low < high;) {
-		uint32_t middle = low + (high - low) / 2;
-		if (follower->shares_until[middle] < draw)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return follower->model->votes.items[low].stack;
-}
-
 static void cover_with_stacks(struct follower *follower, size_t index, uint32_t context)
 {
 	const struct thread *thread = follower->thread;
@@ -123,7 +99,8 @@ static void cover_with_stacks(struct follower *follower, size_t index, uint32_t 
 	size_t at = count_until(&thread->samples, from_ns);
 	size_t end = ran_ns < work_long_ns(follower->model) ? at : count_until(&thread->samples, event->time_ns);
 	if (at == end)
-		cover(follower, from_ns, event->time_ns, context, draw_stack(follower, thread->classes[index]));
+		cover(follower, from_ns, event->time_ns, context,
+		      draws_next_stack(&follower->draws, thread->classes[index]));
 	for (const struct sample *samples = thread->samples.items; at < end; at++) {
 		int64_t until_ns = at + 1 < end ? (samples[at].time_ns + samples[at + 1].time_ns) / 2 : event->time_ns;
 		cover(follower, from_ns, until_ns, context, samples[at].stack);
@@ -145,7 +122,7 @@ static void follow(struct follower *follower, const struct thread *thread)
 	for (size_t i = 1; i < thread->events.count; i++) {
 		const struct event *event = &thread->events.items[i];
 		uint32_t context = model->classes.items[thread->classes[i]].context;
-		if (follower->draws && event->time_ns > event[-1].time_ns)
+		if (follower->draws.model && event->time_ns > event[-1].time_ns)
 			cover_with_stacks(follower, i, context);
 		else
 			cover(follower, event[-1].time_ns, event->time_ns, context, 0);
@@ -170,18 +147,6 @@ static void learn_contexts(struct follower *follower)
 	}
 }
 
-static void prepare_draws(struct follower *follower)
-{
-	const struct model *model = follower->model;
-	follower->draws = must_calloc(model->classes.count, sizeof *follower->draws);
-	follower->shares_until = must_calloc(model->votes.count + 1, sizeof *follower->shares_until);
-	vec_each(class, &model->classes) {
-		double share = 0;
-		for (uint32_t i = class->first_vote; i < class->first_vote + class->vote_count; i++)
-			follower->shares_until[i] = share += model->votes.items[i].share;
-	}
-}
-
 void activities_init(struct activities *activities, const struct model *model, const struct frames_term *terms,
 		     size_t term_count)
 {
@@ -195,8 +160,8 @@ void activities_init(struct activities *activities, const struct model *model, c
 	for (size_t i = 0; i < term_count; i++) {
 		if (terms[i].is_state)
 			follower.state_terms[terms[i].state] |= UINT64_C(1) << i;
-		if (terms[i].target.stacks && !follower.draws)
-			prepare_draws(&follower);
+		if (terms[i].target.stacks && !follower.draws.model)
+			draws_init(&follower.draws, model);
 	}
 	threads_each(thread, model)
 		follow(&follower, thread);
@@ -204,8 +169,7 @@ void activities_init(struct activities *activities, const struct model *model, c
 	map_deinit(&follower.posture_numbers);
 	map_deinit(&follower.activity_numbers);
 	free(follower.contexts);
-	free(follower.shares_until);
-	free(follower.draws);
+	draws_deinit(&follower.draws);
 }
 
 void activities_deinit(struct activities *activities)

@@ -2,6 +2,7 @@
 
 #include "analysis/words.h"
 #include "base/memory.h"
+#include "model/draws.h"
 
 #include <math.h>
 #include <string.h>
@@ -110,7 +111,7 @@ static void add_spot_checks(const struct thread *thread, const struct scope *par
 	double seen[STATE_MEASURES] = { 0 };
 	for (size_t i = 0; i < SPOT_CHECKS; i++) {
 		// Uneven steps, so that the checks cannot keep time with a regular program.
-		double share = fmod(((double)i + 0.5) * 0.6180339887, 1);
+		double share = fmod(((double)i + 0.5) * GOLDEN_STEP, 1);
 		int64_t time_ns = part->from_ns + (int64_t)(share * (double)(part->to_ns - part->from_ns));
 		seen[span_measure(thread, thread_span_at(thread, time_ns))]++;
 	}

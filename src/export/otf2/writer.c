@@ -79,8 +79,8 @@ static void write_pause(void *context, const struct span *span, int64_t from_ns,
 static void write_events(struct writer *writer)
 {
 	const struct model *model = writer->model;
-	struct call_chart chart;
-	call_chart_init(&chart, model);
+	struct draws draws;
+	draws_init(&draws, model);
 	OTF2_Archive_OpenEvtFiles(writer->archive);
 	OTF2_Archive_OpenDefFiles(writer->archive);
 	threads_each(thread, model) {
@@ -89,7 +89,7 @@ static void write_events(struct writer *writer)
 		if (otf2_errors_happened() ||
 		    !(writer->events = OTF2_Archive_GetEvtWriter(writer->archive, number - 1)))
 			break;
-		call_chart_paint(&chart, thread, &(struct call_painter){ enter, leave, write_pause, writer });
+		calls_paint(&draws, thread, &(struct call_painter){ enter, leave, write_pause, writer });
 		otf2_messages_write(&writer->messages, writer->events, number, INT64_MAX, false, false);
 		uint64_t count = 0;
 		OTF2_EvtWriter_GetNumberOfEvents(writer->events, &count);
@@ -100,7 +100,7 @@ static void write_events(struct writer *writer)
 	}
 	OTF2_Archive_CloseDefFiles(writer->archive);
 	OTF2_Archive_CloseEvtFiles(writer->archive);
-	call_chart_deinit(&chart);
+	draws_deinit(&draws);
 }
 
 static OTF2_StringRef string_of(struct writer *writer, const char *text)
