@@ -8,6 +8,8 @@
 
 #include <math.h>
 
+#define HOT_SHARE 0.1
+
 enum {
 	MAX_RANKED = 12,
 	MAX_EXPLAINED = 5,
@@ -155,6 +157,12 @@ static void add_together(struct ranking *ranking, const struct costs *costs, str
 		TABLE_ROW(table, cell_text(ranking->together_candidates[i]->text));
 }
 
+// It is hot, but gains less than a quarter of what its share of the CPU time suggests.
+static bool is_red_herring(double cpu_share, double gain)
+{
+	return cpu_share >= HOT_SHARE && gain < fmin(cpu_share * OPPORTUNITY_BY / 4, 0.03);
+}
+
 static void add_table(const struct ranking *ranking, const struct costs *costs, struct answer *answer)
 {
 	static const struct column columns[] = {
@@ -163,7 +171,7 @@ static void add_table(const struct ranking *ranking, const struct costs *costs, 
 		{ "by", "Faster by", UNIT_FRACTION },      { "gain", "Gain", UNIT_FRACTION },
 		{ "low", "Low", UNIT_FRACTION },           { "high", "High", UNIT_FRACTION },
 		{ "most_gain", "At most", UNIT_FRACTION }, { "stops_at", "Stops at", UNIT_FRACTION },
-		{ "then_limit", "Then", UNIT_TEXT },
+		{ "then_limit", "Then", UNIT_TEXT },       { "is_red_herring", NULL, UNIT_FLAG },
 	};
 	const struct model *model = ranking->replay->plan.model;
 	struct table *table = answer_add_table(answer, "opportunities", columns, COUNT_OF(columns));
@@ -171,13 +179,14 @@ static void add_table(const struct ranking *ranking, const struct costs *costs, 
 		const struct candidate *candidate = opportunity->candidate;
 		const struct prediction *prediction = &opportunity->prediction;
 		bool is_explained = !isnan(opportunity->most_gain);
-		TABLE_ROW(table, cell_text(candidate->text), cell_text(candidate->where),
-			  cell_real(candidate->running_ns / costs->ran_ns),
+		double cpu_share = candidate->running_ns / costs->ran_ns;
+		TABLE_ROW(table, cell_text(candidate->text), cell_text(candidate->where), cell_real(cpu_share),
 			  cell_real(candidate->critical_ns / (double)(model->to_ns - model->from_ns)),
 			  cell_real(OPPORTUNITY_BY), cell_real(prediction->gain), cell_real(prediction->low),
 			  cell_real(prediction->high), cell_real(opportunity->most_gain),
 			  is_explained ? cell_real(opportunity->stops_at) : cell_absent(),
-			  cell_text(is_explained ? limit_label(&answer->texts, model, &opportunity->then) : NULL));
+			  cell_text(is_explained ? limit_label(&answer->texts, model, &opportunity->then) : NULL),
+			  cell_integer(is_red_herring(cpu_share, prediction->gain)));
 	}
 }
 

@@ -1,16 +1,12 @@
 #include "base/function_name.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
-
-static bool starts_with(const char *text, const char *start)
-{
-	return strncmp(text, start, strlen(start)) == 0;
-}
 
 static bool is_in_word(char letter)
 {
@@ -20,14 +16,14 @@ static bool is_in_word(char letter)
 // The length of the name of a C++ operator at `at`, or 0.
 static size_t operator_length(const char *full, const char *at)
 {
-	if (!starts_with(at, "operator") || (at > full && is_in_word(at[-1])))
+	if (!text_starts_with(at, "operator") || (at > full && is_in_word(at[-1])))
 		return 0;
 	const char *symbol = at + strlen("operator");
 	if (is_in_word(*symbol))
 		return 0;
-	size_t length = starts_with(symbol, "()") ? 2
-			: *symbol == ' '          ? strcspn(symbol, "(")
-						  : strspn(symbol, "<>=!+-*/%&|^~[],");
+	size_t length = text_starts_with(symbol, "()") ? 2
+			: *symbol == ' '               ? strcspn(symbol, "(")
+						       : strspn(symbol, "<>=!+-*/%&|^~[],");
 	return (size_t)(symbol - at) + length;
 }
 
@@ -53,12 +49,12 @@ char *function_short_name(const char *full)
 		if (whole) {
 			memcpy(name + length, at, whole);
 			length += whole;
-			at += whole + starts_with(at + whole, " <");
-		} else if (starts_with(at, anonymous)) {
+			at += whole + text_starts_with(at + whole, " <");
+		} else if (text_starts_with(at, anonymous)) {
 			at += strlen(anonymous);
-		} else if (starts_with(at, "[abi:") && strchr(at, ']')) {
+		} else if (text_starts_with(at, "[abi:") && strchr(at, ']')) {
 			at = strchr(at, ']') + 1;
-		} else if (starts_with(at, "::<")) { // Rust's type arguments.
+		} else if (text_starts_with(at, "::<")) { // Rust's type arguments.
 			at = after_brackets(at + 2);
 		} else if ((*at == '<' || *at == '(') && length && at[-1] != '.') { // Go has "pkg.(*Type).method".
 			at = after_brackets(at);

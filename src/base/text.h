@@ -1,7 +1,14 @@
 // Names from a profiled program may hold any bytes. These make them fit to show. They read UTF-8 whatever the locale.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
+
+static inline bool text_starts_with(const char *text, const char *start)
+{
+	return strncmp(text, start, strlen(start)) == 0;
+}
 
 // A copy for the caller to free, in which each byte of a control character, of a character that reorders text, or of
 // invalid UTF-8 is written as \xNN.

@@ -20,7 +20,6 @@ enum {
 	COMMAND_WIDTH = 48
 };
 // A share of the CPU time that an ordinary profiler would put near its top.
-#define HOT_SHARE 0.1
 // A share of the threads' time that is worth looking into, if it goes to waiting for locks.
 #define LOCKED_SHARE 0.05
 
@@ -80,11 +79,9 @@ static void add_row(struct screen *screen, struct table *table, size_t row, cons
 				    .text));
 }
 
-// It gains less than a quarter of what its share of the CPU time suggests.
 static bool is_red_herring(const struct screen *screen, size_t row)
 {
-	double share = number_at(screen, row, "cpu_share");
-	return share >= HOT_SHARE && number_at(screen, row, "gain") < fmin(share * OPPORTUNITY_BY / 4, 0.03);
+	return number_at(screen, row, "is_red_herring") != 0;
 }
 
 static bool is_blind(const struct screen *screen)

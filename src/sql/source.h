@@ -30,8 +30,6 @@ struct source {
 	bool (*applies)(const struct model *model); // NULL for a table that any model may have.
 };
 
-size_t source_column_count(const struct source *source);
-
 // virtual_table.c. Makes it a table of the database; it must last until that is closed.
 void source_register(sqlite3 *database, const struct source *source, struct answers *answers);
 

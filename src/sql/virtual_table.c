@@ -37,7 +37,7 @@ struct scan {
 	struct cell cells[];
 };
 
-size_t source_column_count(const struct source *source)
+static size_t source_column_count(const struct source *source)
 {
 	size_t count = 0;
 	while (source->columns[count])

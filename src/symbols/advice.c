@@ -1,6 +1,7 @@
 #include "symbols/advice.h"
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "symbols/image.h"
 
 #include <dirent.h>
@@ -10,22 +11,17 @@
 
 #define PACKAGE_LISTS "/var/lib/dpkg/info"
 
-static bool starts_with(const char *text, const char *start)
-{
-	return strncmp(text, start, strlen(start)) == 0;
-}
-
 // /usr/lib and /lib are one folder, and a package may list a file under either.
 static const char *without_usr(const char *path)
 {
-	return starts_with(path, "/usr/") ? path + strlen("/usr") : path;
+	return text_starts_with(path, "/usr/") ? path + strlen("/usr") : path;
 }
 
 static bool is_from_distribution(const char *path)
 {
 	path = without_usr(path);
-	return starts_with(path, "/bin/") || starts_with(path, "/sbin/") || starts_with(path, "/lib/") ||
-	       starts_with(path, "/lib64/") || starts_with(path, "/libexec/");
+	return text_starts_with(path, "/bin/") || text_starts_with(path, "/sbin/") || text_starts_with(path, "/lib/") ||
+	       text_starts_with(path, "/lib64/") || text_starts_with(path, "/libexec/");
 }
 
 static bool list_holds(const char *list_name, const char *path)
@@ -55,10 +51,10 @@ static bool is_likely(const char *list_name, const char *file_name)
 		"coreutils.", "libc6:", "binutils-", "cpp-", "gcc-", "g++-", "util-linux."
 	};
 	for (size_t i = 0; i < COUNT_OF(others); i++)
-		if (starts_with(list_name, others[i]))
+		if (text_starts_with(list_name, others[i]))
 			return true;
-	const char *package = list_name + (starts_with(list_name, "lib") ? 3 : 0);
-	const char *file = file_name + (starts_with(file_name, "lib") ? 3 : 0);
+	const char *package = list_name + (text_starts_with(list_name, "lib") ? 3 : 0);
+	const char *file = file_name + (text_starts_with(file_name, "lib") ? 3 : 0);
 	size_t length = strcspn(file, ".-_");
 	return strncasecmp(package, file, length < 3 ? length : 3) == 0;
 }

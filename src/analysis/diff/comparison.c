@@ -12,7 +12,8 @@ enum {
 	EXACT_GRAINS = 2000
 };
 
-const char *command_arguments(const struct model *model)
+// What the command line says after the program's name.
+static const char *command_arguments(const struct model *model)
 {
 	return model->command ? model->command + strcspn(model->command, " ") : "";
 }

@@ -56,6 +56,3 @@ uint32_t comparison_past_helpers(const struct comparison *comparison, uint32_t n
 
 // Less than this is not worth a person's attention.
 double comparison_least_ns(const struct comparison *comparison);
-
-// What the command line says after the program's name.
-const char *command_arguments(const struct model *model);

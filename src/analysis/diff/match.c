@@ -46,7 +46,7 @@ void match_add(struct match *match, const struct model *model)
 	}
 }
 
-bool match_is_rebuilt(struct match *match, const struct model *model, uint32_t module)
+static bool match_is_rebuilt(struct match *match, const struct model *model, uint32_t module)
 {
 	return module && match->rebuilt.count &&
 	       map_get(&match->rebuilt, module_key(match, model, &model->code.modules.items[module]), 0);

@@ -16,8 +16,6 @@ void match_deinit(struct match *match);
 // Call it for every model before asking for any name.
 void match_add(struct match *match, const struct model *model);
 
-bool match_is_rebuilt(struct match *match, const struct model *model, uint32_t module);
-
 // Equal results have equal pointers. Parameters are left out, since an edit may change them. The nameless functions of
 // a rebuilt module, whose offsets mean nothing in the other build, all go by the module's name.
 const char *match_function(struct match *match, const struct model *model, uint32_t function);

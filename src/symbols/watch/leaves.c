@@ -1,5 +1,6 @@
 // From a variable's type to the numbers in it, and from their bits to their values.
 #include "base/memory.h"
+#include "base/text.h"
 #include "symbols/watch/state.h"
 
 #include <math.h>
@@ -34,11 +35,6 @@ static void add(struct cutting *cutting, struct leaf leaf, enum number_sort sort
 	leaf.public.sort = sort;
 	if (cutting->declared->leaves.count < cutting->most && leaf.size_bits && leaf.size_bits <= 64)
 		vec_push(&cutting->declared->leaves, leaf);
-}
-
-static bool starts_with(const char *text, const char *start)
-{
-	return strncmp(text, start, strlen(start)) == 0;
 }
 
 static bool is_character(Dwarf_Die *type)
@@ -155,8 +151,8 @@ static void cut_struct(struct cutting *cutting, struct part part)
 {
 	const char *name = debug_info_name(&cutting->watch->info, &part.type);
 	const char *own_name = dwarf_diename(&part.type) ?: "";
-	if (!starts_with(name, "std::") && !starts_with(name, "core::") && !starts_with(name, "alloc::") &&
-	    !starts_with(name, "__") && !starts_with(name, "_IO_")) {
+	if (!text_starts_with(name, "std::") && !text_starts_with(name, "core::") &&
+	    !text_starts_with(name, "alloc::") && !text_starts_with(name, "__") && !text_starts_with(name, "_IO_")) {
 		cut_members(cutting, part);
 		return;
 	}
@@ -164,9 +160,9 @@ static void cut_struct(struct cutting *cutting, struct part part)
 	Dwarf_Word size_bytes;
 	if (!first_type_argument(&type, &part.type, &size_bytes))
 		return;
-	if (starts_with(own_name, "atomic<")) {
+	if (text_starts_with(own_name, "atomic<")) {
 		cut_inner(cutting, part, NULL, 0, 8 * size_bytes);
-	} else if (starts_with(own_name, "vector<") && !starts_with(own_name, "vector<bool,") &&
+	} else if (text_starts_with(own_name, "vector<") && !text_starts_with(own_name, "vector<bool,") &&
 		   part.leaf.size_bits == (uint64_t)3 * POINTER_BITS) {
 		part.leaf.public.name = string_set_format(&cutting->watch->info.texts, "%ssize()", part.prefix);
 		part.leaf.element_bytes = size_bytes;

@@ -107,9 +107,6 @@ struct declared *leaves_declare(struct watch *watch, Dwarf_Die *variable, const 
 enum presence leaves_read(const struct leaf *leaf, const struct location *location, struct watch_memory memory,
 			  double *number);
 
-// views.c: what can be seen at an address; it lasts as long as the watch.
-const struct view *views_at(struct watch *watch, uint64_t elf_address);
-
 // activations.c: where an expression of the frame finds its registers, its base and the values that it was called with.
 struct activation {
 	const struct watch_frame *frames; // The frame, and then its callers.

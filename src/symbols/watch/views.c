@@ -98,7 +98,8 @@ static bool is_by_gcc(struct routine *routine)
 	return producer && strncmp(producer, "GNU ", strlen("GNU ")) == 0;
 }
 
-const struct view *views_at(struct watch *watch, uint64_t elf_address)
+// What can be seen at an address; it lasts as long as the watch.
+static const struct view *views_at(struct watch *watch, uint64_t elf_address)
 {
 	struct view *view = (struct view *)map_get(&watch->views, elf_address, 0);
 	if (view)

@@ -13,8 +13,7 @@ import './overview/overview.css';
 import { ServerReport } from './overview/server';
 import { ask } from './whatif/question';
 
-// These follow the first screen of `taut report`.
-const HOT_SHARE = 0.1;
+// As on the first screen of `taut report`.
 const MAX_HOT = 3;
 
 interface Opportunity extends Ranked {
@@ -22,9 +21,8 @@ interface Opportunity extends Ranked {
 	critical_share: number;
 	most_gain?: number;
 	then_limit?: string;
+	is_red_herring: boolean;
 }
-
-const isRedHerring = ({ cpu_share, gain, by }: Opportunity) => cpu_share >= HOT_SHARE && gain < Math.min((cpu_share * by) / 4, 0.03);
 
 /** The gain against how much faster the target is made, with its range as a band. All curves share one `top`. */
 function Curve({ opportunity, top }: { opportunity: Opportunity; top: number }) {
@@ -62,8 +60,8 @@ function Fix({ opportunity, rank, top }: { opportunity: Opportunity; rank?: numb
 
 function Fixes({ report }: { report: Answer }) {
 	const all = rowsOf<Opportunity>(report, 'opportunities');
-	const fixes = worthwhile(all.filter((each) => !isRedHerring(each)));
-	const hot = all.filter(isRedHerring).slice(0, MAX_HOT);
+	const fixes = worthwhile(all.filter((each) => !each.is_red_herring));
+	const hot = all.filter((each) => each.is_red_herring).slice(0, MAX_HOT);
 	const top = 1.1 * Math.max(0.05, ...fixes.map(({ most_gain = 0, high }) => Math.max(most_gain, high)));
 	return (
 		<table class="fixes" aria-label="Fixes">
