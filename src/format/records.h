@@ -84,6 +84,15 @@
 	X(PATTERN_PREFIX,    "prefix")    /* Scan. */                                                          \
 	X(PATTERN_LOOSE,     "loose")     /* Some may leave early: alltoallv, making a communicator. */
 
+// What an MPI call did, in one word. The last five are collectives, in the order of their patterns.
+#define TAUT_ACTS(X)                                                                                           \
+	X(ACT_DONE, "done") X(ACT_POST, "post")                                                                \
+	X(ACT_SEND, "send") X(ACT_SYNCHRONOUS_SEND, "synchronous_send") X(ACT_BUFFERED_SEND, "buffered_send")  \
+	X(ACT_RECEIVE, "receive") X(ACT_ANY_RECEIVE, "any_receive")                                            \
+	X(ACT_PROBE, "probe") X(ACT_ANY_PROBE, "any_probe")                                                    \
+	X(ACT_ALL, "all") X(ACT_FROM_ROOT, "from_root") X(ACT_TO_ROOT, "to_root") X(ACT_PREFIX, "prefix")      \
+	X(ACT_LOOSE, "loose")
+
 // What a variable is to its function, and how its numbers are meant. A pointer is 0 or, unless it is null, 1.
 #define TAUT_ROLES(X) \
 	X(VARIABLE_LOCAL, "local") X(VARIABLE_ARGUMENT, "argument") X(VARIABLE_GLOBAL, "global") \
@@ -246,6 +255,10 @@
 	F(NUMBER, request) F(NUMBER, index)
 // A send or a collective ends.
 #define FIELDS_message_done(F) F(NUMBER, request)
+// Short for one of those five; a collective's root is `peer`, and its index `tag`. With a `routine` it also stands for
+// the call's `wait` before it, and with a `length` for the `resume` that much later.
+#define FIELDS_message_act(F) F(ACT, act) F(NUMBER, peer) F(NUMBER, tag) F(NUMBER, communicator) F(NUMBER, bytes) \
+	F(NUMBER, request) F(OBJECT, routine) F(STACK, stack) F(DURATION, length)
 
 // A variable whose values were asked for; `key` is any number but 0. A global belongs to each chosen function of its
 // file, and has a record with the same key for each.
@@ -444,6 +457,7 @@
 	X(59, MESSAGE_RECEIVE, message_receive, THREAD) \
 	X(60, COLLECTIVE,      collective,      THREAD) \
 	X(61, MESSAGE_DONE,    message_done,    THREAD) \
+	X(62, MESSAGE_ACT,     message_act,     THREAD) \
 	X(63, SOURCE,     source,     TRACE)       \
 	X(64, SLICE,      slice,      THREAD)      \
 	X(69, VARIABLE,   variable,   TRACE)       \
@@ -488,6 +502,7 @@ enum status      { TAUT_STATUSES(AS_CONSTANT) STATUS_COUNT };
 enum hint        { TAUT_HINTS(AS_CONSTANT) HINT_COUNT };
 enum naming      { TAUT_NAMINGS(AS_CONSTANT) NAMING_COUNT };
 enum collective_pattern { TAUT_PATTERNS(AS_CONSTANT) PATTERN_COUNT };
+enum act         { TAUT_ACTS(AS_CONSTANT) ACT_COUNT };
 enum variable_role { TAUT_ROLES(AS_CONSTANT) VARIABLE_ROLE_COUNT };
 enum number_sort { TAUT_SORTS(AS_CONSTANT) SORT_COUNT };
 enum presence    { TAUT_PRESENCES(AS_CONSTANT) PRESENCE_COUNT };
@@ -518,6 +533,7 @@ enum record_kind { TAUT_RECORDS(AS_KIND) RECORD_KIND_LIMIT };
 #define MEMBER_HINT              MEMBER_NUMBER
 #define MEMBER_NAMING            MEMBER_NUMBER
 #define MEMBER_PATTERN           MEMBER_NUMBER
+#define MEMBER_ACT               MEMBER_NUMBER
 #define MEMBER_ROLE              MEMBER_NUMBER
 #define MEMBER_SORT              MEMBER_NUMBER
 #define MEMBER_PRESENCE          MEMBER_NUMBER

@@ -19,7 +19,7 @@
 	X(Ineighbor_alltoallw, 10) X(Comm_dup, 2) X(Comm_dup_with_info, 3) X(Comm_idup, 3) X(Comm_split, 4) \
 	X(Comm_split_type, 5) X(Comm_create, 3) X(Comm_create_group, 4) X(Cart_create, 6) X(Cart_sub, 3) \
 	X(Graph_create, 6) X(Dist_graph_create, 9) X(Dist_graph_create_adjacent, 10) X(Intercomm_create, 6) \
-	X(Intercomm_merge, 3) X(Comm_free, 1) X(Comm_disconnect, 1)
+	X(Intercomm_merge, 3) X(Comm_free, 1) X(Comm_disconnect, 1) X(Imrecv, 5) X(Request_get_status, 3)
 
 #define AS_ROUTINE(name, argument_count) ROUTINE_##name,
 enum routine { ROUTINE_NONE, TAUT_ROUTINES(AS_ROUTINE) ROUTINE_COUNT };

@@ -27,6 +27,7 @@ const struct type_shape type_shapes[FIELD_TYPE_COUNT] = {
 	[FIELD_HINT]        = ENUMERATION("hint",           TAUT_HINTS,        HINT_COUNT),
 	[FIELD_NAMING]      = ENUMERATION("source of names", TAUT_NAMINGS,     NAMING_COUNT),
 	[FIELD_PATTERN]     = ENUMERATION("pattern",        TAUT_PATTERNS,     PATTERN_COUNT),
+	[FIELD_ACT]         = ENUMERATION("act",            TAUT_ACTS,         ACT_COUNT),
 	[FIELD_ROLE]        = ENUMERATION("role",           TAUT_ROLES,        VARIABLE_ROLE_COUNT),
 	[FIELD_SORT]        = ENUMERATION("sort of number", TAUT_SORTS,        SORT_COUNT),
 	[FIELD_PRESENCE]    = ENUMERATION("presence",       TAUT_PRESENCES,    PRESENCE_COUNT),

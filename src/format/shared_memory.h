@@ -46,11 +46,14 @@ enum event_kind {
 	EVENT_DESTROY,
 	EVENT_ACQUIRE, // number: whether shared.
 	EVENT_RELEASE,
-	EVENT_OPERATION, // Of the MPI call that is open; struct event_operation.
-	EVENT_BATCH,     // number: acquisitions; struct event_batch.
-	EVENT_BUSY,      // number: tries.
-	EVENT_WAKE,      // number: whether all.
-	EVENT_WAIT,      // number: tells it from the writer's other waits; struct event_wait.
+	// Of the MPI call that is open. detail: enum act or enum introduction; number: the request; object: the
+	// communicator; site: the peer, and the tag in the high half; the bytes, unless they are 0.
+	EVENT_OPERATION,
+	EVENT_LAST_OPERATION, // The same, and the end of that call, which was brief.
+	EVENT_BATCH,          // number: acquisitions; struct event_batch.
+	EVENT_BUSY,           // number: tries.
+	EVENT_WAKE,           // number: whether all.
+	EVENT_WAIT,           // number: tells it from the writer's other waits; struct event_wait.
 	EVENT_RESUME, // number: as in the wait; detail: enum status; site: value; object: a new descriptor or a child.
 	EVENT_DESCRIPTOR, // number: the descriptor; struct event_descriptor, then the name.
 	EVENT_PAIR,       // object and site: the keys of two connected sockets.
@@ -137,20 +140,10 @@ struct event_registers {
 	uint64_t values[SAVED_REGISTER_COUNT]; // By DWARF number.
 };
 
-enum operation_flag {
-	OPERATION_SYNCHRONOUS = 1,
-	OPERATION_BUFFERED = 2,
-	OPERATION_ANY_SOURCE = 4,
-	OPERATION_PROBE = 8,
-};
-
-// In a rank and a member, `peer` is its number and `tag` the size, and a rank's `communicator` is its job. In a
-// collective, `peer` is the root and `tag` the index.
-struct event_operation {
-	uint64_t communicator, bytes;
-	uint32_t peer, tag, request;
-	uint32_t kind : 8; // enum record_kind.
-	uint32_t flags : 8, pattern : 16;
+// In these the peer is the rank's number, and the tag the size. A rank's communicator is its job.
+enum introduction {
+	INTRODUCE_RANK = ACT_COUNT,
+	INTRODUCE_MEMBER,
 };
 
 struct event_batch {

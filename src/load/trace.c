@@ -1,5 +1,6 @@
 // Reads the records of our own format into a draft.
 #include "base/duration.h"
+#include "format/acts.h"
 #include "load/draft.h"
 #include "load/formats/formats.h"
 #include "load/fragments/fragments.h"
@@ -249,6 +250,15 @@ static void read_thread_record(struct reading *reading, const struct record *rec
 	}
 }
 
+static void read_act(struct reading *reading, const struct record *record)
+{
+	struct record records[ACT_MAX_RECORDS];
+	size_t count = act_spell_out(record, records);
+	for (size_t i = 0; i < count; i++)
+		read_thread_record(reading, &records[i]);
+	reading->draft->end_ns = MAX(reading->draft->end_ns, records[count - 1].time_ns);
+}
+
 static void read_run(struct model *model, const struct record_run *run)
 {
 	model->command = string_set_intern(&model->code.texts, run->command);
@@ -281,6 +291,10 @@ static struct error *read_record(void *context, const struct record *record)
 	struct reading *reading = context;
 	struct model *model = reading->model;
 	struct draft *draft = reading->draft;
+	if (record->kind == RECORD_MESSAGE_ACT) {
+		read_act(reading, record);
+		return NULL;
+	}
 	draft->end_ns = MAX(draft->end_ns, record->thread || record->kind == RECORD_END ? record->time_ns : 0);
 	if (record->thread) {
 		read_thread_record(reading, record);

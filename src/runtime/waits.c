@@ -13,7 +13,6 @@ enum {
 	REPEAT_LENGTH_US = 1000,
 	// The first few of a run are recorded at once: a thread may never get to record what it has put off.
 	REPEAT_STREAK = 4,
-	SHORTEST_BLOCK_US = 5,
 };
 
 enum status status_of_error(int error)
@@ -163,7 +162,7 @@ static inline __attribute__((always_inline)) void record_resume(struct thread *t
 	event.kind = EVENT_RESUME;
 	event.number = wait->number;
 	events_add(thread, event, NULL, 0);
-	if (event.ticks - wait->ticks > ticks_of_us(SHORTEST_BLOCK_US))
+	if (event.ticks - wait->ticks > ticks_of_us(SHORTEST_CLOCKED_WAIT_US))
 		sampler_offer_clock(thread, event.ticks);
 }
 
@@ -201,7 +200,7 @@ void wait_end_fruitless(const struct wait *wait, enum status status)
 	repeat->last_ticks = now_ticks();
 	if (repeat->streak < REPEAT_STREAK) {
 		waits_record_repeat(thread);
-		if (repeat->last_ticks - wait->ticks > ticks_of_us(SHORTEST_BLOCK_US))
+		if (repeat->last_ticks - wait->ticks > ticks_of_us(SHORTEST_CLOCKED_WAIT_US))
 			sampler_offer_clock(thread, repeat->last_ticks);
 	}
 	thread_leave(thread);

@@ -5,6 +5,10 @@
 
 #include <time.h>
 
+enum {
+	SHORTEST_CLOCKED_WAIT_US = 5
+};
+
 struct wait {
 	enum call call;
 	enum object_kind kind;

@@ -112,6 +112,28 @@ class Messages(TautCase):
         self.assertEqual(self.ask(trace, "sql", "select sent_ns / 1000000, received_ns / 1000000 from transfers")["rows"],
                          [[2, 11], [4, 10], [9, 9]])
 
+    def test_an_act_means_the_same_as_the_records_that_it_is_short_for(self):
+        calls = [(2, "Irecv", 0, 1, ("post request=1", "message_post request=1")),
+                 (1, "Ssend", 1, 4, ("synchronous_send peer=1 tag=2 bytes=5", "message_send peer=1 tag=2 bytes=5 synchronous")),
+                 (2, "Ibsend", 2, 3, ("buffered_send communicator=9 bytes=99999 request=2",
+                                      "message_send communicator=9 bytes=99999 request=2 buffered")),
+                 (2, "Waitall", 3, 5, ("any_receive tag=2 request=1", "message_receive tag=2 request=1 any_source"),
+                  ("done request=2", "message_done request=2")),
+                 (1, "Probe", 6, 7, ("probe peer=1 communicator=9", "message_receive peer=1 communicator=9 probe")),
+                 (1, "Recv", 7, 8, ("receive peer=1 communicator=9", "message_receive peer=1 communicator=9")),
+                 *((thread, "Bcast", 15 - 3 * thread, 13, ("from_root tag=1 bytes=4", "collective from_root index=1 bytes=4"))
+                   for thread in (1, 2))]
+        long = short = ranks(2, 13)
+        for thread, routine, from_ms, to_ms, *deeds in calls:
+            long += call(thread, routine, from_ms, to_ms, *(record for _, record in deeds))
+            for deed in deeds:
+                short += (f"{from_ms}ms t{thread} message_act act={deed[0]}"
+                          + f" routine=routine:MPI_{routine} stack=main" * (deed == deeds[0])
+                          + f" length={to_ms - from_ms}ms" * (deed == deeds[-1]) + "\n")
+        self.assertEqual(self.waits(self.ask(short)), [("collective", "MPI_Bcast", 3), ("late receiver", "MPI_Ssend", 2)])
+        for question in ["messages"], ["sql", "select * from transfers"]:
+            self.assertEqual(self.ask(short, *question), self.ask(long, *question))
+
     def test_a_loop_of_tests_is_one_wait(self):
         tests = "".join(call(2, "Test", ms, ms + 1, status="again") for ms in range(1, 8))
         trace = (ranks(2, 9) + call(1, "Send", 8, 8, "message_send peer=1") + call(2, "Irecv", 0, 0, "message_post request=1")

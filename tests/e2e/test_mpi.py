@@ -29,6 +29,23 @@ int run(void) {
 }
 int main(void) { return run(); }
 """
+# Half of the requests end two at a time, and half fifty at a time.
+BRIEF = """
+#include <mpi.h>
+int main(void) {
+    static char out[8], in[25][8];
+    MPI_Request requests[50];
+    MPI_Status statuses[50];
+    MPI_Init(0, 0);
+    for (int tag = 0, count = 0; tag < 2500; tag++) {
+        MPI_Irecv(in[count / 2], 8, MPI_CHAR, 0, tag, MPI_COMM_WORLD, &requests[count]);
+        MPI_Isend(out, tag % 9, MPI_CHAR, 0, tag, MPI_COMM_WORLD, &requests[count + 1]);
+        count += 2;
+        if (tag < 1250 || count == 50) { MPI_Waitall(count, requests, statuses); count = 0; }
+    }
+    MPI_Finalize();
+}
+"""
 OPENER = """
 #include <dlfcn.h>
 int main(void) { return ((int (*)(void))dlsym(dlopen("./late.so", RTLD_NOW | RTLD_LOCAL), "run"))(); }
@@ -78,6 +95,29 @@ class Mpi(TautCase):
         (self.folder / "mpich/rank-1.taut").unlink()
         self.assertIn("rank 1 of 3 is missing", self.taut("report", "mpich").stderr)
 
+    def test_the_corners_of_the_standard(self):
+        for name, launcher in LAUNCHERS.items():
+            with self.subTest(name):
+                self.build(f"mpicc.{name}", SOURCES / "corners.c")
+                self.taut("record", "--", *launcher, "-n", 2, "./program")
+                self.assertEqual(self.rows(TRAFFIC), [[0, 1, tag, 8 if tag < 5 else 4, 1] for tag in range(1, 15)])
+                waits = self.taut_json("messages")["waits"]
+                self.assertNotIn("unrecorded", [wait["state"] for wait in waits])
+                self.assertLessEqual({"MPI_Improbe", "MPI_Request_get_status"},
+                                     {wait["routine"] for wait in waits if wait["state"] == "late sender"})
+                self.taut("record", "--", *launcher, "-n", 1, "./program", "session")
+
+    def test_brief_calls_take_one_record_for_each_operation(self):
+        self.build("mpicc.mpich", self.write("brief.c", BRIEF))
+        for options in [], ["--sampler", "timer"]:
+            with self.subTest(options):
+                self.taut("record", *options, "--", "mpirun.mpich", "-n", 1, "./program")
+                self.assertGreater(self.taut("dump").stdout.count(" message_act "), 5000)
+                self.assertEqual(self.rows("select count(distinct tag), sum(bytes = tag % 9), sum(received_ns >= sent_ns) from transfers"),
+                                 [[2500] * 3])
+                calls = {row["name"]: row["calls"] for row in self.taut_json("messages")["routines"]}
+                self.assertEqual([calls[f"MPI_{name}"] for name in ("Irecv", "Isend", "Waitall")], [2500, 2500, 50 + 1250])
+
     def test_each_fortran_call_is_recorded_once(self):
         for name, launcher in LAUNCHERS.items():
             with self.subTest(name):
@@ -86,7 +126,8 @@ class Mpi(TautCase):
                 self.assertEqual(self.rows(TRAFFIC), [[0, 1, tag, 4, 1] for tag in (1, 2, 3)])
                 answer = self.taut_json("messages")
                 self.assertEqual({row["name"][4:]: row["calls"] for row in answer["routines"]},
-                                 dict(Init=2, Finalize=2, Allreduce=6, Send=1, Recv=1, Isend=1, Irecv=2, Wait=3, Ssend=1))
+                                 dict(Init=2, Finalize=2, Allreduce=6, Send=1, Recv=1, Isend=1, Irecv=2, Wait=1, Ssend=1,
+                                      Waitany=2, Waitall=2))
                 self.assertLessEqual({wait["function"] for wait in answer["waits"]}, {"with_header", "with_module", "bindings"})
 
     def assert_blames_dawdle(self, trace):

@@ -50,7 +50,7 @@ static inline void hostile_fill(struct chunk *chunk, struct cursor *input)
 		event.ticks = hostile_number(input);
 		event.object = hostile_number(input);
 		event.site = hostile_number(input);
-		size_t word_count = cursor_u8(input) % 2 ? 6 : sizeof payload / sizeof *payload;
+		size_t word_count = (size_t[]){ sizeof payload / sizeof *payload, 6, 1, 0 }[cursor_u8(input) % 4];
 		for (size_t i = 0; i < word_count; i++)
 			payload[i] = hostile_number(input) | hostile_number(input) << 32 * (i < 2);
 		event.payload_bytes = cursor_u8(input) == 255 ? cursor_u16(input) : word_count * sizeof *payload;

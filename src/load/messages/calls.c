@@ -63,6 +63,8 @@ void name_message_calls(struct draft *draft)
 			struct message_call *call = &model->messages.calls.items[event->value];
 			call->is_init = strncmp(name, "MPI_Init", strlen("MPI_Init")) == 0;
 			call->is_finalize = strcmp(name, "MPI_Finalize") == 0;
+			// It takes its message, and yet may be the last of a loop of tests.
+			call->begins_something &= strcmp(name, "MPI_Improbe") != 0;
 			// For a request that began in a routine which is not wrapped.
 			if (!call->does_something && strncmp(name, "MPI_Wait", strlen("MPI_Wait")) == 0 &&
 			    event[1].time_ns - event->time_ns > STALL_NS)

@@ -120,3 +120,23 @@ void chunks_take(struct event_reader *reader, struct writer *writer)
 		index = vec_last(&writer->chunks)[-1];
 	__builtin_prefetch((const char *)&reader->shared->chunks[index] + ahead % CHUNK_BYTES);
 }
+
+struct cursor chunks_rest(struct event_reader *reader, const struct writer *writer)
+{
+	const struct chunk *chunk = &reader->shared->chunks[*vec_last(&writer->chunks)];
+	size_t read_bytes = reader->chunks[*vec_last(&writer->chunks)].read_bytes;
+	// Pairs with the release in the runtime's publish().
+	size_t used_bytes = atomic_load_explicit(&chunk->used_bytes, memory_order_acquire);
+	used_bytes = MIN(used_bytes, sizeof chunk->events);
+	const char *next = writer->chunks.count > 1 && read_bytes < PREFETCHED_BYTES
+				   ? (const char *)&reader->shared->chunks[vec_last(&writer->chunks)[-1]]
+				   : NULL;
+	for (size_t at = 0; next && at < CHUNK_BYTES; at += 64)
+		__builtin_prefetch(next + at);
+	return cursor_over(chunk->events + read_bytes, used_bytes > read_bytes ? used_bytes - read_bytes : 0);
+}
+
+void chunks_skip(struct event_reader *reader, const struct writer *writer, size_t size_bytes)
+{
+	reader->chunks[*vec_last(&writer->chunks)].read_bytes += size_bytes;
+}

@@ -211,7 +211,6 @@ static bool is_well_formed(const struct event *event)
 		[EVENT_BEGIN] = sizeof(struct event_begin),
 		[EVENT_MAPPING] = sizeof(struct event_mapping),
 		[EVENT_REGISTERS] = sizeof(struct event_registers),
-		[EVENT_OPERATION] = sizeof(struct event_operation),
 		[EVENT_BATCH] = sizeof(struct event_batch),
 		[EVENT_WAIT] = offsetof(struct event_wait, timeout_ns),
 		[EVENT_DESCRIPTOR] = sizeof(struct event_descriptor),
@@ -265,7 +264,8 @@ static void handle(struct event_reader *reader, struct writer *writer, const str
 		jvm_handle(reader, writer, event, time_ns);
 		break;
 	case EVENT_OPERATION:
-		messages_add(reader, writer);
+	case EVENT_LAST_OPERATION:
+		messages_add(reader, writer, event, time_ns);
 		break;
 	case EVENT_RESUME:
 		waits_resume(reader, writer, event, time_ns);
@@ -313,8 +313,10 @@ static void merge(struct event_reader *reader, int64_t now_ns)
 		sift_down(heap, count, at);
 	while (count) {
 		struct writer *writer = heap[0];
-		chunks_take(reader, writer);
-		handle(reader, writer, &writer->next, writer->next_ns);
+		if (!is_message_call(&writer->next) || !messages_take_calls(reader, writer)) {
+			chunks_take(reader, writer);
+			handle(reader, writer, &writer->next, writer->next_ns);
+		}
 		if (!advance(reader, writer, now_ns))
 			heap[0] = heap[--count];
 		sift_down(heap, count, 0);

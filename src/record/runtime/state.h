@@ -1,6 +1,7 @@
 // What the parts of the event reader share.
 #pragma once
 
+#include "base/cursor.h"
 #include "base/string_set.h"
 #include "format/routines.h"
 #include "record/java/feed.h"
@@ -117,7 +118,6 @@ struct event_reader {
 		struct event_mapping mapping;
 		struct event_registers registers;
 		struct event_batch batch;
-		struct event_operation operation;
 		struct event_wait wait;
 		struct event_descriptor descriptor;
 		struct event_fork fork;
@@ -148,6 +148,9 @@ size_t chunks_collect(struct event_reader *reader);
 bool chunks_peek(struct event_reader *reader, struct writer *writer);
 // Copies that event's payload and steps over it.
 void chunks_take(struct event_reader *reader, struct writer *writer);
+// The bytes from that event to the last that its chunk has so far. The program can still change them.
+struct cursor chunks_rest(struct event_reader *reader, const struct writer *writer);
+void chunks_skip(struct event_reader *reader, const struct writer *writer, size_t size_bytes);
 
 // threads.c.
 void threads_begin(struct event_reader *reader, struct writer *writer, const struct event *event);
@@ -180,7 +183,14 @@ void counts_forget(struct writer *writer);
 
 // messages.c.
 uint32_t messages_routine(struct event_reader *reader, uint64_t routine);
-void messages_add(struct event_reader *reader, struct writer *writer);
+void messages_add(struct event_reader *reader, struct writer *writer, const struct event *event, int64_t time_ns);
+// Takes the brief calls that the writer's chunk has next, each as a whole. Returns whether there was any.
+bool messages_take_calls(struct event_reader *reader, struct writer *writer);
+
+static inline bool is_message_call(const struct event *event)
+{
+	return event->kind == EVENT_WAIT && event->detail == OBJECT_ROUTINE;
+}
 
 static inline bool is_in_mpi(const struct writer *writer)
 {

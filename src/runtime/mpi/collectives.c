@@ -1,19 +1,18 @@
 // Collective operations, blocking and not.
 #include "runtime/mpi/wrappers.h"
 
-void add_collective(const struct wait *wait, struct communicator *communicator, enum collective_pattern pattern,
-		    int root, uint64_t bytes, const MPI_Request *request)
+void add_collective(struct mpi_call *call, struct communicator *communicator, enum collective_pattern pattern, int root,
+		    uint64_t bytes, const MPI_Request *request)
 {
-	struct event_operation operation = { .kind = RECORD_COLLECTIVE,
-					     .pattern = communicator->is_inter ? PATTERN_LOOSE : pattern,
-					     .communicator = communicator->id,
-					     .peer = world_rank(communicator->peers, root),
-					     .tag = ++communicator->collective_count,
-					     .bytes = bytes };
+	struct operation operation = { .act = ACT_ALL + (communicator->is_inter ? PATTERN_LOOSE : pattern),
+				       .communicator = communicator->id,
+				       .peer = world_rank(communicator->peers, root),
+				       .tag = ++communicator->collective_count,
+				       .bytes = bytes };
 	if (request)
-		add_request(wait, *request, operation, NULL, false);
+		add_request(call, *request, &operation, NULL, false);
 	else
-		taut_mpi_add(wait, &operation);
+		add_operation(call, operation);
 }
 
 // A collective without data need not wait for anyone.
@@ -40,11 +39,11 @@ static uint64_t sum_of_bytes(int size, const int *counts, const MPI_Datatype *ty
 	({                                                                                                             \
 		struct communicator *group = communicator_of(comm);                                                    \
 		uint64_t bytes = group->is_inter ? 0 : (own_bytes);                                                    \
-		add_collective(&wait, group, pattern, root, bytes, request);                                           \
+		add_collective(&call, group, pattern, root, bytes, request);                                           \
 	})
 #define COLLECTIVE(name, other_name, parameters, arguments, pattern, root, own_bytes)                                  \
-	WRAP(name, (UNWRAPPED parameters, MPI_Comm comm), (UNWRAPPED arguments, comm),                                 \
-	     ADD(pattern, root, own_bytes, NULL))                                                                      \
+	WRAP_IF(has_happened(result), name, (UNWRAPPED parameters, MPI_Comm comm), (UNWRAPPED arguments, comm),        \
+		ADD(pattern, root, own_bytes, NULL))                                                                   \
 	WRAP(other_name, (UNWRAPPED parameters, MPI_Comm comm, MPI_Request * request),                                 \
 	     (UNWRAPPED arguments, comm, request), ADD(pattern, root, own_bytes, request))
 

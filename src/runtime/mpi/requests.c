@@ -11,87 +11,119 @@ enum {
 
 struct request {
 	struct entry entry;
-	struct event_operation operation; // The one that begins it. Its request is 0 while it is not active.
+	struct operation operation; // Its request is 0 while it is not active, and else `number`.
+	uint64_t number;
 	const struct group *peers;
-	bool is_persistent;
 };
 
 static struct table requests;
+static struct entry *spare_requests; // Not used while calls overlap.
 static uint32_t last_number;
 
-static void start(const struct wait *wait, struct request *request)
+// A spare one keeps its number, which makes the trace smaller.
+static struct request *request_create(void)
 {
-	// Relaxed: the number publishes nothing. It is odd, and so never 0.
-	request->operation.request =
-		1 + (calls_overlap ? __atomic_add_fetch(&last_number, 2, __ATOMIC_RELAXED) : (last_number += 2));
-	taut_mpi_add(wait, &request->operation);
+	struct request *request = calls_overlap ? NULL : (struct request *)spare_requests;
+	if (request)
+		spare_requests = request->entry.next;
+	else if ((request = malloc(sizeof *request))) // Relaxed: the number publishes nothing. It is odd, so never 0.
+		request->number = 1 + __atomic_fetch_add(&last_number, 2, __ATOMIC_RELAXED);
+	return request;
 }
 
-void add_request(const struct wait *wait, MPI_Request handle, struct event_operation operation,
+static void request_destroy(struct request *request)
+{
+	if (calls_overlap) {
+		free(request);
+	} else if (request) {
+		request->entry.next = spare_requests;
+		spare_requests = &request->entry;
+	}
+}
+
+static bool is_receive(const struct request *request)
+{
+	return request->operation.act == ACT_RECEIVE || request->operation.act == ACT_ANY_RECEIVE;
+}
+
+static inline void start(struct mpi_call *call, struct request *request)
+{
+	request->operation.request = request->number;
+	if (is_receive(request))
+		add_operation(call, (struct operation){ .act = ACT_POST, .request = request->operation.request });
+	else
+		add_operation(call, request->operation);
+}
+
+void add_request(struct mpi_call *call, MPI_Request handle, const struct operation *operation,
 		 const struct group *peers, bool is_persistent)
 {
-	struct request *request = malloc(sizeof *request);
+	struct request *request = request_create();
 	if (!request)
 		return;
-	*request = (struct request){ { .key = (uintptr_t)handle }, operation, peers, is_persistent };
+	request->entry.key = (uintptr_t)handle;
+	request->operation = *operation;
+	request->peers = peers;
 	if (!is_persistent)
-		start(wait, request);
+		start(call, request);
 	table_put(&requests, &request->entry);
 }
 
-void add_receipt(const struct wait *wait, struct event_operation operation, const struct group *peers,
-		 const MPI_Status *status)
+void add_receipt(struct mpi_call *call, uint64_t act, uint64_t communicator, uint64_t request,
+		 const struct group *peers, const MPI_Status *status)
 {
 	if (status->MPI_SOURCE == MPI_PROC_NULL)
 		return;
 	MPI_Count bytes = 0;
 	PMPI_Get_elements_x(status, MPI_BYTE, &bytes);
-	operation.kind = RECORD_MESSAGE_RECEIVE;
-	operation.peer = world_rank(peers, status->MPI_SOURCE);
-	operation.tag = (uint32_t)status->MPI_TAG;
-	operation.bytes = bytes > 0 ? (uint64_t)bytes : 0;
-	taut_mpi_add(wait, &operation);
+	add_operation(call, (struct operation){ .act = act,
+						.communicator = communicator,
+						.peer = world_rank(peers, status->MPI_SOURCE),
+						.tag = (uint32_t)status->MPI_TAG,
+						.bytes = bytes > 0 ? (uint64_t)bytes : 0,
+						.request = request });
 }
 
-static void start_all(const struct wait *wait, int count, const MPI_Request *handles)
+static void start_all(struct mpi_call *call, int count, const MPI_Request *handles)
 {
 	for (int i = 0; i < count; i++) {
 		struct request *request = table_find(&requests, (uintptr_t)handles[i]);
 		if (request)
-			start(wait, request);
+			start(call, request);
 	}
 }
 
-WRAP(Start, (MPI_Request * handle), (handle), start_all(&wait, 1, handle))
-WRAP(Startall, (int count, MPI_Request *handles), (count, handles), start_all(&wait, count, handles))
+WRAP(Start, (MPI_Request * handle), (handle), start_all(&call, 1, handle))
+WRAP(Startall, (int count, MPI_Request *handles), (count, handles), start_all(&call, count, handles))
 
 int wrap_Request_free(MPI_Request *handle)
 {
-	struct wait wait;
+	struct mpi_call call;
 	if (!BEGIN(Request_free))
 		return LIBRARY(Request_free)(handle);
 	if (handle)
-		free(table_take(&requests, (uintptr_t)*handle));
-	return end_call(&wait, LIBRARY(Request_free)(handle));
+		request_destroy(table_take(&requests, (uintptr_t)*handle));
+	return end_call(&call, LIBRARY(Request_free)(handle));
 }
 
 // One call of the wait or the test family.
 struct completion {
-	struct wait *wait;
+	struct mpi_call *call;
 	int count;
 	MPI_Request *handles;
 	MPI_Status *statuses; // The program's, or else our own.
 	struct request **taken;
 	void *memory;
 	bool has_ended_any;
+	bool has_errors; // Each status says whether its request has ended.
 	struct request *few_taken[FEW_REQUESTS];
 	MPI_Status few_statuses[FEW_REQUESTS];
 };
 
-static void completion_init(struct completion *completion, struct wait *wait, int count, MPI_Request *handles,
+static void completion_init(struct completion *completion, struct mpi_call *call, int count, MPI_Request *handles,
 			    MPI_Status *statuses, bool ignores_statuses)
 {
-	completion->wait = wait;
+	completion->call = call;
 	completion->count = handles ? count : 0;
 	completion->handles = handles;
 	completion->has_ended_any = false;
@@ -115,17 +147,18 @@ static void complete(struct completion *completion, int index, int status_index,
 	struct request *request = index >= 0 && index < completion->count ? completion->taken[index] : NULL;
 	if (!request || !request->operation.request)
 		return;
-	struct event_operation operation = request->operation;
+	const struct operation *operation = &request->operation;
 	const MPI_Status *status = &completion->statuses[status_index];
+	if (completion->has_errors && !has_happened(status->MPI_ERROR))
+		return;
 	int is_cancelled = 0;
-	if (operation.kind == RECORD_MESSAGE_POST)
+	if (is_receive(request))
 		PMPI_Test_cancelled(status, &is_cancelled);
-	operation.flags |= was_chosen && completion->count > 1 ? OPERATION_ANY_SOURCE : 0;
-	if (operation.kind == RECORD_MESSAGE_POST && !is_cancelled)
-		add_receipt(completion->wait, operation, request->peers, status);
+	if (is_receive(request) && !is_cancelled)
+		add_receipt(completion->call, was_chosen && completion->count > 1 ? ACT_ANY_RECEIVE : operation->act,
+			    operation->communicator, operation->request, request->peers, status);
 	else
-		taut_mpi_add(completion->wait,
-			     &(struct event_operation){ .kind = RECORD_MESSAGE_DONE, .request = operation.request });
+		add_operation(completion->call, (struct operation){ .act = ACT_DONE, .request = operation->request });
 	request->operation.request = 0;
 	completion->has_ended_any = true;
 }
@@ -136,10 +169,11 @@ static int completion_end(struct completion *completion, int result, bool is_tes
 		if (completion->taken[i] && completion->handles[i] != MPI_REQUEST_NULL)
 			table_put(&requests, &completion->taken[i]->entry);
 		else
-			free(completion->taken[i]);
+			request_destroy(completion->taken[i]);
 	}
-	free(completion->memory);
-	taut_mpi_end(completion->wait, is_test && !completion->has_ended_any);
+	if (completion->memory)
+		free(completion->memory);
+	taut_mpi_end(completion->call, is_test && !completion->has_ended_any);
 	return result;
 }
 
@@ -159,14 +193,15 @@ static void complete_some(struct completion *completion, int count, const int *i
 #define COMPLETION(name, parameters, arguments, count, ignoring, is_test, has_ended, then)                             \
 	int wrap_##name parameters                                                                                     \
 	{                                                                                                              \
-		struct wait wait;                                                                                      \
-		if (!taut_mpi_begin(&wait, ROUTINE_##name, CALLER, is_test))                                           \
+		struct mpi_call call;                                                                                      \
+		if (!taut_mpi_begin(&call, ROUTINE_##name, CALLER, is_test))                                           \
 			return LIBRARY(name) arguments;                                                                \
 		struct completion completion;                                                                          \
-		completion_init(&completion, &wait, count, handles, statuses, statuses == (ignoring));                 \
+		completion_init(&completion, &call, count, handles, statuses, statuses == (ignoring));                 \
 		statuses = completion.statuses;                                                                        \
 		int result = LIBRARY(name) arguments;                                                                  \
-		if (result == MPI_SUCCESS && (has_ended))                                                              \
+		completion.has_errors = result != MPI_SUCCESS && is_of_class(result, MPI_ERR_IN_STATUS);               \
+		if (completion.has_errors || (has_happened(result) && (has_ended)))                                    \
 			then;                                                                                          \
 		return completion_end(&completion, result, is_test);                                                   \
 	}
@@ -176,6 +211,11 @@ COMPLETION(Wait, (MPI_Request *handles, MPI_Status *statuses), (handles, statuse
 	   1, MPI_STATUS_IGNORE, false, true, complete_all(&completion))
 COMPLETION(Test, (MPI_Request *handles, int *done, MPI_Status *statuses), (handles, done, statuses),
 	   1, MPI_STATUS_IGNORE, true, *done, complete_all(&completion))
+// This one leaves the request to be freed, by a wait or otherwise.
+#define handles (&handle)
+COMPLETION(Request_get_status, (MPI_Request handle, int *done, MPI_Status *statuses), (handle, done, statuses),
+	   1, MPI_STATUS_IGNORE, true, *done, complete_all(&completion))
+#undef handles
 COMPLETION(Waitall, (MANY, MPI_Status *statuses), (count, handles, statuses),
 	   count, MPI_STATUSES_IGNORE, false, true, complete_all(&completion))
 COMPLETION(Testall, (MANY, int *done, MPI_Status *statuses), (count, handles, done, statuses),

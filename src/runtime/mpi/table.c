@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-bool calls_overlap;
+bool calls_overlap = true;
 
 static struct entry **open_bucket(struct table *table, uint64_t key)
 {

@@ -7,97 +7,102 @@ enum manner {
 	PERSISTENT
 };
 
-static void add_send(const struct wait *wait, uint64_t bytes, int peer, int tag, MPI_Comm comm, uint8_t flags,
-		     enum manner manner, const MPI_Request *request)
+static inline void add_send(struct mpi_call *call, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm,
+			    enum act act, enum manner manner, const MPI_Request *request)
 {
 	if (peer == MPI_PROC_NULL)
 		return;
 	const struct communicator *communicator = communicator_of(comm);
-	struct event_operation operation = { .kind = RECORD_MESSAGE_SEND,
-					     .flags = flags,
-					     .communicator = communicator->id,
-					     .peer = world_rank(communicator->peers, peer),
-					     .tag = (uint32_t)tag,
-					     .bytes = bytes };
+	struct operation operation = { .act = act,
+				       .communicator = communicator->id,
+				       .peer = world_rank(communicator->peers, peer),
+				       .tag = (uint32_t)tag,
+				       .bytes = size_in_bytes(count, type) };
 	if (manner == BLOCKING)
-		taut_mpi_add(wait, &operation);
+		add_operation(call, operation);
 	else
-		add_request(wait, *request, operation, NULL, manner == PERSISTENT);
+		add_request(call, *request, &operation, NULL, manner == PERSISTENT);
 }
 
-static struct event_operation receive_from(int peer, MPI_Comm comm, uint8_t flags)
+static enum act receive_from(int peer, bool is_probe)
 {
-	return (struct event_operation){ .kind = RECORD_MESSAGE_POST,
-					 .flags = flags | (peer == MPI_ANY_SOURCE ? OPERATION_ANY_SOURCE : 0),
-					 .communicator = communicator_of(comm)->id };
+	if (is_probe)
+		return peer == MPI_ANY_SOURCE ? ACT_ANY_PROBE : ACT_PROBE;
+	return peer == MPI_ANY_SOURCE ? ACT_ANY_RECEIVE : ACT_RECEIVE;
 }
 
-static void add_post(const struct wait *wait, int peer, MPI_Comm comm, enum manner manner, MPI_Request request)
+static void add_post(struct mpi_call *call, int peer, MPI_Comm comm, enum manner manner, MPI_Request request)
 {
-	if (peer != MPI_PROC_NULL)
-		add_request(wait, request, receive_from(peer, comm, 0), communicator_of(comm)->peers,
-			    manner == PERSISTENT);
+	if (peer == MPI_PROC_NULL)
+		return;
+	const struct communicator *communicator = communicator_of(comm);
+	add_request(call, request,
+		    &(struct operation){ .act = receive_from(peer, false), .communicator = communicator->id },
+		    communicator->peers, manner == PERSISTENT);
 }
 
-static void add_found(const struct wait *wait, int peer, MPI_Comm comm, uint8_t flags, const MPI_Status *status)
+static void add_found(struct mpi_call *call, int peer, MPI_Comm comm, bool is_probe, const MPI_Status *status)
 {
-	add_receipt(wait, receive_from(peer, comm, flags), communicator_of(comm)->peers, status);
+	const struct communicator *communicator = communicator_of(comm);
+	add_receipt(call, receive_from(peer, is_probe), communicator->id, 0, communicator->peers, status);
 }
 
 // clang-format off
 #define PEER       int peer, int tag, MPI_Comm comm
 #define DATA(T)    T *data, int count, MPI_Datatype type
 #define TRANSFER   data, count, type, peer, tag, comm
-#define ADD_SEND(flags, manner, request) add_send(&wait, size_in_bytes(count, type), peer, tag, comm, flags, manner, request)
+#define ADD_SEND(act, manner, request) add_send(&call, count, type, peer, tag, comm, act, manner, request)
 
-#define SENDS(blocking, immediate, persistent, flags)                                                                  \
-	WRAP(blocking, (DATA(const void), PEER), (TRANSFER), ADD_SEND(flags, BLOCKING, NULL))                          \
+#define SENDS(blocking, immediate, persistent, act)                                                                  \
+	WRAP(blocking, (DATA(const void), PEER), (TRANSFER), ADD_SEND(act, BLOCKING, NULL))                          \
 	WRAP(immediate, (DATA(const void), PEER, MPI_Request *request), (TRANSFER, request),                           \
-	     ADD_SEND(flags, IMMEDIATE, request))                                                                      \
+	     ADD_SEND(act, IMMEDIATE, request))                                                                      \
 	WRAP(persistent, (DATA(const void), PEER, MPI_Request *request), (TRANSFER, request),                          \
-	     ADD_SEND(flags, PERSISTENT, request))
+	     ADD_SEND(act, PERSISTENT, request))
 
-SENDS(Send, Isend, Send_init, 0)
-SENDS(Rsend, Irsend, Rsend_init, 0)
-SENDS(Ssend, Issend, Ssend_init, OPERATION_SYNCHRONOUS)
-SENDS(Bsend, Ibsend, Bsend_init, OPERATION_BUFFERED)
+SENDS(Send, Isend, Send_init, ACT_SEND)
+SENDS(Rsend, Irsend, Rsend_init, ACT_SEND)
+SENDS(Ssend, Issend, Ssend_init, ACT_SYNCHRONOUS_SEND)
+SENDS(Bsend, Ibsend, Bsend_init, ACT_BUFFERED_SEND)
 
 WRAP(Irecv, (DATA(void), PEER, MPI_Request *request), (TRANSFER, request),
-     add_post(&wait, peer, comm, IMMEDIATE, *request))
+     add_post(&call, peer, comm, IMMEDIATE, *request))
 WRAP(Recv_init, (DATA(void), PEER, MPI_Request *request), (TRANSFER, request),
-     add_post(&wait, peer, comm, PERSISTENT, *request))
-// The probe that gave it the message has recorded that.
+     add_post(&call, peer, comm, PERSISTENT, *request))
+// The probe that gave these the message has recorded that.
 WRAP(Mrecv, (DATA(void), MPI_Message *message, MPI_Status *status), (data, count, type, message, status), (void)0)
+WRAP(Imrecv, (DATA(void), MPI_Message *message, MPI_Request *request), (data, count, type, message, request),
+     add_request(&call, *request, &(struct operation){ .act = ACT_POST }, NULL, false))
 
 // For a call that ends a receive if `has_found`, and takes `status` last. The true peer and tag are only in there.
-#define RECEIVE(name, parameters, arguments, is_test, has_found, flags, also)                                          \
+#define RECEIVE(name, parameters, arguments, is_test, has_found, is_probe, also)                                          \
 	int wrap_##name parameters                                                                                     \
 	{                                                                                                              \
-		struct wait wait;                                                                                      \
-		if (!taut_mpi_begin(&wait, ROUTINE_##name, CALLER, is_test))                                           \
+		struct mpi_call call;                                                                                      \
+		if (!taut_mpi_begin(&call, ROUTINE_##name, CALLER, is_test))                                           \
 			return LIBRARY(name) arguments;                                                                \
 		MPI_Status own_status;                                                                                 \
 		status = status == MPI_STATUS_IGNORE ? &own_status : status;                                           \
 		int result = LIBRARY(name) arguments;                                                                  \
-		if (result == MPI_SUCCESS && (has_found)) {                                                            \
+		if (has_happened(result) && (has_found)) {                                                             \
 			also;                                                                                          \
-			add_found(&wait, peer, comm, flags, status);                                                   \
+			add_found(&call, peer, comm, is_probe, status);                                                   \
 		}                                                                                                      \
-		taut_mpi_end(&wait, result == MPI_SUCCESS && !(has_found));                                            \
+		taut_mpi_end(&call, result == MPI_SUCCESS && !(has_found));                                            \
 		return result;                                                                                         \
 	}
 
-RECEIVE(Recv, (DATA(void), PEER, MPI_Status *status), (TRANSFER, status), false, true, 0, )
+RECEIVE(Recv, (DATA(void), PEER, MPI_Status *status), (TRANSFER, status), false, true, false, )
 RECEIVE(Sendrecv,
 	(const void *out, int out_count, MPI_Datatype out_type, int to, int out_tag, DATA(void), PEER, MPI_Status *status),
-	(out, out_count, out_type, to, out_tag, TRANSFER, status), false, true, 0,
-	add_send(&wait, size_in_bytes(out_count, out_type), to, out_tag, comm, 0, BLOCKING, NULL))
+	(out, out_count, out_type, to, out_tag, TRANSFER, status), false, true, false,
+	add_send(&call, out_count, out_type, to, out_tag, comm, ACT_SEND, BLOCKING, NULL))
 RECEIVE(Sendrecv_replace, (DATA(void), int to, int out_tag, PEER, MPI_Status *status),
-	(data, count, type, to, out_tag, peer, tag, comm, status), false, true, 0,
-	add_send(&wait, size_in_bytes(count, type), to, out_tag, comm, 0, BLOCKING, NULL))
-RECEIVE(Probe, (PEER, MPI_Status *status), (peer, tag, comm, status), false, true, OPERATION_PROBE, )
-RECEIVE(Iprobe, (PEER, int *found, MPI_Status *status), (peer, tag, comm, found, status), true, *found, OPERATION_PROBE, )
-RECEIVE(Mprobe, (PEER, MPI_Message *message, MPI_Status *status), (peer, tag, comm, message, status), false, true, 0, )
+	(data, count, type, to, out_tag, peer, tag, comm, status), false, true, false,
+	add_send(&call, count, type, to, out_tag, comm, ACT_SEND, BLOCKING, NULL))
+RECEIVE(Probe, (PEER, MPI_Status *status), (peer, tag, comm, status), false, true, true, )
+RECEIVE(Iprobe, (PEER, int *found, MPI_Status *status), (peer, tag, comm, found, status), true, *found, true, )
+RECEIVE(Mprobe, (PEER, MPI_Message *message, MPI_Status *status), (peer, tag, comm, message, status), false, true, false, )
 RECEIVE(Improbe, (PEER, int *found, MPI_Message *message, MPI_Status *status), (peer, tag, comm, found, message, status),
-	true, *found, 0, )
+	true, *found, false, )
 // clang-format on

@@ -11,11 +11,14 @@ end subroutine
 
 subroutine with_module(rank)
   use mpi
-  integer :: rank, word, request, error
+  integer :: rank, word, requests(2), index, error
   word = 1
-  if (rank == 0) call MPI_Isend(word, 1, MPI_INTEGER, 1, 2, MPI_COMM_WORLD, request, error)
-  if (rank == 1) call MPI_Irecv(word, 1, MPI_INTEGER, 0, 2, MPI_COMM_WORLD, request, error)
-  call MPI_Wait(request, MPI_STATUS_IGNORE, error)
+  requests(1) = MPI_REQUEST_NULL
+  if (rank == 0) call MPI_Isend(word, 1, MPI_INTEGER, 1, 2, MPI_COMM_WORLD, requests(2), error)
+  if (rank == 1) call MPI_Irecv(word, 1, MPI_INTEGER, 0, 2, MPI_COMM_WORLD, requests(2), error)
+  call MPI_Waitany(2, requests, index, MPI_STATUS_IGNORE, error)
+  if (index /= 2) error stop
+  call MPI_Waitall(2, requests, MPI_STATUSES_IGNORE, error)
   call MPI_Allreduce(MPI_IN_PLACE, word, 1, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, error)
   if (word /= 2) error stop
 end subroutine
