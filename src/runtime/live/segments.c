@@ -63,6 +63,15 @@ static bool is_spinning(const ucontext_t *context)
 	return instruction == pausing;
 }
 
+// The time between two samples goes half to each. Giving it all to the later would favour whatever ends a segment.
+static void add_sample(struct live_segment *segment, live_places places, live_places target, int64_t ran_ticks)
+{
+	live_places previous = segment->sample_count ? segment->samples[segment->sample_count - 1] : places;
+	segment->target_ticks += ran_ticks * (((previous & target) != 0) + ((places & target) != 0)) / 2;
+	segment->sample_count += segment->sample_count < OWN_SAMPLES;
+	segment->samples[segment->sample_count - 1] = places;
+}
+
 void segment_sample(struct thread *thread, struct live_trial *trial, uint64_t now, const ucontext_t *context)
 {
 	struct live_segment *segment = &thread->live.segment;
@@ -79,15 +88,11 @@ void segment_sample(struct thread *thread, struct live_trial *trial, uint64_t no
 	places &= ~thread->live.inside; // A task that was forked in the target has earned all its time already.
 	if ((places | thread->live.inside) & trial->place)
 		points_weigh(trial, period_ticks(thread));
-	if (segment->sample_count >= OWN_SAMPLES) {
-		segment->samples[OWN_SAMPLES - 1] = places;
-		if (places & trial->place)
-			ledger_earn(thread, trial, ran_ticks);
-		return;
+	add_sample(segment, places, trial->place, ran_ticks);
+	if (segment->sample_count == OWN_SAMPLES && segment->target_ticks) {
+		ledger_earn(thread, trial, segment->target_ticks);
+		segment->target_ticks = 0;
 	}
-	segment->samples[segment->sample_count++] = places;
-	if (segment->sample_count == OWN_SAMPLES)
-		ledger_earn(thread, trial, segment->length_ticks * count_hits(segment, trial->place) / OWN_SAMPLES);
 }
 
 // Four steps to each doubling.

@@ -14,6 +14,7 @@ enum {
 struct live_segment {
 	uint64_t site; // Where it began.
 	int64_t length_ticks;
+	int64_t target_ticks; // What its own samples have shown, and it has not yet earned.
 	uint32_t sample_count;
 	bool was_spinning;                // At its latest sample.
 	live_places samples[OWN_SAMPLES]; // Of a long one, the last entry is its latest.
