@@ -131,6 +131,23 @@ TEST(stolen_time_spoils_a_stretch_and_series_share_no_baselines)
 	assert_near(estimate.gain, 0.3, 1e-9);
 }
 
+TEST(a_stretch_with_preempted_threads_counts_for_less)
+{
+	struct script script;
+	script_init(&script, recording);
+	add_steady(&script, "hot", 3, 30, 1000);
+	add(&script, "hot", 30, 700, "preempted=30ms");
+	add(&script, NULL, 0, 700, "preempted=30ms");
+	add(&script, "hot", 30, 1000, "");
+	add(&script, NULL, 0, 1000, "");
+	add(&script, "hot", 30, 700, "preempted=30ms");
+	add(&script, NULL, 0, 1000, "");
+	// With equal weights it would be 0.25.
+	struct estimate estimate = estimate_of(&script);
+	assert_int_equal(estimate.count, 6);
+	assert_near(estimate.gain, 0.3, 0.012);
+}
+
 TEST(latency_is_the_time_in_flight_for_each_request)
 {
 	struct script script;
@@ -150,7 +167,8 @@ static double normal(uint64_t *seed)
 	return sum;
 }
 
-TEST(intervals_hold_the_truth_nineteen_times_in_twenty)
+// In `disturbed_share` of the stretches, a preemption costs up to a third of the progress.
+static void expect_honest_intervals(double disturbed_share, double noise)
 {
 	enum {
 		TRIES = 400
@@ -161,8 +179,13 @@ TEST(intervals_hold_the_truth_nineteen_times_in_twenty)
 	for (int try = 0; try < TRIES; try++) {
 		struct script script;
 		script_init(&script, recording);
-		for (int i = 0; i <= 20; i++)
-			add(&script, i % 2 ? "hot" : NULL, i % 2 * 30, 1000 + 100 * normal(&seed), "");
+		for (int i = 0; i <= 20; i++) {
+			bool is_disturbed = disturbed_share > 0 && next_random(&seed) % 100 < 100 * disturbed_share;
+			int lost_ms = is_disturbed ? (int)(next_random(&seed) % 34) : 0;
+			char more[32];
+			snprintf(more, sizeof more, "preempted=%dms", lost_ms);
+			add(&script, i % 2 ? "hot" : NULL, i % 2 * 30, 1000 - 10 * lost_ms + 100 * normal(&seed), more);
+		}
 		struct estimate estimate = estimate_of(&script);
 		held += fabs(estimate.gain - 0.3) <= estimate.noise;
 		sum += estimate.gain;
@@ -170,7 +193,13 @@ TEST(intervals_hold_the_truth_nineteen_times_in_twenty)
 	}
 	assert_in_range(held, 0.93 * TRIES, 0.99 * TRIES);
 	assert_near(sum / TRIES, 0.3, 0.005);
-	assert_near(widths / TRIES, 0.07, 0.02);
+	assert_near(widths / TRIES, noise, 0.02);
+}
+
+TEST(intervals_hold_the_truth_nineteen_times_in_twenty)
+{
+	expect_honest_intervals(0, 0.07);
+	expect_honest_intervals(0.25, 0.09);
 }
 
 static void expect_verdict(int count, double delay_ms, double units, const char *row, const char *warning)
@@ -251,6 +280,7 @@ int main(void)
 		cmocka_unit_test(drift_cancels),
 		cmocka_unit_test(a_phase_counts_for_its_length_however_often_it_was_tested),
 		cmocka_unit_test(stolen_time_spoils_a_stretch_and_series_share_no_baselines),
+		cmocka_unit_test(a_stretch_with_preempted_threads_counts_for_less),
 		cmocka_unit_test(latency_is_the_time_in_flight_for_each_request),
 		cmocka_unit_test(intervals_hold_the_truth_nineteen_times_in_twenty),
 		cmocka_unit_test(verdicts),

@@ -6,8 +6,9 @@
 #include <math.h>
 
 // The kernel counts stolen time in steps of 10 ms, so one step proves nothing.
-#define STOLEN_NS (15 * MILLISECOND_NS)
+#define STOLEN_STEP_NS (10.0 * MILLISECOND_NS)
 #define STOLEN_SHARE 0.05
+#define HARMLESS_DISTURBANCE 0.05
 // Neighbouring experiments share a baseline, so their errors are not independent.
 #define SHARED_VARIANCE 1.5
 
@@ -20,6 +21,7 @@ struct comparison {
 	const struct experiment *experiment;
 	double taken_ns, expected_ns; // For the units of progress that it made.
 	double stands_for_ns;
+	double trust; // Up to 1.
 	uint64_t count;
 };
 typedef VEC(struct comparison) comparison_vec;
@@ -28,12 +30,25 @@ struct survey {
 	const struct experiments *experiments;
 	uint32_t measure;
 	bool skips_spoiled;
+	double usual_disturbance;
 };
 
 static bool is_spoiled(const struct experiment *experiment)
 {
-	return experiment->stolen_ns > STOLEN_NS &&
-	       (double)experiment->stolen_ns > STOLEN_SHARE * (double)experiment->length_ns;
+	return (double)experiment->stolen_ns > fmax(1.5 * STOLEN_STEP_NS, STOLEN_SHARE * (double)experiment->length_ns);
+}
+
+// The time for which threads were kept from their cores, as a share of the stretch.
+static double disturbance_of(const struct experiment *experiment)
+{
+	return (fmax((double)experiment->stolen_ns - STOLEN_STEP_NS / 2, 0) + (double)experiment->preempted_ns) /
+	       fmax((double)experiment->length_ns, 1);
+}
+
+// The inverse of a variance to which the disturbance adds its square.
+static double trust_in(const struct survey *survey, const struct experiment *experiment)
+{
+	return experiment ? 1 / (1 + pow(disturbance_of(experiment) / survey->usual_disturbance, 2)) : 0;
 }
 
 static bool is_usable(const struct survey *survey, const struct experiment *experiment)
@@ -75,17 +90,27 @@ static double pace_ns(struct tally before, struct tally after)
 	double count = before.count + after.count;
 	double early = before.count * after.time_ns, late = after.count * before.time_ns;
 	double error = count > 2 && early + late > 0 ? (early - late) / (early + late) : 0;
-	return (before.time_ns + after.time_ns) / count / (1 + fmin(error * error, 0.25));
+	double time_ns = before.time_ns + after.time_ns,
+	       evenness = 4 * before.time_ns * after.time_ns / pow(time_ns, 2);
+	return time_ns / count / (1 + fmin(evenness * error * error, 0.25));
+}
+
+static struct tally scaled(struct tally tally, double factor)
+{
+	return (struct tally){ factor * tally.time_ns, factor * tally.count };
 }
 
 static void compare(const struct survey *survey, size_t index, comparison_vec *comparisons)
 {
 	const struct experiment *experiment = &survey->experiments->all.items[index];
+	const struct experiment *before = find_baseline(survey, index, -1), *after = find_baseline(survey, index, 1);
+	double early = trust_in(survey, before), late = trust_in(survey, after), best = fmax(early, late);
+	double pace =
+		pace_ns(scaled(tally_of(survey, before), early / best), scaled(tally_of(survey, after), late / best));
 	struct tally own = tally_of(survey, experiment);
-	double pace = pace_ns(tally_of(survey, find_baseline(survey, index, -1)),
-			      tally_of(survey, find_baseline(survey, index, 1)));
 	if (isfinite(pace) && pace > 0)
 		vec_push(comparisons, (struct comparison){ experiment, own.time_ns, own.count * pace,
+							   .trust = 2 / (1 / trust_in(survey, experiment) + 1 / best),
 							   .count = (uint64_t)own.count });
 }
 
@@ -119,39 +144,62 @@ double t_quantile(size_t freedom)
 	return freedom < COUNT_OF(first) ? first[freedom] : 1.96 + inverse * (2.37 + 3.2 * inverse);
 }
 
+// The variance of one comparison around the ratio, in shares of its length; and how many equal ones they are worth.
+static double find_scatter(const comparison_vec *comparisons, double ratio, double *worth)
+{
+	double squares = 0, trusts = 0, squared_trusts = 0;
+	vec_each(each, comparisons) {
+		squares += each->trust *
+			   pow((each->taken_ns - ratio * each->expected_ns) / (double)each->experiment->length_ns, 2);
+		trusts += each->trust;
+		squared_trusts += each->trust * each->trust;
+	}
+	*worth = trusts * trusts / squared_trusts;
+	return squares / (trusts - squared_trusts / trusts);
+}
+
 static void sum_up(const comparison_vec *comparisons, struct estimate *estimate)
 {
-	double taken = 0, expected = 0, weights = 0, squared_weights = 0, count = (double)comparisons->count;
+	double taken = 0, expected = 0, weights = 0, squared_weights = 0;
 	vec_each(each, comparisons) {
-		double repeats = each->stands_for_ns / (double)each->experiment->length_ns;
+		double weight = each->trust * each->stands_for_ns,
+		       repeats = weight / (double)each->experiment->length_ns;
 		taken += repeats * each->taken_ns;
 		expected += repeats * each->expected_ns;
-		weights += each->stands_for_ns;
-		squared_weights += each->stands_for_ns * each->stands_for_ns;
+		weights += weight;
+		squared_weights += weight * weight;
 		estimate->delay_share += repeats * (double)each->experiment->delay_ns;
-		estimate->visits += (double)each->count / count;
+		estimate->visits += (double)each->count / (double)comparisons->count;
 		estimate->has_coarse_samples |= each->experiment->sampler == SAMPLER_TIMER;
 	}
 	if (expected <= 0)
 		return;
-	double ratio = taken / expected, scatter = 0;
-	vec_each(each, comparisons)
-		scatter += pow((each->taken_ns - ratio * each->expected_ns) / (double)each->experiment->length_ns, 2);
 	estimate->count = comparisons->count;
-	estimate->gain = 1 - ratio;
+	estimate->gain = 1 - taken / expected;
 	estimate->delay_share /= weights;
-	if (comparisons->count >= FEWEST_EXPERIMENTS)
-		estimate->noise = t_quantile(comparisons->count - 1) *
-				  sqrt(SHARED_VARIANCE * scatter / (count - 1) * squared_weights) / expected;
+	if (comparisons->count < FEWEST_EXPERIMENTS)
+		return;
+	double worth, scatter = find_scatter(comparisons, taken / expected, &worth);
+	estimate->noise = t_quantile((size_t)fmax(round(worth) - 1, 1)) *
+			  sqrt(SHARED_VARIANCE * scatter * squared_weights) / expected;
+}
+
+// Where the hypervisor hardly ever lets up, the scatter has to speak for it.
+static struct survey survey_of(const struct experiments *experiments, uint32_t measure)
+{
+	size_t spoiled_count = 0;
+	double disturbance = 0;
+	vec_each(experiment, &experiments->all) {
+		spoiled_count += is_spoiled(experiment);
+		disturbance += disturbance_of(experiment) / (double)experiments->all.count;
+	}
+	return (struct survey){ experiments, measure, 2 * spoiled_count < experiments->all.count,
+				fmax(disturbance, HARMLESS_DISTURBANCE) };
 }
 
 struct estimate estimate_gain(const struct experiments *experiments, uint32_t question, uint32_t measure)
 {
-	// Where the hypervisor hardly ever lets up, the scatter has to speak for it.
-	size_t spoiled_count = 0;
-	vec_each(experiment, &experiments->all)
-		spoiled_count += is_spoiled(experiment);
-	struct survey survey = { experiments, measure, 2 * spoiled_count < experiments->all.count };
+	struct survey survey = survey_of(experiments, measure);
 	comparison_vec comparisons = { 0 };
 	for (size_t i = 0; i < experiments->all.count; i++)
 		if (experiments->all.items[i].question == question && is_usable(&survey, &experiments->all.items[i]))

@@ -1,5 +1,6 @@
 // What the experiments on one question say of one measure. Each experiment is compared with the baselines on either
 // side of it, which cancels drift, and stands for its stretch of the run, which weighs the program's phases.
+// One in which threads were kept from their cores counts for less.
 #pragma once
 
 #include "model/experiments.h"
