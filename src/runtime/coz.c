@@ -5,7 +5,6 @@
 #include "runtime/text.h"
 
 enum {
-	COZ_THROUGHPUT = 1,
 	MAX_COUNTERS = 64,
 	NAME_BYTES = 200,
 };

@@ -4,6 +4,13 @@
 
 #include "runtime/thread.h"
 
+// The types of counter, numbered as in that header.
+enum {
+	COZ_THROUGHPUT = 1,
+	COZ_BEGIN,
+	COZ_END
+};
+
 extern _Atomic uint32_t coz_counter_count __attribute__((visibility("hidden")));
 
 // Takes an entered thread.

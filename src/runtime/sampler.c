@@ -10,8 +10,6 @@
 #include <time.h>
 
 enum {
-	// The program's own handlers run on it too, if they ask for a signal stack and the program has set none.
-	SIGNAL_STACK_BYTES = 128 << 10,
 	LIVE_PERIOD_NS = 997000,
 	CLOCK_COST_US = 60,
 	CLOCK_BURST_US = 8000,

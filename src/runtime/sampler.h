@@ -10,6 +10,11 @@
 // so ours cannot meet the program's; and its own handler ignores one that comes from a timer.
 #define SAMPLE_SIGNAL 33
 
+enum {
+	// The program's own handlers run on it too, if they ask for a signal stack and the program has set none.
+	SIGNAL_STACK_BYTES = 128 << 10,
+};
+
 static inline bool sampler_is_wanted(void)
 {
 	return process.settings.sample_period_ns > 0;

@@ -71,6 +71,10 @@ class Gains(Live):
             self.expect(rows, {"slow": (0.15, 0.95)})
             self.assertIn("never ran", next(row for row in rows if row["target"] == "unused")["remark"])
 
+    def check_the_signal_stacks_and_counters_of_a_rust_program(self):
+        self.together(lambda scene: self.expect(self.rows(scene, "--faster", "slow=75%"), {"slow": (0.15, 0.95)},
+                                                point="round"), ["rust-coz-busy", "rust-coz-busy-roomy"])
+
     def check_slowing_down(self):
         self.expect(self.rows("plain", "--faster", "slow=-50%"), {"slow": (-0.7, -0.3)})
 

@@ -3,9 +3,11 @@
 
 #include "runtime/counting/counter.h"
 #include "runtime/live/ledger.h"
+#include "runtime/live/other_stack.h"
 #include "runtime/live/tables.h"
 #include "runtime/real.h"
 #include "runtime/registers.h"
+#include "runtime/sampler.h"
 #include "runtime/system_call.h"
 #include "unwind/tables.h"
 
@@ -176,18 +178,31 @@ static bool has_room(uintptr_t bottom, size_t size_bytes)
 	return free_bytes < size_bytes && free_bytes > WALK_STACK_BYTES;
 }
 
-static __attribute__((noinline)) live_places walk_interrupted(const struct thread *thread, const ucontext_t *context)
+struct interruption {
+	const struct thread *thread;
+	const ucontext_t *context;
+	live_places places;
+};
+
+static __attribute__((noinline)) void walk_interrupted(void *argument)
 {
+	struct interruption *interruption = argument;
 	struct event_registers registers = { 0 };
-	return walk(thread, registers_of_context(&registers, context), &registers);
+	uint64_t pc = registers_of_context(&registers, interruption->context);
+	interruption->places = walk(interruption->thread, pc, &registers);
 }
 
+// Rust gives each thread a signal stack that is too small for a walk. The runtime's own then lies idle.
 live_places places_interrupted(const struct thread *thread, const ucontext_t *context)
 {
-	if (!has_room((uintptr_t)context->uc_stack.ss_sp, context->uc_stack.ss_size) &&
-	    !has_room(thread->stack_bottom, thread->stack_top - thread->stack_bottom))
-		return 0;
-	return walk_interrupted(thread, context) & board()->plan.code_places;
+	struct interruption interruption = { thread, context, 0 };
+	char *ours = thread->timer.signal_stack;
+	if (has_room((uintptr_t)context->uc_stack.ss_sp, context->uc_stack.ss_size) ||
+	    has_room(thread->stack_bottom, thread->stack_top - thread->stack_bottom))
+		walk_interrupted(&interruption);
+	else if (ours && context->uc_stack.ss_sp != ours)
+		call_on_stack(&interruption, walk_interrupted, ours + SIGNAL_STACK_BYTES);
+	return interruption.places & board()->plan.code_places;
 }
 
 static __attribute__((noinline)) live_places walk_from_here(const struct thread *thread)

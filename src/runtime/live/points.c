@@ -1,16 +1,11 @@
 // Relaxed, where nothing else is said: these are tallies that publish no other data.
 #include "runtime/live/points.h"
 
+#include "runtime/coz.h"
 #include "runtime/live/ledger.h"
 #include "runtime/live/live.h"
 #include "runtime/live/places.h"
 #include "runtime/text.h"
-
-enum {
-	COZ_THROUGHPUT = 1,
-	COZ_BEGIN,
-	COZ_END
-};
 
 struct live_point *points_find(enum live_point_kind kind, const char *name)
 {

@@ -7,11 +7,14 @@
 #include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/eventfd.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <taut.h>
@@ -136,8 +139,20 @@ static void wait_unseen(void)
 	post_block(0);
 }
 
+// Rust's library gives each thread a small signal stack, and the first versions of the coz crate then a large one.
+static void set_signal_stack(void)
+{
+	size_t size_bytes = is("roomy") ? 1 << 20 : (getauxval(AT_MINSIGSTKSZ) ?: 4096) + 4096;
+	size_t page_bytes = getauxval(AT_PAGESZ);
+	char *guard = mmap(NULL, page_bytes + size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	require(guard != MAP_FAILED && mprotect(guard, page_bytes, PROT_NONE) == 0 &&
+		sigaltstack(&(stack_t){ .ss_sp = guard + page_bytes, .ss_size = size_bytes }, NULL) == 0);
+}
+
 static __attribute__((noinline)) void *help(void *unused_argument)
 {
+	if (is("rust"))
+		set_signal_stack();
 	for (;;) {
 		await(&channels[0]);
 		TAUT_BEGIN("helping");
@@ -152,7 +167,7 @@ static __attribute__((noinline)) void *help(void *unused_argument)
 	return unused_argument;
 }
 
-// As coz.h does: 1 is a progress point, 2 a beginning and 3 an end.
+// As coz.h and the coz crate do: 1 is a progress point, 2 a beginning and 3 an end.
 static void count_for_coz(int type, const char *name)
 {
 	static atomic_size_t *counters[4];
