@@ -7,7 +7,10 @@
 
 // The gain, one way or the other, from which a target's whole curve is worth the time.
 #define NOTABLE_GAIN 0.02
-#define BEATEN_NEED 0.1
+#define TIED_GAIN 0.02
+#define BEATEN_NEED 0.15
+// Wider intervals, and those that do not exist yet, are no more urgent than this.
+#define WIDEST_NOISE 0.05
 
 enum {
 	// With fewer, chance agreement would too often pass for certainty.
@@ -92,32 +95,38 @@ static bool is_open(const struct agenda *agenda, const struct item *item, const 
 	return estimate->count < FEWEST_TO_STOP || estimate->noise > agenda->logbook->options->precision;
 }
 
-// The gain that the best of the targets that taut chose surely has.
-static double surest_gain(const struct agenda *agenda)
+// A change gains no more than the time that it saves, unless it eases contention.
+static double capped_gain(const struct estimate *estimate, double margin)
 {
-	double surest = -INFINITY;
+	return fmin(estimate->gain + margin, estimate->delay_share);
+}
+
+// Among the targets that taut chose.
+static double leading_gain(const struct agenda *agenda)
+{
+	double leading = -INFINITY;
 	vec_each(item, &agenda->items) {
 		struct estimate estimate = weakest_estimate(agenda, item);
-		if (item->wants_curve)
-			surest = fmax(surest, estimate.gain - estimate.noise);
+		if (item->wants_curve && estimate.count)
+			leading = fmax(leading, capped_gain(&estimate, 0));
 	}
-	return surest;
+	return leading;
 }
 
 // An experiment narrows an interval less the more there have been, so one that stays wide does not take them all. Among
 // the targets that taut chose, those that may still be the best come first.
 static struct item *choose(struct agenda *agenda, bool *is_settled)
 {
-	double precision = agenda->logbook->options->precision, surest = surest_gain(agenda), most_need = 0, done = 0;
+	double precision = agenda->logbook->options->precision, leading = leading_gain(agenda), most_need = 0, done = 0;
 	struct item *chosen = NULL;
 	*is_settled = true;
 	vec_each(item, &agenda->items) {
 		struct estimate estimate = weakest_estimate(agenda, item);
-		// A change gains no more than the time that it saves, unless it eases contention.
 		bool is_beaten = item->wants_curve && estimate.count &&
-				 fmin(estimate.gain + estimate.noise, estimate.delay_share) < surest;
-		double need =
-			is_open(agenda, item, &estimate) ? CLAMP(estimate.noise, 1e-3, 1) / (double)item->tries : 0;
+				 capped_gain(&estimate, estimate.noise) < leading - TIED_GAIN;
+		double need = is_open(agenda, item, &estimate)
+				      ? CLAMP(estimate.noise, 1e-3, WIDEST_NOISE) / (double)item->tries
+				      : 0;
 		need = item->is_due ? INFINITY : is_beaten ? BEATEN_NEED * need : need;
 		*is_settled &= !item->is_due && (need == 0 || is_beaten || item->tries >= TRIES_BEFORE_CURVES);
 		done += fmin(pow(precision / estimate.noise, 2), 1) / (double)agenda->items.count;

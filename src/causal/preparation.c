@@ -12,6 +12,8 @@
 #include <math.h>
 #include <time.h>
 
+#define SHORT_RUN_NS MILLISECOND_NS
+
 static void explain_no_choice(const struct model *model, struct logbook *logbook)
 {
 	const struct causal_options *options = logbook->options;
@@ -117,6 +119,27 @@ static void warn_of_java(const struct model *model, struct logbook *logbook)
 				"experiments cannot speed up Java's methods; `taut whatif` predicts their gains");
 }
 
+// A thread's perf event is set anew at each switch, which in a virtual machine takes tens of microseconds.
+static bool switches_often(const struct model *model)
+{
+	int64_t ran_ns = 0, count = 0;
+	threads_each(thread, model) {
+		ran_ns += thread->state_ns[STATE_RUNNING];
+		vec_each(span, &thread->spans)
+			count += span->state == STATE_RUNNING;
+	}
+	return ran_ns < count * SHORT_RUN_NS;
+}
+
+static void choose_sampling(const struct model *model, struct live_plan *plan)
+{
+	struct timespec tick;
+	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+	plan->tick_ns = (uint32_t)tick.tv_nsec;
+	if (model->sampler == SAMPLER_PERF && tick.tv_nsec > 2 * RECORDING_DEFAULT_PERIOD_NS && !switches_often(model))
+		plan->pulse_ns = RECORDING_DEFAULT_PERIOD_NS;
+}
+
 static void make_plan(struct layout *layout, struct agenda *agenda, struct gauges *gauges, const struct rig *rig)
 {
 	struct logbook *logbook = agenda->logbook;
@@ -136,14 +159,7 @@ static void make_plan(struct layout *layout, struct agenda *agenda, struct gauge
 				"the targets lie in more than %d pieces of code; test fewer at once, or their callers",
 				LIVE_RANGES);
 	string_set_deinit(&targets);
-
-	struct timespec tick;
-	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
-	layout->plan->tick_ns = (uint32_t)tick.tv_nsec;
-	layout->plan->pulse_ns =
-		layout->model->sampler == SAMPLER_PERF && tick.tv_nsec > 2 * RECORDING_DEFAULT_PERIOD_NS
-			? RECORDING_DEFAULT_PERIOD_NS
-			: 0;
+	choose_sampling(layout->model, layout->plan);
 }
 
 struct error *prepare(struct agenda *agenda, struct gauges *gauges, const struct rig *rig, struct live_plan **plan)

@@ -67,6 +67,11 @@ struct moment rig_now(const struct rig *rig)
 	return moment;
 }
 
+double delay_share(struct moment from, struct moment to)
+{
+	return CLAMP(((double)to.delay_ticks - (double)from.delay_ticks) / (double)(to.ticks - from.ticks + 1), 0, 1);
+}
+
 bool rig_has_ended(const struct rig *rig)
 {
 	return rig->program->has_ended;
@@ -90,7 +95,6 @@ struct record_experiment rig_describe(const struct rig *rig, struct treatment tr
 				      struct moment to, int64_t origin_ns)
 {
 	int64_t length_ns = to.time_ns - from.time_ns;
-	double share = ((double)to.delay_ticks - (double)from.delay_ticks) / (double)(to.ticks - from.ticks + 1);
 	double preempted =
 		((double)to.preempted_ticks - (double)from.preempted_ticks) / (double)(to.ticks - from.ticks + 1);
 	return (struct record_experiment){ .at_ns = from.time_ns - origin_ns,
@@ -99,6 +103,6 @@ struct record_experiment rig_describe(const struct rig *rig, struct treatment tr
 					   .length_ns = length_ns,
 					   .preempted_ns =
 						   llround(CLAMP(preempted, 0, MACHINE_MAX_CPUS) * (double)length_ns),
-					   .delay_ns = llround(CLAMP(share, 0, 1) * (double)length_ns),
+					   .delay_ns = llround(delay_share(from, to) * (double)length_ns),
 					   .sampler = rig->board->has_pulsed ? SAMPLER_PERF : SAMPLER_TIMER };
 }

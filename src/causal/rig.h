@@ -43,6 +43,8 @@ void rig_rest(struct rig *rig);
 
 struct live_trial *rig_trial(const struct rig *rig);
 struct moment rig_now(const struct rig *rig);
+// Of the real time between two moments of one trial, from 0 to 1.
+double delay_share(struct moment from, struct moment to);
 
 bool rig_has_ended(const struct rig *rig);
 

@@ -3,15 +3,20 @@
 #include "record/clock.h"
 
 #include <math.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-#define SETTLING_NS (30.0 * MILLISECOND_NS)
+#define SETTLING_NS (35.0 * MILLISECOND_NS)
 #define SHORTEST_NS (100.0 * MILLISECOND_NS)
 #define LONGEST_PERIOD_NS (60.0 * SECOND_NS)
 #define CENSUS_NS (500.0 * MICROSECOND_NS)
 #define WATCH_NS (50 * MILLISECOND_NS)
+#define SLICE_NS (100 * MICROSECOND_NS)
 
 enum {
 	SETTLING_VISITS = 1,
+	SETTLING_STRETCH = 3, // Delays make settling at most this many times longer.
 	FEWEST_VISITS = 3,
 	LOOKS = 250,  // In a stretch's length, while waiting for a visit.
 	PATIENCE = 4, // Lengths, after which a stretch does without a visit.
@@ -41,12 +46,29 @@ static bool choose_lead(struct windows *windows, const struct reading *from, con
 	return isfinite(fewest);
 }
 
+// When the program keeps every core busy, taut would see a visit only at the next tick. From Linux 6.12 on, a thread
+// that asks for short slices gets a core as it wakes; earlier kernels ignore the request.
+static void ask_for_short_slices(void)
+{
+	struct {
+		uint32_t size_bytes, policy;
+		uint64_t flags;
+		uint32_t nice, priority;
+		uint64_t runtime_ns, deadline_ns, period_ns;
+	} attributes; // The kernel's sched_attr, whose header clashes with glibc's.
+	if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 || attributes.policy != SCHED_OTHER)
+		return;
+	attributes.runtime_ns = SLICE_NS;
+	syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 bool windows_await_progress(struct windows *windows, int64_t patience_ns)
 {
 	struct rig *rig = windows->rig;
 	struct reading from = gauges_read(windows->gauges, rig), to = from;
 	int64_t until_ns = from.moment.time_ns + patience_ns;
 	bool has_moved = false;
+	ask_for_short_slices();
 	while (to.moment.time_ns < until_ns) {
 		// A baseline, so that the runtime learns meanwhile what its samples show.
 		rig_begin(rig, (struct treatment){ 0 }, 2 * WATCH_NS);
@@ -90,6 +112,16 @@ static bool await_visit(struct windows *windows, double length_ns, struct census
 	return true;
 }
 
+// Queues fill and drain on the program's clock, which delays hold back.
+static bool settle(struct windows *windows, double length_ns)
+{
+	struct moment from = rig_now(windows->rig);
+	if (!pass_time(windows, length_ns, NULL))
+		return false;
+	double share = fmin(delay_share(from, rig_now(windows->rig)), 1 - 1.0 / SETTLING_STRETCH);
+	return pass_time(windows, SETTLING_NS / (1 - share) - length_ns, NULL);
+}
+
 bool windows_measure(struct windows *windows, struct treatment treatment)
 {
 	struct rig *rig = windows->rig;
@@ -101,7 +133,7 @@ bool windows_measure(struct windows *windows, struct treatment treatment)
 	int64_t longest_ns = (int64_t)(settling_ns + 4 * PATIENCE * length_ns) + SECOND_NS;
 	int64_t began_ns = clock_monotonic_ns();
 	rig_begin(rig, treatment, longest_ns);
-	if (!pass_time(windows, settling_ns, NULL))
+	if (!settle(windows, settling_ns))
 		return false;
 	int64_t stolen_ns = rig_stolen_ns(rig);
 	if (!await_visit(windows, length_ns, NULL))
