@@ -7,10 +7,11 @@ import signal
 import subprocess
 import time
 from collections import defaultdict
+from functools import cache, partial
 from pathlib import Path
 from statistics import mean
 
-from harness import ROOT, Failed, Row, benchmark, interleave, ratios, start, timed
+from harness import ROOT, Failed, Row, benchmark, interleave, start, timed
 
 SOURCES = ROOT / "bench/accuracy/programs"
 QUESTIONS = {
@@ -26,7 +27,9 @@ QUESTIONS = {
 LONG = {**os.environ, "LENGTH": "1000"}
 SECONDS_A_QUESTION = 10
 CLOSE_POINTS = 3
-RACE_SECONDS = {"taut": 8, "coz": 60}
+RACE_SECONDS = 60
+HOLD_SECONDS = 5
+CHECK_SECONDS = 8
 TRUTH_ROUNDS = 3
 
 
@@ -38,10 +41,11 @@ def build(program):
 
 
 def true_gains(command, questions):
-    """In points."""
+    """In points, from the fastest runs: these programs count time, so noise can only slow them."""
     variants = {question: lambda question=question: timed(
         [command], env={**os.environ, "FASTER": question.replace("=", ":")}).seconds for question in ["", *questions]}
-    return {question: 100 * (1 - ratio) for question, ratio in ratios(interleave(variants, TRUTH_ROUNDS), "").items()}
+    times = interleave(variants, TRUTH_ROUNDS)
+    return {question: 100 * (1 - min(times[question]) / min(times[""])) for question in questions}
 
 
 def live_rows(settings, trace):
@@ -84,10 +88,13 @@ def functions_by_line(program):
     return {number: found[1] for number, line in enumerate(lines, 1) if (found := re.match(r"W(?:ORK|AIT)\((\w+)", line))}
 
 
-def coz_gains(profile, functions):
-    """Each function's gain at 50%, in points: from a line through zero, with the baselines of all lines together."""
+def coz_gains(functions, reach, profile):
+    """Each function's gain at 50%, in points, from a line through zero and its speed-ups within `reach` of that.
+
+    The baselines of all lines count together.
+    """
     sums = defaultdict(lambda: [0, 0])
-    for line in profile.splitlines(keepends=True):
+    for line in profile.decode().splitlines(keepends=True):
         fields = dict(field.split("=", 1) for field in line.strip().split("\t")[1:]) if line.endswith("\n") else {}
         if "selected" in fields:
             speedup = float(fields["speedup"])
@@ -101,68 +108,100 @@ def coz_gains(profile, functions):
     pace = sums[None, 0][0] / sums[None, 0][1]
     fits = defaultdict(lambda: [0, 0])
     for (function, speedup), (duration, count) in sums.items():
-        if function and count:
+        if function and count and abs(speedup - 0.5) <= reach:
             fits[function][0] += count * speedup * (1 - duration / count / pace)
             fits[function][1] += count * speedup * speedup
     return {function: 50 * above / below for function, (above, below) in fits.items()}
 
 
-def watch(command, output, seconds):
-    """Runs the command for so long. Returns the times at which its output grew, each with what it then held."""
-    Path(output).unlink(missing_ok=True)
-    process, began, versions = start(command, env=LONG), time.perf_counter(), []
+def taut_gains(settings, trace):
+    Path("part.taut").write_bytes(trace)
     try:
-        while time.perf_counter() - began < seconds and process.poll() is None:
+        return {row["target"]: 100 * row["gain"] for row in live_rows(settings, "part.taut") if row["by"] == 0.5}
+    except subprocess.CalledProcessError:  # The recording has only just begun.
+        return {}
+
+
+def is_right(gains, truth, with_gain):
+    """Whether the tool's best target is within 3 points of the best, and so is its gain if asked."""
+    best = max(gains, key=gains.get, default=None)
+    return (best in truth and max(truth.values()) - truth[best] <= CLOSE_POINTS
+            and not (with_gain and abs(gains[best] - truth[best]) > CLOSE_POINTS))
+
+
+def seconds_until_right(versions, read, truth, with_gain):
+    """When the first stretch of HOLD_SECONDS began in which the answer was right, or None."""
+    since = None
+    for seconds, content in versions:
+        if since and seconds - since >= HOLD_SECONDS:
+            return since
+        since = (since or seconds) if is_right(read(content), truth, with_gain) else None
+    return None
+
+
+def has_held(versions, readers, truth):
+    """Whether an answer has been right for the last HOLD_SECONDS. It reads little, since the race is still on."""
+    first = max((at for at, (seconds, _) in enumerate(versions) if seconds <= versions[-1][0] - HOLD_SECONDS), default=0)
+    return any(all(is_right(read(content), truth, True) for _, content in reversed(versions[first:])) for read in readers)
+
+
+def stolen_seconds():
+    return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK") / os.cpu_count()
+
+
+def watch(command, output, is_done):
+    """Runs the command. Returns what its output held at each look, with the time, and the hypervisor's share."""
+    Path(output).unlink(missing_ok=True)
+    process, began, stolen = start(command, env=LONG), time.perf_counter(), stolen_seconds()
+    versions, content, seconds, checked = [], b"", 0, 0
+    try:
+        while seconds < RACE_SECONDS and process.poll() is None:
             time.sleep(0.1)
-            if os.path.exists(output) and (not versions or os.path.getsize(output) > len(versions[-1][1])):
-                versions.append((time.perf_counter() - began, Path(output).read_bytes()))
+            if os.path.exists(output) and os.path.getsize(output) > len(content):
+                content = Path(output).read_bytes()
+            seconds = time.perf_counter() - began
+            versions.append((seconds, content))
+            if seconds > checked + CHECK_SECONDS:
+                checked = seconds
+                if is_done(versions):
+                    break
     finally:
         if process.poll() is None:
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
-    return versions
+    return versions, (stolen_seconds() - stolen) / seconds
 
 
-def seconds_until_right(history, truth, with_gain):
-    """From when on the tool's best target is within 3 points of the best, and so is its gain if asked; or None."""
-    since = None
-    for seconds, gains in reversed(history):
-        best = max(gains, key=gains.get, default=None)
-        if best not in truth or max(truth.values()) - truth[best] > CLOSE_POINTS:
-            break
-        if with_gain and abs(gains[best] - truth[best]) > CLOSE_POINTS:
-            break
-        since = seconds
-    return since
+def race(command, output, readers, truth):
+    """The seconds until the best target was found, and until its gain was too, by the kindest reader; and a remark."""
+    readers = [cache(read) for read in readers]
+    versions, stolen = watch(command, output, partial(has_held, readers=readers, truth=truth))
+    times = [min(seconds_until_right(versions, read, truth, with_gain) or RACE_SECONDS for read in readers)
+             for with_gain in (False, True)]
+    return times, f"{stolen:.0%} stolen"
 
 
-def race(settings, program):
-    """The true gains at 50%, and each tool's over time, with nothing named but the program."""
+def race_both(settings, program):
+    """With nothing named but the program."""
     command, functions = build(program), functions_by_line(program)
     truth = {question.split("=")[0]: gain for question, gain in
              true_gains(command, [f"{function}=50" for function in functions.values()]).items()}
-
-    def taut_gains(content):
-        Path("part.taut").write_bytes(content)
-        return {row["target"]: 100 * row["gain"] for row in live_rows(settings, "part.taut") if row["by"] == 0.5}
-
-    ours = watch([settings.taut, "causal", *settings.record_options, "--", command], "run.taut", RACE_SECONDS["taut"])
-    theirs = watch(["coz", "run", "-o", "profile.coz", "---", command], "profile.coz", RACE_SECONDS["coz"])
-    # In its first second taut only records.
-    return truth, {"taut": [(seconds, taut_gains(content)) for seconds, content in ours if seconds > 1],
-                   "coz": [(seconds, coz_gains(content.decode(), functions)) for seconds, content in theirs]}
+    # A line through all of Coz's experiments is the steadier, and one through those near 50% follows a curve that bends.
+    coz_readers = [partial(coz_gains, functions, reach) for reach in (0.5, 0.2)]
+    return {"taut": race([settings.taut, "causal", *settings.record_options, "--", command], "run.taut",
+                         [partial(taut_gains, settings)], truth),
+            "coz": race(["coz", "run", "-o", "profile.coz", "---", command], "profile.coz", coz_readers, truth)}
 
 
 def race_rows(races):
-    for with_gain, title in (False, "target"), (True, "target and gain"):
-        totals = dict.fromkeys(RACE_SECONDS, 0)
-        for program, (truth, histories) in races.items():
-            times = {tool: seconds_until_right(history, truth, with_gain) for tool, history in histories.items()}
-            told = [f"{tool} {seconds:.1f} s" if seconds else f"{tool} not within {RACE_SECONDS[tool]} s"
-                    for tool, seconds in times.items()]
-            # A tool that never gets there counts with the time that Coz was given.
-            times = {tool: seconds or RACE_SECONDS["coz"] for tool, seconds in times.items()}
-            totals = {tool: totals[tool] + times[tool] for tool in totals}
+    for column, title in enumerate(["target", "target and gain"]):
+        totals = defaultdict(float)
+        for program, results in races.items():
+            times, told = {}, []
+            for tool, (both, remark) in results.items():
+                times[tool] = both[column]
+                totals[tool] += both[column]
+                told.append(f"{tool} {'not within ' * (times[tool] == RACE_SECONDS)}{times[tool]:.1f} s ({remark})")
             yield Row(f"{title}, {program}", "{:.2f}x", {"taut": times["taut"] / times["coz"]}, remarks=[", ".join(told)])
         yield Row(f"{title}, all", "{:.2f}x", {"taut": totals["taut"] / totals["coz"]}, 0.1)
 
@@ -170,4 +209,4 @@ def race_rows(races):
 @benchmark
 def coz(settings):
     """The time until taut causal has found the best target, and also its gain, as a share of Coz's"""
-    yield from race_rows({program: race(settings, program) for program in QUESTIONS})
+    yield from race_rows({program: race_both(settings, program) for program in QUESTIONS})
