@@ -208,7 +208,8 @@ static void emit_segment(struct compiler *compiler, const struct event *event)
 		before_ns = until_ns;
 		emit_sleep(compiler, event, block);
 	}
-	if (is_kept && !is_spinning(compiler->planner->model, event, ran_ns))
+	if (is_kept && !is_spinning(compiler->planner->model, event, ran_ns) &&
+	    !contention_absorb(compiler, event, compiler->ran_ns - before_ns))
 		emit_work(compiler, (double)(compiler->ran_ns - before_ns), part);
 }
 

@@ -1,4 +1,4 @@
-// The state of compiling one thread, which compile.c and hot_locks.c share.
+// The state of compiling one thread, which compile.c, contention.c and hot_locks.c share.
 #pragma once
 
 #include "replay/planner.h"
@@ -50,6 +50,9 @@ static inline int64_t compiler_advance(struct compiler *compiler, int64_t time_n
 uint32_t compiler_part(struct compiler *compiler, struct part part);
 void emit_action(struct compiler *compiler, struct op op);
 void emit_plain_work(struct compiler *compiler, double work_ns, uint32_t part);
+
+// contention.c. Whether the segment up to `event`, which has just been passed, is paid for only under contention.
+bool contention_absorb(struct compiler *compiler, const struct event *event, int64_t ran_ns);
 
 // hot_locks.c. Work, with its share of the time under counted locks.
 void emit_work(struct compiler *compiler, double work_ns, uint32_t part);

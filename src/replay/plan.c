@@ -102,6 +102,7 @@ void plan_deinit(struct plan *plan)
 		vec_deinit(&plan->programs[i].shifts);
 	}
 	free(plan->programs);
+	free(plan->contention);
 	vec_deinit(&plan->parts);
 	vec_deinit(&plan->counters);
 	vec_deinit(&plan->transits);

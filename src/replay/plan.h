@@ -122,6 +122,17 @@ struct pool {
 	bool is_certain; // If not, its threads keep their own tasks unless the question is about more or fewer of them.
 };
 
+// The mean of some work that was done `count` times.
+struct toll {
+	struct op op;
+	uint32_t count;
+};
+
+// What a lock costs on a core when it is busy: to the waiter before it blocks and after, and to whoever wakes it.
+struct contention {
+	struct toll spinning, resuming, waking;
+};
+
 struct program {
 	VEC(struct op) ops;
 	VEC(struct shift) shifts;
@@ -132,7 +143,8 @@ struct program {
 
 struct plan {
 	const struct model *model;
-	struct program *programs; // By thread.
+	struct program *programs;      // By thread.
+	struct contention *contention; // By object, or NULL.
 	VEC(struct part) parts;
 	VEC(struct counter) counters;
 	VEC(struct transit) transits;

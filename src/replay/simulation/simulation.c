@@ -76,7 +76,7 @@ static double width_of(const struct simulation *simulation, double ways)
 	return takes_rounds ? ways / ceil(ways / ceil(simulation->cores)) : ways;
 }
 
-// These two return whether the operation, or this part of it, took no time.
+// These three return whether the operation, or this part of it, took no time.
 static bool spend_spread(struct simulation *simulation, struct runner *runner)
 {
 	const struct factors *factors = runner->spreading, *first = simulation->options.factors;
@@ -128,6 +128,18 @@ static bool spend(struct simulation *simulation, struct runner *runner, const st
 	return false;
 }
 
+static bool spend_owed(struct simulation *simulation, struct runner *runner)
+{
+	const struct op *op = runner->owed;
+	double time_ns = factored_ns(simulation->options.factors, op, runner->thread);
+	runner->owed = NULL;
+	if (time_ns <= 0)
+		return true;
+	begin_step(simulation, runner, STEP_WORK, op->part, runner->held_lock);
+	alarms_add(&simulation->working, runner->number, simulation->progress_ns + time_ns);
+	return false;
+}
+
 static void end_thread(struct simulation *simulation, struct runner *runner)
 {
 	runner->has_ended = true;
@@ -163,8 +175,8 @@ static void advance(struct simulation *simulation, struct runner *runner)
 	uint8_t rules = (uint8_t)(1 << simulation->options.rules);
 	for (;;) {
 		const struct op *op = runner->op;
-		if (runner->spreading) {
-			if (!spend_spread(simulation, runner))
+		if (runner->spreading || runner->owed) {
+			if (!(runner->owed ? spend_owed : spend_spread)(simulation, runner))
 				return;
 		} else if (op == runner->end) {
 			if (!runner->round && !runner->team)

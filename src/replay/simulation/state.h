@@ -24,6 +24,8 @@ struct runner {
 
 	// While it is blocked: on a lock or a counter, in whose line it stands.
 	uint32_t lock, counter, need, next;
+	const struct op *owed; // The cost of contention, to be paid before it goes on.
+	bool has_spun;
 	uint32_t held_lock; // The latest that it took.
 	double blocked_ns, paced_ns, load, spin_load;
 	uint32_t last_step;

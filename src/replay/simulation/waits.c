@@ -177,9 +177,14 @@ bool waits_take_lock(struct simulation *simulation, struct runner *runner, const
 		lock->depth += !shares;
 		lock->owner = shares ? 0 : number;
 		runner->held_lock = op->subject;
+		runner->has_spun = false;
 		return true;
 	}
 	runner->is_acting = false;
+	if (simulation->plan->contention && !runner->has_spun) {
+		runner->owed = &simulation->plan->contention[op->subject].spinning.op;
+		return runner->has_spun = true;
+	}
 	runner->lock = op->subject;
 	line_insert(simulation, &lock->waiters, runner);
 	break_cycle(simulation, runner);
@@ -204,6 +209,10 @@ void waits_give_lock(struct simulation *simulation, struct runner *runner, uint3
 		lock->waiters.first = waiter->next;
 		lock->is_waking = true;
 		waiter->need = UINT32_MAX;
+		if (simulation->plan->contention) {
+			runner->owed = &simulation->plan->contention[object].waking.op;
+			waiter->owed = &simulation->plan->contention[object].resuming.op;
+		}
 		waits_wake(simulation, waiter, runner);
 	}
 }

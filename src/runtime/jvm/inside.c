@@ -69,6 +69,11 @@ static __attribute__((noinline)) uint64_t find_site(void)
 #endif
 }
 
+static bool is_released(const struct sleeper *sleeper)
+{
+	return sleeper->object && sleeper->object == java_thread.last_released;
+}
+
 // Records what no hook has. A lock was held at least since the sleeper began to wait, as far as the recorder allows:
 // it keeps each thread's events in order. That leaves too little for the replay to find the wait again, hence the edge.
 static void wake(struct sleeper *sleeper)
@@ -78,8 +83,7 @@ static void wake(struct sleeper *sleeper)
 			   jvm_site(0, JVM_PLACE_INSIDE));
 		return;
 	}
-	if (sleeper->call == CALL_CONDITION ? java_thread.last_released
-					    : sleeper->object && sleeper->object == java_thread.last_released)
+	if (sleeper->call == CALL_CONDITION ? java_thread.last_released : is_released(sleeper))
 		return;
 	uint64_t site = find_site();
 	if (sleeper->call == CALL_LOCK || sleeper->call == CALL_READ_LOCK) {
@@ -93,29 +97,44 @@ static void wake(struct sleeper *sleeper)
 	sleeper->is_sent = true;
 }
 
-static void note_signal(const void *condition)
+static struct sleeper *find_sleeper(const void *condition)
+{
+	for (struct sleeper *first = first_way(condition), *way = first; way < first + SLOT_WAYS; way++)
+		if (way->condition == (uintptr_t)condition)
+			return way;
+	return NULL;
+}
+
+static long end_pause(const struct wait *wait, long result)
+{
+	if (wait->number)
+		agent.runtime->wait_end(wait, STATUS_OK, 0, 0);
+	return result;
+}
+
+// After a hook's release, waking the next in line is recorded as a call, so that the replay can tell it from work.
+static int signal_with(int (*signal)(pthread_cond_t *), pthread_cond_t *condition)
 {
 	// A thread that passes a monitor on while it waits would break its own wait in two.
-	if (!java_thread.is_watched || java_thread.is_waiting)
-		return;
-	for (struct sleeper *first = first_way(condition), *way = first; way < first + SLOT_WAYS; way++) {
-		if (way->condition == (uintptr_t)condition) {
-			wake(way);
-			return;
-		}
-	}
+	struct sleeper *sleeper = java_thread.is_watched && !java_thread.is_waiting ? find_sleeper(condition) : NULL;
+	if (!sleeper)
+		return signal(condition);
+	struct wait waking = { CALL_JVM, OBJECT_FUTEX, .site = jvm_site(0, JVM_PLACE_INSIDE) };
+	if ((sleeper->call == CALL_LOCK || sleeper->call == CALL_READ_LOCK) && is_released(sleeper))
+		agent.runtime->wait_begin(&waking);
+	else
+		wake(sleeper);
+	return (int)end_pause(&waking, signal(condition));
 }
 
 static int own_pthread_cond_signal(pthread_cond_t *condition)
 {
-	note_signal(condition);
-	return libc.pthread_cond_signal(condition);
+	return signal_with(libc.pthread_cond_signal, condition);
 }
 
 static int own_pthread_cond_broadcast(pthread_cond_t *condition)
 {
-	note_signal(condition);
-	return libc.pthread_cond_broadcast(condition);
+	return signal_with(libc.pthread_cond_broadcast, condition);
 }
 
 // Its number stays 0, and nothing is recorded, in the JVM's own threads and inside another wait.
@@ -125,13 +144,6 @@ static struct wait begin_pause(enum jvm_place place, const void *condition)
 	if (java_thread.is_watched && !java_thread.is_waiting)
 		agent.runtime->wait_begin(&wait);
 	return wait;
-}
-
-static long end_pause(const struct wait *wait, long result)
-{
-	if (wait->number)
-		agent.runtime->wait_end(wait, STATUS_OK, 0, 0);
-	return result;
 }
 
 static int own_pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
