@@ -1,5 +1,6 @@
 // What the JVM's agent says: methods, the stacks made of them, threads, objects and collections.
 #include "base/memory.h"
+#include "record/java/names.h"
 #include "record/runtime/state.h"
 
 #include <string.h>
@@ -14,18 +15,19 @@ void event_reader_set_java(struct event_reader *reader, struct java_feed *java)
 	reader->java = java;
 }
 
-// The second of two texts in the payload.
-static const char *next_text(const struct event_reader *reader, const struct event *event, const char *first)
+// The second of two texts in the payload. Both are then in UTF-8.
+static const char *next_text(const struct event_reader *reader, const struct event *event, char *first)
 {
-	const char *end = first + strlen(first);
-	return end + (end < reader->payload.text + event->payload_bytes);
+	char *end = first + strlen(first);
+	java_name_decode(first);
+	return end < reader->payload.text + event->payload_bytes ? java_name_decode(end + 1) : "";
 }
 
 static void add_method(struct event_reader *reader, struct writer *writer, const struct event *event)
 {
 	if (event->number > event->payload_bytes / sizeof(struct jvm_line))
 		return;
-	const char *name = reader->payload.text + event->number * sizeof(struct jvm_line);
+	char *name = reader->payload.text + event->number * sizeof(struct jvm_line);
 	methods_add(&writer->image->methods, event->object,
 		    (struct method){ .class = writer->java.class,
 				     .name = name,
@@ -71,14 +73,14 @@ static void name_object(struct event_reader *reader, struct writer *writer, cons
 {
 	struct record_object object = { .id = objects_find(reader, writer, event->number, event->object),
 					.kind = event->number,
-					.name = reader->payload.text };
+					.name = java_name_decode(reader->payload.text) };
 	if (object.id)
 		tracker_put(reader->tracker, &(struct record){ .kind = RECORD_OBJECT, .object = object });
 }
 
 void jvm_handle(struct event_reader *reader, struct writer *writer, const struct event *event, int64_t time_ns)
 {
-	const char *text = reader->payload.text;
+	char *text = reader->payload.text;
 	struct record record = { .thread = writer->thread, .time_ns = time_ns };
 	switch ((enum jvm_detail)event->detail) {
 	case JVM_ATTACH:
@@ -102,7 +104,7 @@ void jvm_handle(struct event_reader *reader, struct writer *writer, const struct
 			map_set(&writer->image->pthreads, event->object, 0, writer->thread);
 		tracker_set_role(reader->tracker, writer->thread, THREAD_JAVA);
 		record.kind = RECORD_JAVA_THREAD;
-		record.java_thread = (struct record_java_thread){ text, event->number != 0 };
+		record.java_thread = (struct record_java_thread){ java_name_decode(text), event->number != 0 };
 		break;
 	case JVM_OBJECT:
 		name_object(reader, writer, event);

@@ -33,6 +33,20 @@ static const struct {
 #endif
 };
 
+// Disassembly is slow, and most code lacks the bytes that any of those needs.
+static bool may_order(const uint8_t *code, size_t size_bytes)
+{
+#if defined(__aarch64__)
+	return code && size_bytes;
+#else
+	for (size_t i = 0; i < size_bytes; i++)
+		if (code[i] == 0xf0 || code[i] == 0x86 || code[i] == 0x87 ||
+		    (i && code[i - 1] == 0x0f && code[i] == 0xae))
+			return true;
+	return false;
+#endif
+}
+
 static enum ordering ordering_of(const char *instruction)
 {
 	for (size_t i = 0; i < COUNT_OF(orderings); i++)
@@ -80,7 +94,8 @@ void jit_put_barriers(struct jit_reading *reading, const struct compiled *compil
 		const uint8_t *next = compiled->code.next + offset;
 		size_t left_bytes = compiled->code.left_bytes - offset;
 		uint64_t address = compiled->code_address + offset;
-		while (address - compiled->code_address < end &&
+		bool is_suspect = offset < end && may_order(next, end - offset);
+		while (is_suspect && address - compiled->code_address < end &&
 		       cs_disasm_iter(capstone, &next, &left_bytes, &address, instruction))
 			consider(reading, compiled, instruction, place.site);
 		offset = MAX(address - compiled->code_address, end);

@@ -4,6 +4,7 @@
 #include "format/jit_file.h"
 #include "record/java/files.h"
 #include "record/java/jit/state.h"
+#include "record/java/names.h"
 
 #include <errno.h>
 #include <glob.h>
@@ -18,6 +19,7 @@
 enum {
 	PAGE_BITS = 12,
 	MAX_CODE_BYTES = 1 << 22,
+	MAX_SPACES = 32,
 };
 
 // The compilations that have ever lain in each page of the code cache.
@@ -37,23 +39,53 @@ struct compiled *jit_compiled(struct jit_reading *reading, uint64_t id)
 static void index_methods(struct jit_reading *reading)
 {
 	const struct methods *methods = &reading->jvm->methods;
-	map_each(entry, &methods->by_id) {
-		const struct method *method = methods_find(methods, entry->a);
-		char *signature = must_format("%s %s %s", methods->classes.items[method->class - 1].name, method->name,
-					      method->descriptor);
-		size_t index = string_set_index(&reading->signatures, signature);
-		vec_extend(&reading->method_ids, index + 1);
-		reading->method_ids.items[index] = entry->a;
-		free(signature);
+	if (!methods->classes.count)
+		return;
+	u32_vec numbers = { 0 };
+	vec_each(class, &methods->classes)
+		vec_push(&numbers, (uint32_t)string_set_index(&reading->class_names, class->name));
+	vec_extend(&reading->classes, reading->class_names.texts.count);
+	map_each(entry, &methods->by_id)
+		vec_push(&reading->classes.items[numbers.items[methods_find(methods, entry->a)->class - 1]], entry->a);
+	vec_deinit(&numbers);
+}
+
+// `rest` is as in "charAt (I)C".
+static uint64_t find_in_class(struct jit_reading *reading, const char *class, const char *rest)
+{
+	size_t index = string_set_index(&reading->class_names, class);
+	if (index < reading->classes.count)
+		vec_each(id, &reading->classes.items[index]) {
+			const struct method *method = methods_find(&reading->jvm->methods, *id);
+			size_t length = strlen(method->name);
+			if (strncmp(rest, method->name, length) == 0 && rest[length] == ' ' &&
+			    strcmp(rest + length + 1, method->descriptor) == 0)
+				return *id;
+		}
+	return 0;
+}
+
+// 0 if the agent did not describe it. A class's name may itself have spaces.
+static uint64_t find_method(struct jit_reading *reading, const char *signature)
+{
+	char *class = must_strdup(signature);
+	uint64_t id = 0;
+	int tries = MAX_SPACES;
+	for (char *space = class; !id && tries-- && (space = strchr(space, ' ')); *space++ = ' ') {
+		*space = '\0';
+		id = find_in_class(reading, class, space + 1);
 	}
+	free(class);
+	return id;
 }
 
 uint32_t jit_frame(struct jit_reading *reading, const char *signature, int64_t index)
 {
 	size_t known = string_set_index(&reading->signatures, signature);
-	if (known < reading->method_ids.count && reading->method_ids.items[known])
-		return methods_frame(&reading->jvm->methods, reading->tracker,
-				     jvm_site(reading->method_ids.items[known], index));
+	vec_extend(&reading->method_ids, known + 1);
+	uint64_t *id = &reading->method_ids.items[known];
+	if ((*id = *id ?: find_method(reading, signature)))
+		return methods_frame(&reading->jvm->methods, reading->tracker, jvm_site(*id, index));
 	uint32_t frame = (uint32_t)map_get(&reading->unknown_frames, known, (uint64_t)index);
 	if (frame)
 		return frame;
@@ -109,24 +141,6 @@ static struct compiled *tenant_at(const struct jit_reading *reading, const struc
 	return last;
 }
 
-char *jit_type_name(const char *signature)
-{
-	static const char letters[] = "ZBCSIJFD";
-	static const char *const primitives[] = {
-		"boolean", "byte", "char", "short", "int", "long", "float", "double"
-	};
-	size_t dimensions = strspn(signature, "[");
-	const char *element = signature + dimensions, *letter = *element ? strchr(letters, *element) : NULL;
-	element = letter ? primitives[letter - letters] : element + (*element == 'L');
-	size_t length = strcspn(element, ";");
-	char *name = must_calloc(length + 2 * dimensions + 1, 1), *end = name;
-	for (size_t i = 0; i < length; i++)
-		*end++ = (char)(element[i] == '/' ? '.' : element[i]);
-	while (dimensions--)
-		end = stpcpy(end, "[]");
-	return name;
-}
-
 // The JVM samples bytes at random, so an object's chance depends on its size.
 static void put_object(struct jit_reading *reading, const struct jit_entry *entry, int64_t time_ns, struct cursor body)
 {
@@ -134,7 +148,7 @@ static void put_object(struct jit_reading *reading, const struct jit_entry *entr
 	if (size_bytes <= 0 || interval_bytes <= 0)
 		return;
 	double count = -1 / expm1(-size_bytes / interval_bytes);
-	char *type = jit_type_name(cursor_zero_ended(&body));
+	char *type = java_name_decode(java_type_name(cursor_zero_ended(&body)));
 	struct record_heap_sample sample = { MAX(time_ns, 0),
 					     methods_frame(&reading->jvm->methods, reading->tracker, entry->address),
 					     type, (uint64_t)llround(count), (uint64_t)llround(count * size_bytes) };
@@ -202,6 +216,10 @@ void jit_put_bytes(struct tracker *tracker, struct jvm *jvm, const struct cursor
 	pages_deinit(&pages);
 	vec_deinit(&reading.compiled);
 	vec_deinit(&reading.method_ids);
+	vec_each(ids, &reading.classes)
+		vec_deinit(ids);
+	vec_deinit(&reading.classes);
+	string_set_deinit(&reading.class_names);
 	string_set_deinit(&reading.signatures);
 	map_deinit(&reading.compiled_numbers);
 	map_deinit(&reading.unknown_frames);

@@ -1,12 +1,14 @@
 // Reads -XX:+LogCompilation. Its first part tells what happened to compiled code, with methods in words. The tasks of
-// each compiler's thread follow, in which classes and methods have numbers that hold within one task.
+// each compiler's thread follow, in which they have numbers (see identities.h).
 #include "base/duration.h"
 #include "base/memory.h"
 #include "record/clock.h"
+#include "record/java/jit/attributes.h"
+#include "record/java/jit/identities.h"
 #include "record/java/jit/state.h"
+#include "record/java/names.h"
 
 #include <expat.h>
-#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -19,13 +21,6 @@ enum {
 struct position {
 	uint64_t method; // Its number in the task.
 	int64_t index;
-};
-
-// Of a class, a type or a method, in the task's texts.
-struct identity {
-	const char *name;
-	const char *arguments; // The numbers of their types.
-	uint64_t holder, result;
 };
 
 struct log {
@@ -41,31 +36,12 @@ struct log {
 	uint64_t task; // Its id, or 0 outside one.
 	bool is_final_tier;
 	struct string_set texts;
-	VEC(struct identity) identities;
-	struct map identity_numbers;
+	struct identities identities;
 	VEC(struct position) positions; // One for each method that is being parsed.
 	struct record_not_inlined call;
-	uint64_t callee;
+	uint64_t callee, receiver;
+	VEC(char) wanted; // Tags that are still to be parsed.
 };
-
-static const char *text_of(const char **attributes, const char *name)
-{
-	for (; *attributes; attributes += 2)
-		if (strcmp(*attributes, name) == 0)
-			return attributes[1];
-	return "";
-}
-
-static int64_t number_of(const char **attributes, const char *name)
-{
-	return strtoll(text_of(attributes, name), NULL, 0);
-}
-
-static uint64_t count_of(const char **attributes, const char *name)
-{
-	int64_t number = number_of(attributes, name);
-	return (uint64_t)MAX(number, 0);
-}
 
 // The JVM writes its decimal point in the program's locale.
 static int64_t time_of(const struct log *log, const char **attributes)
@@ -98,7 +74,7 @@ static void on_hotspot_log(struct log *log, const char **attributes)
 
 static void describe(struct log *log, struct compiled *compiled, const char **attributes)
 {
-	compiled->record.method = jit_frame(log->reading, text_of(attributes, "method"), 0);
+	compiled->record.method = jit_frame(log->reading, name_of(&log->texts, attributes, "method"), 0);
 	compiled->record.osr = strcmp(text_of(attributes, "compile_kind"), "osr") == 0;
 	// The level is left out where it is the highest.
 	compiled->record.tier = count_of(attributes, "level") ?: compiled->record.tier ?: TOP_TIER;
@@ -137,11 +113,8 @@ static void add_trap(struct log *log, const struct record *trap)
 	log->last_trap = *trap;
 }
 
-// Within a task the same element only says that the code has a trap.
 static void on_uncommon_trap(struct log *log, const char **attributes)
 {
-	if (log->task)
-		return;
 	log->has_broken_dependency = false;
 	log->pending = (struct record){ .kind = RECORD_DEOPTIMISATION,
 					.deoptimisation = { .compilation = compiled_of(log, attributes)->record.key,
@@ -182,8 +155,8 @@ static void on_task(struct log *log, const char **attributes)
 	log->task = count_of(attributes, "compile_id");
 	log->is_final_tier =
 		compiled->size_bytes && (compiled->record.tier == TOP_TIER || compiled->record.tier == PLAIN_C1_TIER);
-	log->positions.count = log->identities.count = 0;
-	map_deinit(&log->identity_numbers);
+	log->positions.count = 0;
+	identities_clear(&log->identities);
 }
 
 static void on_failure(struct log *log, const char **attributes)
@@ -208,54 +181,9 @@ static void on_task_done(struct log *log, const char **attributes)
 	log->is_final_tier = false;
 }
 
-static void on_identity(struct log *log, const char **attributes)
-{
-	uint32_t number = map_number(&log->identity_numbers, count_of(attributes, "id"), 0);
-	vec_extend(&log->identities, number);
-	log->identities.items[number - 1] =
-		(struct identity){ kept(log, text_of(attributes, "name")), kept(log, text_of(attributes, "arguments")),
-				   count_of(attributes, "holder"), count_of(attributes, "return") };
-}
-
-static struct identity identity_of(const struct log *log, uint64_t id)
-{
-	uint64_t number = map_get(&log->identity_numbers, id, 0);
-	return number ? log->identities.items[number - 1] : (struct identity){ "", "", 0, 0 };
-}
-
-static void write_descriptor(FILE *out, const char *type)
-{
-	static const char *const primitives[] = { "Vvoid", "Zboolean", "Bbyte",  "Cchar",  "Sshort",
-						  "Iint",  "Jlong",    "Ffloat", "Ddouble" };
-	for (size_t i = 0; i < COUNT_OF(primitives); i++)
-		if (strcmp(type, primitives[i] + 1) == 0) {
-			fputc(*primitives[i], out);
-			return;
-		}
-	bool is_array = *type == '[';
-	fputs(is_array ? "" : "L", out);
-	for (; *type; type++)
-		fputc(*type == '.' ? '/' : *type, out);
-	fputs(is_array ? "" : ";", out);
-}
-
 static uint32_t frame_of(struct log *log, struct position position)
 {
-	struct identity method = identity_of(log, position.method);
-	char *signature = NULL, *rest;
-	size_t size_bytes;
-	FILE *out = open_memstream(&signature, &size_bytes);
-	if (!out)
-		return 0;
-	fprintf(out, "%s %s (", identity_of(log, method.holder).name, method.name);
-	for (uint64_t id; (id = strtoull(method.arguments, &rest, 10)); method.arguments = rest)
-		write_descriptor(out, identity_of(log, id).name);
-	fputc(')', out);
-	write_descriptor(out, identity_of(log, method.result).name);
-	fclose(out);
-	uint32_t frame = jit_frame(log->reading, signature, position.index);
-	free(signature);
-	return frame;
+	return jit_frame(log->reading, identities_signature(&log->identities, position.method), position.index);
 }
 
 static void on_parse(struct log *log, const char **attributes)
@@ -268,6 +196,7 @@ static void on_bc(struct log *log, const char **attributes)
 	if (log->positions.count)
 		vec_last(&log->positions)->index = number_of(attributes, "bci");
 	log->call = (struct record_not_inlined){ 0 };
+	log->receiver = 0;
 }
 
 // A virtual call is logged with its receivers, and then once for each whose method is tried.
@@ -277,7 +206,7 @@ static void on_call(struct log *log, const char **attributes)
 	log->call.count = count_of(attributes, "count");
 	if (!count_of(attributes, "receiver"))
 		return;
-	log->call.receiver = identity_of(log, count_of(attributes, "receiver")).name;
+	log->receiver = count_of(attributes, "receiver");
 	log->call.receiver_count = count_of(attributes, "receiver_count");
 }
 
@@ -285,11 +214,12 @@ static void on_inline_fail(struct log *log, const char **attributes)
 {
 	if (!log->positions.count)
 		return;
-	struct identity callee = identity_of(log, log->callee);
 	struct record_not_inlined call = log->call;
 	call.compilation = jit_compiled(log->reading, log->task)->record.key;
 	call.site = frame_of(log, *vec_last(&log->positions));
-	call.callee = string_set_format(&log->texts, "%s.%s", identity_of(log, callee.holder).name, callee.name);
+	call.callee = string_set_format(&log->texts, "%s.%s", identities_holder(&log->identities, log->callee),
+					identities_name(&log->identities, log->callee));
+	call.receiver = log->receiver ? identities_name(&log->identities, log->receiver) : NULL;
 	call.reason = text_of(attributes, "reason");
 	tracker_put(log->reading->tracker, &(struct record){ .kind = RECORD_NOT_INLINED, .not_inlined = call });
 }
@@ -305,8 +235,8 @@ static void expect_elimination(struct log *log, const char *what, bool is_lock)
 
 static void on_eliminate_allocation(struct log *log, const char **attributes)
 {
-	const char *name = identity_of(log, count_of(attributes, "type")).name;
-	char *array = *name == '[' ? jit_type_name(name) : NULL;
+	const char *name = identities_name(&log->identities, count_of(attributes, "type"));
+	char *array = *name == '[' ? java_type_name(name) : NULL;
 	expect_elimination(log, array ? kept(log, array) : name, false);
 	free(array);
 }
@@ -323,7 +253,8 @@ static void on_jvms(struct log *log, const char **attributes)
 	struct record *pending = &log->pending;
 	int64_t index = number_of(attributes, "bci");
 	if (pending->kind == RECORD_DEOPTIMISATION) {
-		pending->deoptimisation.site = jit_frame(log->reading, text_of(attributes, "method"), index);
+		pending->deoptimisation.site =
+			jit_frame(log->reading, name_of(&log->texts, attributes, "method"), index);
 		add_trap(log, pending);
 	} else if (pending->kind == RECORD_ELIMINATED) {
 		pending->eliminated.site = frame_of(log, (struct position){ count_of(attributes, "method"), index });
@@ -332,46 +263,60 @@ static void on_jvms(struct log *log, const char **attributes)
 	pending->kind = 0;
 }
 
-// In the order of their names. Most matter only for code that is meant to stay.
+// Where an element matters. Within a task, <uncommon_trap> only says that the code has one.
+enum part {
+	IN_FIRST_PART = 1,
+	IN_PASSING_TASK = 2,
+	IN_FINAL_TASK = 4, // Its code is meant to stay.
+	IN_ANY_TASK = IN_PASSING_TASK | IN_FINAL_TASK,
+};
+
 static const struct element {
 	const char *name;
 	void (*handle)(struct log *log, const char **attributes);
-	bool needs_final_tier;
+	unsigned parts;
 } elements[] = {
-	{ "bc", on_bc, true },
-	{ "call", on_call, true },
-	{ "dependency_failed", on_dependency_failed, false },
-	{ "eliminate_allocation", on_eliminate_allocation, true },
-	{ "eliminate_boxing", on_eliminate_allocation, true },
-	{ "eliminate_lock", on_eliminate_lock, true },
-	{ "failure", on_failure, false },
-	{ "hotspot_log", on_hotspot_log, false },
-	{ "inline_fail", on_inline_fail, true },
-	{ "jvms", on_jvms, false },
-	{ "klass", on_identity, true },
-	{ "make_not_entrant", on_make_not_entrant, false },
-	{ "method", on_identity, true },
-	{ "nmethod", on_nmethod, false },
-	{ "parse", on_parse, true },
-	{ "task", on_task, false },
-	{ "task_done", on_task_done, false },
-	{ "type", on_identity, true },
-	{ "uncommon_trap", on_uncommon_trap, false },
-	{ "writer", on_writer, false },
+	{ "bc", on_bc, IN_FINAL_TASK },
+	{ "call", on_call, IN_FINAL_TASK },
+	{ "dependency_failed", on_dependency_failed, IN_FIRST_PART },
+	{ "eliminate_allocation", on_eliminate_allocation, IN_FINAL_TASK },
+	{ "eliminate_boxing", on_eliminate_allocation, IN_FINAL_TASK },
+	{ "eliminate_lock", on_eliminate_lock, IN_FINAL_TASK },
+	{ "failure", on_failure, IN_ANY_TASK },
+	{ "hotspot_log", on_hotspot_log, IN_FIRST_PART },
+	{ "inline_fail", on_inline_fail, IN_FINAL_TASK },
+	{ "jvms", on_jvms, IN_FIRST_PART | IN_FINAL_TASK },
+	{ "make_not_entrant", on_make_not_entrant, IN_FIRST_PART },
+	{ "nmethod", on_nmethod, IN_FIRST_PART },
+	{ "parse", on_parse, IN_FINAL_TASK },
+	{ "task", on_task, IN_FIRST_PART },
+	{ "task_done", on_task_done, IN_ANY_TASK },
+	{ "uncommon_trap", on_uncommon_trap, IN_FIRST_PART },
+	{ "writer", on_writer, IN_FIRST_PART },
 };
 
-static int compare_element(const void *name, const void *element)
+static bool is_named(const char *name, size_t length, const char *wanted)
 {
-	return strcmp(name, ((const struct element *)element)->name);
+	return length == strlen(wanted) && memcmp(name, wanted, length) == 0;
+}
+
+// NULL unless it matters where the reading now is. The name need not end with a zero.
+static const struct element *find_element(const struct log *log, const char *name, size_t length)
+{
+	unsigned part = !log->task ? IN_FIRST_PART : log->is_final_tier ? IN_FINAL_TASK : IN_PASSING_TASK;
+	for (const struct element *element = elements; length && element < elements + COUNT_OF(elements); element++)
+		if (*element->name == *name && (element->parts & part) && is_named(name, length, element->name))
+			return element;
+	return NULL;
 }
 
 static void on_start(void *context, const char *name, const char **attributes)
 {
 	struct log *log = context;
-	const struct element *element = bsearch(name, elements, COUNT_OF(elements), sizeof *elements, compare_element);
+	const struct element *element = find_element(log, name, strlen(name));
 	if (++log->depth > MAX_DEPTH)
 		XML_StopParser(log->parser, false);
-	else if (element && (log->is_final_tier || !element->needs_final_tier))
+	else if (element)
 		element->handle(log, attributes);
 }
 
@@ -414,15 +359,52 @@ static void begin(struct log *log)
 	log->depth = log->task = log->is_final_tier = 0;
 }
 
+// Parsing is slow, and most tags matter to nobody. Nor does a bytecode with its calls, if the next one follows at
+// once. The JVM escapes any < that does not begin a tag.
+static bool feed_wanted(struct log *log, struct cursor text)
+{
+	size_t needed_bytes = log->wanted.count = 0;
+	while (text.next && text.left_bytes) {
+		const uint8_t *end = memchr(text.next + 1, '<', text.left_bytes - 1);
+		size_t size_bytes = end ? (size_t)(end - text.next) : text.left_bytes;
+		const char *tag = (const char *)cursor_take(&text, size_bytes);
+		size_t from = 1 + (size_bytes > 1 && tag[1] == '/'), length = 0;
+		while (from + length < size_bytes && tag[from + length] >= '_')
+			length++;
+		const char *name = tag + from;
+		if (is_named(name, length, "method") || is_named(name, length, "klass") ||
+		    is_named(name, length, "type"))
+			identities_add(&log->identities, cursor_over(tag, size_bytes));
+		const struct element *element = find_element(log, name, length);
+		if (!element)
+			continue;
+		size_t start = element->handle == on_bc ? needed_bytes : log->wanted.count;
+		log->wanted.count = start + size_bytes;
+		vec_reserve(&log->wanted, log->wanted.count);
+		memcpy(log->wanted.items + start, tag, size_bytes);
+		if (element->handle != on_bc && element->handle != on_call)
+			needed_bytes = log->wanted.count;
+	}
+	return feed(log, cursor_over(log->wanted.items, log->wanted.count));
+}
+
+static void feed_passing_task(struct log *log, struct cursor task)
+{
+	struct cursor inside = take_until(&task, "\n<task_done ", 0);
+	take_until(&inside, "\n<failure ", 0);
+	if (inside.left_bytes)
+		feed(log, take_until(&inside, "\n", 1));
+	feed(log, task);
+}
+
 // The JVM leaves tasks unfinished, and copies any bytes that it prints into the first part. So each task is a document
-// of its own, and after a fault in the first part the reading starts again at the next change of writer. Most of the
-// log is the inside of tasks that only gather a profile, and is skipped.
+// of its own, and after a fault in the first part the reading starts again at the next change of writer.
 static void read_log(struct log *log, struct cursor text)
 {
 	struct cursor first_part = take_until(&text, "\n<task ", 0);
 	begin(log);
 	while (first_part.left_bytes) {
-		if (feed(log, take_until(&first_part, "\n<writer ", 1)))
+		if (feed_wanted(log, take_until(&first_part, "\n<writer ", 1)))
 			continue;
 		begin(log);
 		feed(log, cursor_over("<tty>", strlen("<tty>")));
@@ -431,13 +413,10 @@ static void read_log(struct log *log, struct cursor text)
 		struct cursor task = take_until(&text, "\n<task ", 1);
 		begin(log);
 		feed(log, take_until(&task, "\n", 1));
-		if (!log->is_final_tier) {
-			struct cursor inside = take_until(&task, "\n<task_done ", 0);
-			take_until(&inside, "\n<failure ", 0);
-			if (inside.left_bytes)
-				feed(log, take_until(&inside, "\n", 1));
-		}
-		feed(log, task);
+		if (log->is_final_tier)
+			feed_wanted(log, task);
+		else
+			feed_passing_task(log, task);
 	}
 }
 
@@ -450,7 +429,7 @@ void jit_read_logs(struct jit_reading *reading, const struct cursor *logs, size_
 	put_last_trap(&log);
 	XML_ParserFree(log.parser);
 	string_set_deinit(&log.texts);
-	vec_deinit(&log.identities);
-	map_deinit(&log.identity_numbers);
+	identities_deinit(&log.identities);
 	vec_deinit(&log.positions);
+	vec_deinit(&log.wanted);
 }

@@ -3,6 +3,8 @@
 
 #include "record/java/jit/jit.h"
 
+typedef VEC(uint64_t) id_vec;
+
 struct compiled {
 	struct record_compilation record;
 	bool is_native;
@@ -20,8 +22,10 @@ struct jit_reading {
 	int64_t origin_ns; // When the JVM's own clock began.
 	VEC(struct compiled) compiled;
 	struct map compiled_numbers; // By the JVM's id.
+	struct string_set class_names;
+	VEC(id_vec) classes; // The ids of their methods, by the index of the name.
 	struct string_set signatures;
-	VEC(uint64_t) method_ids; // By the index of the signature; 0 if the agent did not describe it.
+	id_vec method_ids; // By the index of the signature; 0 if the agent did not describe it.
 	struct map unknown_frames;
 	struct map barriers; // Their ids, by compilation and the address of the next instruction.
 };
@@ -30,8 +34,6 @@ struct jit_reading {
 struct compiled *jit_compiled(struct jit_reading *reading, uint64_t id);
 // `signature` is as in "java.lang.String charAt (I)C".
 uint32_t jit_frame(struct jit_reading *reading, const char *signature, int64_t index);
-// From "[[Ljava/lang/String;" to "java.lang.String[][]", for the caller to free.
-char *jit_type_name(const char *signature);
 
 // log.c. The first is the JVM's own log, and the others are those of its compilers' threads.
 void jit_read_logs(struct jit_reading *reading, const struct cursor *logs, size_t count);
