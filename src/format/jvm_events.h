@@ -39,15 +39,20 @@ enum jvm_place {
 	JVM_PLACE_INSIDE,
 };
 
-// `method` is a jmethodID, which is the address of a word.
+// A jmethodID from here up is the address of a word, and loses its low bits to fit.
+#define JVM_HIGH_METHOD (UINT64_C(1) << 46)
+
+// `method` is a jmethodID: an address up to Java 25, and a serial number after it.
 static inline uint64_t jvm_site(uint64_t method, int64_t index)
 {
-	return JVM_MARK | method >> 3 << 16 | (index > 0 ? (uint16_t)index : 0);
+	uint64_t packed = method < JVM_HIGH_METHOD ? method : JVM_HIGH_METHOD | method >> 3;
+	return JVM_MARK | packed << 16 | (index > 0 ? (uint16_t)index : 0);
 }
 
 static inline uint64_t jvm_site_method(uint64_t site)
 {
-	return (site & ~JVM_MARK) >> 16 << 3;
+	uint64_t packed = (site & ~JVM_MARK) >> 16;
+	return packed < JVM_HIGH_METHOD ? packed : (packed - JVM_HIGH_METHOD) << 3;
 }
 
 static inline uint32_t jvm_site_index(uint64_t site)

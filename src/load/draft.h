@@ -63,10 +63,10 @@ void sort_items_by_time(void *items, size_t count, size_t item_bytes);
 
 // trace.c: reads the records of our own format, or those that formats/ makes of another.
 struct error *read_trace(struct draft *draft, FILE *file, const char *name, const struct load_options *options);
-// java.c: takes a record about Java, or returns false; names a JVM's threads and hides its own; and, once the wakers
-// are known, names the blocks that were collections and safepoints.
+// java.c: takes a record about Java, or returns false; names a JVM's threads and hides its own.
 bool read_java_record(struct draft *draft, const struct record *record, struct thread *thread);
 void settle_java(struct draft *draft);
+// java_pauses.c: once the wakers are known, names the blocks that were collections and safepoints.
 void name_java_pauses(struct draft *draft);
 // lives.c: settles when each thread lived and who made it, and numbers those in the kept part by their start.
 void settle_lives(struct draft *draft);

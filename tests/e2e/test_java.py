@@ -53,6 +53,32 @@ run millicores=4000
 100ms t1 resume peer=t2
 100ms t1 exit
 """
+# The second thread spins for 2 ms, blocks, and takes 1 ms to resume. The first takes 3 ms to wake it.
+CONTENDED = """
+run millicores=4000
+object id=o1 kind=mutex name=Table
+0ms t1 start pid=7 tid=7
+0ms t1 java_thread name=holder
+0ms t2 start pid=7 tid=8
+0ms t2 java_thread name=waiter
+0ms t1 on
+0ms t2 on
+0ms t1 acquire o1
+1ms t1 sample [Java]!App.hold weight=40ms
+1ms t2 sample [Java]!App.think weight=10ms
+10ms t2 wait lock object=o1
+12ms t2 off
+40ms t1 release o1
+40ms t1 wait jvm
+40ms t2 on
+41ms t2 resume
+43ms t1 resume
+44ms t1 sample [Java]!App.tidy weight=27ms
+45ms t2 sample [Java]!App.use weight=9ms
+50ms t2 release o1
+50ms t2 exit
+70ms t1 exit
+"""
 LAUNCHER = """
 #include <stdio.h>
 int JLI_Launch(int count, char **arguments) { return printf("%d\\n", count) < 0; }
@@ -121,7 +147,7 @@ class Java(TautCase):
     def check_shop(self):
         report = self.taut_json("report")
         names = {thread["name"] for thread in report["threads"]}
-        self.assertLessEqual({"main", "a thread with a long name", "taker"}, names)
+        self.assertLessEqual({"main", "a thread with a long name \U0001f6d2", "taker"}, names)
         self.assertFalse(names & {"VM Thread", "Finalizer", "Common-Cleaner", "Service Thread", "Signal Dispatcher"})
         self.assertIsNone(report.get("own_cost"))
         self.assertIn("Shop.compute", [function["name"] for function in report["functions"]])
@@ -190,6 +216,13 @@ class Java(TautCase):
         self.assertEqual([thread["name"] for thread in report["threads"]], ["main", "C2 CompilerThre"])
         self.assertEqual({row["target"] for row in report["opportunities"]}, {"App.main", "[GC]", "[safepoint]"})
         self.assertEqual({step["tid"] for step in self.taut_json("path")["steps"]}, {7})
+
+    def test_contention_is_paid_for_only_where_the_replay_has_some(self):
+        self.write("run.taut", CONTENDED)
+        for targets, time_ms in (["App.think=50%"], 70), (["App.hold=90%"], 31), (["App.hold=90%", "App.tidy=100%"], 19):
+            answer = self.taut_json("whatif", *(f"--faster={target}" for target in targets))
+            self.assertAlmostEqual(answer["predicted_ns"] / 1e6, time_ms, delta=0.1)
+        self.assertAlmostEqual(self.taut_json("whatif", "--faster=App.tidy=100%")["predicted_ns"] / 1e6, 50, delta=0.1)
 
     def test_the_launcher_is_no_thread_that_waits_for_a_straggler(self):
         for module, verdict, running in ("libjli.so", "one thread computing", 1), ("host", "imbalance", 0.5):

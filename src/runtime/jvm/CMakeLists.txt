@@ -22,7 +22,7 @@ add_custom_command(OUTPUT ${hooks} DEPENDS TautHooks.java VERBATIM
 	COMMAND ${TAUT_JAVAC} -J-XX:TieredStopAtLevel=1 -nowarn -Xlint:-options -source 17 -target 17
 		--patch-module java.base=${CMAKE_CURRENT_SOURCE_DIR} -d ${CMAKE_CURRENT_BINARY_DIR}
 		${CMAKE_CURRENT_SOURCE_DIR}/TautHooks.java)
-set_source_files_properties(locks.c PROPERTIES OBJECT_DEPENDS ${hooks} COMPILE_DEFINITIONS HOOKS_FILE="${hooks}")
+set_source_files_properties(hooks.c PROPERTIES OBJECT_DEPENDS ${hooks} COMPILE_DEFINITIONS HOOKS_FILE="${hooks}")
 
 file(GLOB sources CONFIGURE_DEPENDS *.c rewrite/*.c)
 add_library(taut_jvm_agent MODULE ${sources})

@@ -20,9 +20,28 @@ void agent_note(enum event_note note, const char *name)
 			      strnlen(name, JAVA_NAME_BYTES));
 }
 
+bool agent_find_field(JNIEnv *jni, struct field *field)
+{
+	if (field->id)
+		return true;
+	jclass owner = JNI(jni, FindClass, field->owner);
+	jfieldID id = owner ? JNI(jni, GetFieldID, owner, field->name, field->type) : NULL;
+	if (!id)
+		JNI(jni, ExceptionClear);
+	JNI(jni, DeleteLocalRef, owner);
+	field->id = id;
+	return id;
+}
+
+jobject agent_read_field(JNIEnv *jni, jobject object, struct field *field)
+{
+	return object && agent_find_field(jni, field) ? JNI(jni, GetObjectField, object, field->id) : NULL;
+}
+
 static void JNICALL on_start(jvmtiEnv *jvmti, JNIEnv *jni)
 {
-	locks_init(jni);
+	stacks_start(jni);
+	hooks_init(jni);
 }
 
 static bool omits_hooks;
@@ -32,16 +51,18 @@ static void JNICALL on_class_file(jvmtiEnv *jvmti, JNIEnv *jni, jclass redefined
 				  unsigned char **new_bytes)
 {
 	if (!omits_hooks)
-		locks_rewrite(loader, name, size_bytes, bytes, new_size_bytes, new_bytes);
+		hooks_rewrite(loader, name, size_bytes, bytes, new_size_bytes, new_bytes);
 }
 
 static void JNICALL on_death(jvmtiEnv *jvmti, JNIEnv *jni)
 {
+	stacks_end_all();
 	threads_end_all(jni);
 }
 
 static void JNICALL on_init(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread)
 {
+	JVMTI(SetEventNotificationMode, JVMTI_DISABLE, JVMTI_EVENT_NATIVE_METHOD_BIND, NULL);
 	methods_describe_loaded(jni);
 	threads_begin_java(jni, thread);
 }

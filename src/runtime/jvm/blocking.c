@@ -17,6 +17,7 @@ _Thread_local struct java_thread java_thread;
 
 static void (*real_park)(JNIEnv *jni, jobject unsafe, jboolean is_absolute, jlong time);
 static void (*real_sleep)(JNIEnv *jni, jclass class, jlong time);
+static jboolean (*holds_lock)(JNIEnv *jni, jclass unused, jobject monitor);
 static int64_t sleep_unit_ns;
 // Of the native methods, while the JVM starts.
 static struct binding {
@@ -24,7 +25,7 @@ static struct binding {
 	void *address;
 } bindings[MAX_BINDINGS];
 static _Atomic size_t binding_count;
-static jfieldID blocker_field;
+static struct field blocker_field = { .owner = "java/lang/Thread", "parkBlocker", "Ljava/lang/Object;" };
 
 static _Thread_local struct {
 	bool is_of_monitor; // The open wait was begun by JVMTI's event for Object.wait.
@@ -78,7 +79,7 @@ static void end_unwatched_lock(void)
 
 static bool is_listening(JNIEnv *jni, jthread thread)
 {
-	return java_thread.is_watched && !java_thread.is_waiting && !locks_is_virtual(jni, thread);
+	return java_thread.is_watched && !java_thread.is_waiting && !hooks_is_virtual(jni, thread);
 }
 
 void JNICALL blocking_on_contended(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject monitor)
@@ -111,7 +112,8 @@ void JNICALL blocking_on_entered(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, j
 
 void JNICALL blocking_on_wait(jvmtiEnv *jvmti, JNIEnv *jni, jthread thread, jobject monitor, jlong timeout_ms)
 {
-	if (!is_listening(jni, thread))
+	// HotSpot tells of a call that it is about to refuse, and then not of its end.
+	if (!is_listening(jni, thread) || timeout_ms < 0 || (holds_lock && !holds_lock(jni, NULL, monitor)))
 		return;
 	uint64_t sites[JVM_MAX_FRAMES];
 	size_t count = stacks_ask(sites, JVM_MAX_FRAMES);
@@ -146,7 +148,7 @@ static struct wait wait_of_park(JNIEnv *jni)
 {
 	jthread thread = NULL;
 	JVMTI(GetCurrentThread, &thread);
-	jobject blocker = thread && blocker_field ? JNI(jni, GetObjectField, thread, blocker_field) : NULL;
+	jobject blocker = agent_read_field(jni, thread, &blocker_field);
 	char name[JAVA_NAME_BYTES] = "";
 	if (blocker)
 		methods_class_name(JNI(jni, GetObjectClass, blocker), name);
@@ -209,14 +211,12 @@ void blocking_load(void)
 	sleep_unit_ns = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR >= 21 ? 1 : 1000000;
 	real_sleep =
 		(__typeof__(real_sleep))(dlsym(agent.library, "JVM_SleepNanos") ?: dlsym(agent.library, "JVM_Sleep"));
+	holds_lock = (__typeof__(holds_lock))dlsym(agent.library, "JVM_HoldsLock");
 }
 
 // Unsafe's methods are not exported, and were bound before JVMTI could name them.
 void blocking_init(JNIEnv *jni)
 {
-	jclass thread = JNI(jni, FindClass, "java/lang/Thread");
-	blocker_field = JNI(jni, GetFieldID, thread, "parkBlocker", "Ljava/lang/Object;");
-	JNI(jni, ExceptionClear);
 	jclass unsafe = JNI(jni, FindClass, "jdk/internal/misc/Unsafe");
 	jmethodID method = unsafe ? JNI(jni, GetMethodID, unsafe, "park", "(ZJ)V") : NULL;
 	for (size_t i = 0; i < binding_count && i < MAX_BINDINGS; i++)
@@ -225,5 +225,4 @@ void blocking_init(JNIEnv *jni)
 	if (real_park)
 		JNI(jni, RegisterNatives, unsafe, &(JNINativeMethod){ "park", "(ZJ)V", (void *)park }, 1);
 	JNI(jni, ExceptionClear);
-	JVMTI(SetEventNotificationMode, JVMTI_DISABLE, JVMTI_EVENT_NATIVE_METHOD_BIND, NULL);
 }

@@ -1,12 +1,13 @@
 // The native methods of TautHooks. Monitors and java.util.concurrent become the mutexes, conditions and semaphores
 // that the rest of taut knows.
-#include "runtime/jvm/rewrite/rewrite.h"
 #include "runtime/jvm/sync.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define LOCKS "Ljava/util/concurrent/locks/"
+#define LOCKS "java/util/concurrent/locks/"
+#define READ_WRITE LOCKS "ReentrantReadWriteLock"
+#define LINKED_QUEUE "java/util/concurrent/LinkedBlockingQueue"
 
 // As in TautHooks.java.
 enum operation {
@@ -46,13 +47,11 @@ static _Thread_local struct {
 	struct wait wait;
 } self;
 
-static jclass virtual_class;
-static bool has_hooks;
-
-extern const jbyte hooks_start[], hooks_end[];
-__asm__(".section .rodata; .hidden hooks_start, hooks_end\n"
-	"hooks_start: .incbin \"" HOOKS_FILE "\"\n"
-	"hooks_end: .previous");
+static struct field sync_fields[] = {
+	[LOCK] = { .owner = LOCKS "ReentrantLock", "sync", "L" LOCKS "ReentrantLock$Sync;" },
+	[READ_LOCK] = { .owner = READ_WRITE "$ReadLock", "sync", "L" READ_WRITE "$Sync;" },
+	[WRITE_LOCK] = { .owner = READ_WRITE "$WriteLock", "sync", "L" READ_WRITE "$Sync;" },
+};
 
 static struct held *find_held(uint64_t key)
 {
@@ -94,12 +93,9 @@ static bool can_hold(JNIEnv *jni, uint32_t gate)
 // What the two halves of a read-write lock share, and what a condition and a parked thread know a lock by.
 static struct wait wait_for_lock(JNIEnv *jni, enum operation operation, jobject lock, uint32_t site)
 {
-	static jfieldID fields[WRITE_LOCK + 1];
 	enum object_kind kind = operation <= LOCK ? OBJECT_MUTEX : OBJECT_RWLOCK;
 	if (operation != MONITOR)
-		lock = objects_field(jni, lock, &fields[operation], "sync",
-				     operation == LOCK ? LOCKS "ReentrantLock$Sync;"
-						       : LOCKS "ReentrantReadWriteLock$Sync;");
+		lock = agent_read_field(jni, lock, &sync_fields[operation]);
 	return (struct wait){ .call = operation == READ_LOCK ? CALL_READ_LOCK : CALL_LOCK,
 			      .kind = kind,
 			      .object = objects_key(jni, lock, kind),
@@ -134,11 +130,11 @@ static void release(JNIEnv *jni, enum operation operation, jobject lock, uint32_
 // Its two locks are one to the replay, which then sees an ordinary queue.
 static void join_queue_locks(JNIEnv *jni, jobject queue)
 {
-	static jfieldID put, take, sync;
-	jobject a = objects_field(jni, queue, &put, "putLock", LOCKS "ReentrantLock;");
-	jobject b = objects_field(jni, queue, &take, "takeLock", LOCKS "ReentrantLock;");
-	a = objects_field(jni, a, &sync, "sync", LOCKS "ReentrantLock$Sync;");
-	objects_join(jni, a, objects_field(jni, b, &sync, "sync", LOCKS "ReentrantLock$Sync;"), queue);
+	static struct field put = { .owner = LINKED_QUEUE, "putLock", "L" LOCKS "ReentrantLock;" };
+	static struct field take = { .owner = LINKED_QUEUE, "takeLock", "L" LOCKS "ReentrantLock;" };
+	jobject a = agent_read_field(jni, agent_read_field(jni, queue, &put), &sync_fields[LOCK]);
+	jobject b = agent_read_field(jni, agent_read_field(jni, queue, &take), &sync_fields[LOCK]);
+	objects_join(jni, a, b, queue);
 }
 
 // Without its mutex in the trace, a signal would mean nothing.
@@ -151,19 +147,17 @@ static void signal_condition(JNIEnv *jni, jobject condition, bool is_for_all, ui
 
 static void signal_queue(JNIEnv *jni, jobject queue, bool has_more, uint32_t site)
 {
-	static jfieldID fields[2];
-	signal_condition(
-		jni,
-		objects_field(jni, queue, &fields[has_more], has_more ? "notEmpty" : "notFull", LOCKS "Condition;"),
-		false, site);
+	static struct field not_empty = { .owner = LINKED_QUEUE, "notEmpty", "L" LOCKS "Condition;" };
+	static struct field not_full = { .owner = LINKED_QUEUE, "notFull", "L" LOCKS "Condition;" };
+	signal_condition(jni, agent_read_field(jni, queue, has_more ? &not_empty : &not_full), false, site);
 }
 
 static bool begin_condition(JNIEnv *jni, enum operation operation, jobject condition, uint32_t site)
 {
-	static jfieldID owner;
-	jobject lock = operation == MONITOR
-			       ? condition
-			       : objects_field(jni, condition, &owner, "this$0", LOCKS "AbstractQueuedSynchronizer;");
+	static struct field outer = { .owner = LOCKS "AbstractQueuedSynchronizer$ConditionObject",
+				      "this$0",
+				      "L" LOCKS "AbstractQueuedSynchronizer;" };
+	jobject lock = operation == MONITOR ? condition : agent_read_field(jni, condition, &outer);
 	const struct held *held = self.held_count ? find_held(objects_key(jni, lock, OBJECT_UNKNOWN)) : NULL;
 	if (!held || held->kind != OBJECT_MUTEX)
 		return false;
@@ -319,55 +313,4 @@ void JNICALL Java_java_lang_TautHooks_bind(JNIEnv *jni, jclass hooks)
 	};
 	if (JNI(jni, RegisterNatives, hooks, natives, sizeof natives / sizeof *natives) == JNI_OK)
 		blocking_init(jni);
-}
-
-void locks_init(JNIEnv *jni)
-{
-	jclass hooks = JNI(jni, DefineClass, HOOKS_CLASS, NULL, hooks_start, (jsize)(hooks_end - hooks_start));
-	jfieldID field = hooks ? JNI(jni, GetStaticFieldID, hooks, "VIRTUAL", "Ljava/lang/Class;") : NULL;
-	JNI(jni, ExceptionClear);
-	if (!field)
-		return;
-	jobject found = JNI(jni, GetStaticObjectField, hooks, field);
-	virtual_class = JNI(jni, NewGlobalRef, found);
-	sites_init(jni, hooks);
-	has_hooks = true;
-}
-
-bool locks_is_virtual(JNIEnv *jni, jthread thread)
-{
-	return virtual_class && JNI(jni, IsInstanceOf, thread, virtual_class);
-}
-
-static bool begins_with(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-// Of the boot loader's classes, those that programs share data through. The locks themselves are what the hooks call.
-static bool is_wanted(const char *name)
-{
-	static const char *const skipped[] = { "concurrent/ConcurrentHashMap", "concurrent/locks/", "jar/", "zip/",
-					       "regex/" };
-	if (!begins_with(name, "java/util/"))
-		return begins_with(name, "java/io/Piped");
-	for (size_t i = 0; i < sizeof skipped / sizeof *skipped; i++)
-		if (begins_with(name + strlen("java/util/"), skipped[i]))
-			return false;
-	return true;
-}
-
-void locks_rewrite(jobject loader, const char *name, jint size_bytes, const unsigned char *bytes, jint *new_size_bytes,
-		   unsigned char **new_bytes)
-{
-	if (!has_hooks || (!loader && !(name && is_wanted(name))))
-		return;
-	// Half of a queue's operations would be worse than none.
-	size_t result_bytes = (size_t)size_bytes;
-	uint8_t *result = rewrite_class(bytes, &result_bytes, sites_take, !loader);
-	if (result && JVMTI(Allocate, (jlong)result_bytes, new_bytes) == JVMTI_ERROR_NONE) {
-		memcpy(*new_bytes, result, result_bytes);
-		*new_size_bytes = (jint)result_bytes;
-	}
-	free(result);
 }

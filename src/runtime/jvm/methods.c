@@ -96,7 +96,8 @@ void methods_describe_loaded(JNIEnv *jni)
 	if (JVMTI(GetLoadedClasses, &count, &classes) != JVMTI_ERROR_NONE)
 		return;
 	// Or -Xcheck:jni complains of so many references.
-	JNI(jni, EnsureLocalCapacity, count);
+	if (JNI(jni, EnsureLocalCapacity, count) != JNI_OK)
+		JNI(jni, ExceptionClear);
 	for (jint i = 0; i < count; i++) {
 		methods_describe(jni, classes[i]);
 		JNI(jni, DeleteLocalRef, classes[i]);

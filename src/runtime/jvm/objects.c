@@ -104,14 +104,3 @@ void objects_join(JNIEnv *jni, jobject a, jobject b, jobject owner)
 	JVMTI(SetTag, b, tag);
 	name_object(jni, owner, key_of(tag), OBJECT_MUTEX);
 }
-
-jobject objects_field(JNIEnv *jni, jobject object, jfieldID *cache, const char *name, const char *type)
-{
-	if (object && !*cache) {
-		jclass class = JNI(jni, GetObjectClass, object);
-		*cache = JNI(jni, GetFieldID, class, name, type);
-		if (!*cache)
-			JNI(jni, ExceptionClear);
-	}
-	return object && *cache ? JNI(jni, GetObjectField, object, *cache) : NULL;
-}

@@ -36,6 +36,9 @@ static struct {
 	uintptr_t anchor, state, last_sp, last_pc; // Offsets in a thread, and in its anchor.
 } layout;
 
+static struct field vm_thread_field = { .owner = "java/lang/Thread", "eetop", "J" };
+static _Atomic bool has_died;
+
 static _Thread_local struct {
 	JNIEnv *volatile jni;
 	char *vm_thread;
@@ -73,13 +76,15 @@ bool stacks_init(void)
 	return get_call_trace && layout.anchor;
 }
 
+void stacks_start(JNIEnv *jni)
+{
+	agent_find_field(jni, &vm_thread_field);
+}
+
 void stacks_begin_thread(JNIEnv *jni, jthread thread)
 {
-	jclass class = JNI(jni, GetObjectClass, thread);
-	jfieldID field = JNI(jni, GetFieldID, class, "eetop", "J");
-	JNI(jni, ExceptionClear);
-	char *start = field ? (char *)JNI(jni, GetLongField, thread, field) : NULL;
-	// A subclass may have a field of that name. The real thread holds its JNI environment.
+	char *start = vm_thread_field.id ? (char *)JNI(jni, GetLongField, thread, vm_thread_field.id) : NULL;
+	// HotSpot's thread holds its JNI environment.
 	self.vm_thread = (uintptr_t)jni - (uintptr_t)start < MAX_FRAME_BYTES ? start : NULL;
 	self.jni = jni;
 }
@@ -87,6 +92,11 @@ void stacks_begin_thread(JNIEnv *jni, jthread thread)
 void stacks_end_thread(void)
 {
 	self.jni = NULL;
+}
+
+void stacks_end_all(void)
+{
+	has_died = true;
 }
 
 #if defined(__x86_64__)
@@ -148,7 +158,7 @@ size_t stacks_walk(const ucontext_t *context, uint64_t *sites)
 	static const ucontext_t nowhere;
 	struct call_frame frames[JVM_MAX_FRAMES];
 	struct call_trace trace = { self.jni, 0, frames };
-	if (!trace.jni)
+	if (!trace.jni || has_died)
 		return 0;
 	get_call_trace(&trace, JVM_MAX_FRAMES, context ?: &nowhere);
 #if defined(__x86_64__)

@@ -24,8 +24,6 @@ extern _Thread_local struct java_thread java_thread;
 uint64_t objects_key(JNIEnv *jni, jobject object, enum object_kind kind);
 // Makes two new objects one, named after `owner`.
 void objects_join(JNIEnv *jni, jobject a, jobject b, jobject owner);
-// The value of a field that holds an object, or NULL. `*cache` starts as NULL, and serves one declaring class.
-jobject objects_field(JNIEnv *jni, jobject object, jfieldID *cache, const char *name, const char *type);
 
 // sites.c: the numbered calls of hooks. Those of one method form a gate, which closes for good when it is too busy.
 void sites_init(JNIEnv *jni, jclass hooks);
@@ -41,11 +39,13 @@ void sites_favour(uint32_t gate);
 // The open gate of a jvm_site()'s method, or 0.
 uint32_t sites_gate_of(uint64_t place);
 
-// locks.c.
-void locks_init(JNIEnv *jni);
-void locks_rewrite(jobject loader, const char *name, jint size_bytes, const unsigned char *bytes, jint *new_size_bytes,
+// hooks.c.
+void hooks_init(JNIEnv *jni);
+void hooks_rewrite(jobject loader, const char *name, jint size_bytes, const unsigned char *bytes, jint *new_size_bytes,
 		   unsigned char **new_bytes);
-bool locks_is_virtual(JNIEnv *jni, jthread thread);
+bool hooks_is_virtual(JNIEnv *jni, jthread thread);
+
+// locks.c.
 void locks_end_thread(void);
 // Whether a hook has recorded that the thread holds it.
 bool locks_holds(uint64_t key);

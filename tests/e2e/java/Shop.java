@@ -12,6 +12,12 @@ public class Shop {
 		}
 	}
 
+	/** Its fields hide those of the JDK's class, and lie beyond the end of a plain one. */
+	static final class Shelf extends LinkedBlockingQueue<Integer> {
+		ReentrantLock putLock, takeLock;
+		Condition notEmpty, notFull;
+	}
+
 	static final Cart cart = new Cart();
 	static final ReentrantLock lock = new ReentrantLock(true);
 	static volatile long sink;
@@ -45,7 +51,7 @@ public class Shop {
 	static void holdMonitor() throws InterruptedException {
 		Thread waiter;
 		synchronized (cart) {
-			awaitState(waiter = start("a thread with a long name", () -> cart.fail(0)), Thread.State.BLOCKED);
+			awaitState(waiter = start("a thread with a long name \ud83d\uded2", () -> cart.fail(0)), Thread.State.BLOCKED);
 		}
 		waiter.join();
 	}
@@ -74,7 +80,16 @@ public class Shop {
 		waiter[0].join();
 	}
 
+	static void waitWrongly() throws InterruptedException {
+		try {
+			cart.wait();
+		} catch (IllegalMonitorStateException e) {
+			System.out.println(e);
+		}
+	}
+
 	static void wakeOthers() throws Exception {
+		new Shelf().put(1);
 		BlockingQueue<Integer> queue = new LinkedBlockingQueue<>();
 		CountDownLatch latch = new CountDownLatch(1);
 		Semaphore tokens = new Semaphore(0);
@@ -114,6 +129,7 @@ public class Shop {
 		} catch (IllegalStateException e) {
 			System.out.println(Arrays.toString(e.getStackTrace()));
 		}
+		waitWrongly();
 		holdMonitor();
 		holdLock();
 		holdUnwatched();
