@@ -39,23 +39,24 @@ struct compiled *jit_compiled(struct jit_reading *reading, uint64_t id)
 static void index_methods(struct jit_reading *reading)
 {
 	const struct methods *methods = &reading->jvm->methods;
-	if (!methods->classes.count)
-		return;
-	u32_vec numbers = { 0 };
-	vec_each(class, &methods->classes)
-		vec_push(&numbers, (uint32_t)string_set_index(&reading->class_names, class->name));
-	vec_extend(&reading->classes, reading->class_names.texts.count);
-	map_each(entry, &methods->by_id)
-		vec_push(&reading->classes.items[numbers.items[methods_find(methods, entry->a)->class - 1]], entry->a);
-	vec_deinit(&numbers);
+	size_t *indexes = must_calloc(methods->classes.count + 1, sizeof *indexes);
+	for (size_t i = 0; i < methods->classes.count; i++)
+		indexes[i + 1] = string_set_index(&reading->class_names, methods->classes.items[i].name);
+	reading->classes = must_calloc(methods->classes.count + 1, sizeof *reading->classes);
+	reading->class_count = reading->class_names.texts.count;
+	map_each(entry, &methods->by_id) {
+		id_vec *ids = &reading->classes[indexes[methods_find(methods, entry->a)->class]];
+		vec_push(ids, entry->a);
+	}
+	free(indexes);
 }
 
 // `rest` is as in "charAt (I)C".
 static uint64_t find_in_class(struct jit_reading *reading, const char *class, const char *rest)
 {
 	size_t index = string_set_index(&reading->class_names, class);
-	if (index < reading->classes.count)
-		vec_each(id, &reading->classes.items[index]) {
+	if (index < reading->class_count)
+		vec_each(id, &reading->classes[index]) {
 			const struct method *method = methods_find(&reading->jvm->methods, *id);
 			size_t length = strlen(method->name);
 			if (strncmp(rest, method->name, length) == 0 && rest[length] == ' ' &&
@@ -216,9 +217,9 @@ void jit_put_bytes(struct tracker *tracker, struct jvm *jvm, const struct cursor
 	pages_deinit(&pages);
 	vec_deinit(&reading.compiled);
 	vec_deinit(&reading.method_ids);
-	vec_each(ids, &reading.classes)
-		vec_deinit(ids);
-	vec_deinit(&reading.classes);
+	for (size_t i = 0; i < reading.class_count; i++)
+		vec_deinit(&reading.classes[i]);
+	free(reading.classes);
 	string_set_deinit(&reading.class_names);
 	string_set_deinit(&reading.signatures);
 	map_deinit(&reading.compiled_numbers);

@@ -23,7 +23,8 @@ struct jit_reading {
 	VEC(struct compiled) compiled;
 	struct map compiled_numbers; // By the JVM's id.
 	struct string_set class_names;
-	VEC(id_vec) classes; // The ids of their methods, by the index of the name.
+	id_vec *classes; // The ids of their methods, by the index of the name.
+	size_t class_count;
 	struct string_set signatures;
 	id_vec method_ids; // By the index of the signature; 0 if the agent did not describe it.
 	struct map unknown_frames;
