@@ -34,6 +34,9 @@ enum ring_state {
 struct access_ring {
 	_Alignas(128) _Atomic uint64_t head; // How many events have been added.
 	_Alignas(128) _Atomic uint64_t tail; // And how many of them have been analysed.
+	// A lone thread moves `head` only now and then, and counts here. These events are sure to be there once it is
+	// gone.
+	_Alignas(128) _Atomic uint64_t streamed;
 	_Alignas(128) struct access_event events[ACCESS_RING_EVENTS];
 };
 

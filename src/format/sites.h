@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#define SITES_REGISTRATION "taut_register_sites_1"
+#define SITES_REGISTRATION "taut_register_sites_2"
 
 // What happens at a site, and what the `address` and `number` of its events then hold.
 enum site_kind {
@@ -20,6 +20,9 @@ enum site_kind {
 	SITE_FREE,     // The number is 0.
 	SITE_LOCAL,    // A variable on the stack begins a new life.
 	SITE_GLOBAL,   // Once, when its file is loaded.
+
+	// The first of each table. The next event happens `number` times, and its address moves by `address` each time.
+	SITE_SWEEP,
 
 	// address: one in the function's frame, which tells its activation from others.
 	SITE_ENTER, // number: the low half of the function's address.
@@ -102,7 +105,29 @@ enum site_hook {
 	HOOK_LOCAL,
 	HOOK_CALL,  // Outside the headers of libraries.
 	HOOK_VITAL, // Never left out: the lives of the heap and of globals, and what makes or orders threads.
+	// `bool (const struct sweep_step *plan, uint32_t steps, uint64_t iterations)`, before a loop. If it returns
+	// true, the loop calls no hooks.
+	HOOK_SWEEP,
 	HOOK_COUNT
+};
+
+enum {
+	SWEEP_LEAST_ITERATIONS = 12,
+	SWEEP_MOST_STEPS = 64,
+	SWEEP_MOST_BYTES = 64,     // In one access.
+	SWEEP_MOST_TIMES = 1 << 14 // In one SITE_SWEEP.
+};
+
+enum sweep_role {
+	SWEEP_NONE,
+	SWEEP_READ,
+	SWEEP_WRITE,
+	SWEEP_REPEAT, // Each plan has one.
+};
+
+// A call of a hook that each iteration makes, at an address that is `stride` further on than the last.
+struct sweep_step {
+	uint64_t address, stride, site, number, role;
 };
 
 static inline bool site_is_in_header(const char *file)

@@ -105,6 +105,7 @@ void thread_prepare_fork(void)
 {
 	if (process.is_live)
 		live_catch_up(0);
+	accesses_publish();
 	struct thread *thread = thread_enter_settled();
 	if (!thread)
 		return;

@@ -69,3 +69,24 @@ def remedies(entries):
                 kinds.add("reduction")
             sound[variable] = sound.get(variable, kinds) & kinds
     return sound
+
+
+def long_nests(random, count):
+    """A program whose inner loops are long and regular enough to be traced as sweeps, where their iterations allow."""
+    def place(names):
+        return f"{random.choice(names)}[{random.choice(subscripts)}]"
+
+    subscripts = [*["j"] * 4, *["40 * i + j"] * 4, "j + 1", "j + i", "j + n - 1", "j + n", "n - j", "2 * j", "2 * j + 1",
+                  "2 * j + 2", "3 * j + i", "i", "n - 1"]
+    functions, calls = [], []
+    for number in range(count):
+        kind = random.choice(["char", "int", "long"])
+        body = " ".join(f"{place('xxy')} {random.choice(['=', '=', '+='])} 3 * ({place('xyzzz')} | {place('yzzz')});"
+                        for _ in range(random.randint(1, 2)))
+        functions.append(f"unsigned {kind} cells{number}[3][200];\n"
+                         f"__attribute__((noinline)) void nest{number}(unsigned {kind} *x, unsigned {kind} *y, "
+                         f"unsigned {kind} *z, int n) {{ for (int i = 0; i < 3; i++)\n"
+                         f"for (int j = 0; j < n; j++) {{ {body} }} kept += x[{random.randrange(40)}]; }}\n")
+        arrays = ", ".join(f"cells{number}[{index}]" for index in (0, 1, random.choice([0, 2, 2, 2])))
+        calls.append(f"nest{number}({arrays}, count + {random.randint(11, 30)});")
+    return f"unsigned kept;\n{''.join(functions)}int main(int count, char **words) {{ {' '.join(calls)} }}\n"

@@ -4,11 +4,12 @@ import random
 import re
 import subprocess
 
-from nests import START, Nest, remedies
+from nests import START, Nest, long_nests, remedies
 from support import ROOT, TautCase
 
 SOURCES = ROOT / "tests/e2e/deps"
 NEST_COUNT = 150
+LONG_NEST_COUNT = 50
 
 
 class Recorded(TautCase):
@@ -77,6 +78,17 @@ class Recorded(TautCase):
                 for variable in sound if loop["verdict"] != "serial" else []:
                     self.assertIn(kinds.get(variable), sound[variable])
         self.assertEqual({loop["verdict"] for loop in loops}, {"parallel", "reduction", "privatize", "serial"})
+
+    def test_sweeps_give_the_answer_that_single_accesses_do(self):
+        source = self.write("long.c", long_nests(random.Random(1), LONG_NEST_COUNT))
+        single = self.trace("-O0", source)
+        swept = self.trace("-O2", "-fno-unroll-loops", "-foptimization-record-file=remarks.yaml", source)
+        # Only a loop without hooks can become vectors.
+        self.assertRegex((self.folder / "remarks.yaml").read_text(), r"Name: +Vectorized")
+        for key in ("loops", "units"):
+            self.assertEqual(swept[key], single[key])
+        self.assertCountEqual(swept["feeds"], single["feeds"])
+        self.assertLessEqual({"parallel", "reduction", "serial"}, {loop["verdict"] for loop in swept["loops"]})
 
     def test_tasks_and_a_pipeline(self):
         answer = self.trace(SOURCES / "flow.c")

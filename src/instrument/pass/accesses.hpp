@@ -35,7 +35,11 @@ inline void mark_access(Marks &marks, site_kind kind, Instruction *at, Value *ad
 	IRBuilder<> builder(at);
 	if (at->isAtomic())
 		marks.table.report(builder, HOOK_STAMP, site, nullptr, nullptr);
-	marks.table.report(builder, HOOK_EVENT, site, address, builder.getInt64(marks.layout.getTypeStoreSize(type)));
+	CallInst *hook = marks.table.report(builder, HOOK_EVENT, site, address,
+					    builder.getInt64(marks.layout.getTypeStoreSize(type)));
+	// The read that stands for a conditional update has no role.
+	if (!at->isVolatile() && !(kind == SITE_READ && op))
+		SiteTable::set_role(hook, kind == SITE_READ ? SWEEP_READ : SWEEP_WRITE);
 }
 
 // An update is one event. One whose store is conditional is a read and a write that both have the `op`.

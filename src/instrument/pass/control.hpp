@@ -127,7 +127,8 @@ inline void mark_loops(Marks &marks, const std::vector<LoopExit> &exits)
 		for (BasicBlock *from : predecessors(header))
 			site->addIncoming(builder.getInt32(marks.loop_sites[loop] - 1 + loop->contains(from)), from);
 		builder.SetInsertPoint(&*header->getFirstInsertionPt());
-		marks.table.report(builder, HOOK_EVENT, site, nullptr, marks.take_work(builder));
+		SiteTable::set_role(marks.table.report(builder, HOOK_EVENT, site, nullptr, marks.take_work(builder)),
+				    SWEEP_REPEAT);
 	}
 }
 

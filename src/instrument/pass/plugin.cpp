@@ -1,7 +1,8 @@
-// The compiler pass of `taut cc --memory`. It runs before any optimisation, so that loops, counters and updates are
-// still as the programmer wrote them, and the result is the same at every -O.
+// The compiler pass of `taut cc --memory`. It marks events before any optimisation, so that loops, counters and updates
+// are still as the programmer wrote them, and the result is the same at every -O.
 #include "accesses.hpp"
 #include "control.hpp"
+#include "sweeps.hpp"
 #include "values.hpp"
 
 namespace
@@ -144,5 +145,10 @@ extern "C" LLVM_ATTRIBUTE_WEAK PassPluginLibraryInfo llvmGetPassPluginInfo()
 	return { LLVM_PLUGIN_API_VERSION, "taut", "1", [](PassBuilder &builder) {
 			builder.registerPipelineStartEPCallback(
 				[](ModulePassManager &passes, OptimizationLevel) { passes.addPass(MemoryPass()); });
+			builder.registerVectorizerStartEPCallback(
+				[](FunctionPassManager &passes, OptimizationLevel level) {
+					if (level != OptimizationLevel::O0)
+						passes.addPass(SweepPass());
+				});
 		} };
 }

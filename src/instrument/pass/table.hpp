@@ -14,9 +14,49 @@ class SiteTable
 		Function *idle = Function::Create(hook_type, GlobalValue::InternalLinkage, "taut.idle", module);
 		ReturnInst::Create(module.getContext(), BasicBlock::Create(module.getContext(), "", idle));
 		SmallVector<Constant *> idlers(HOOK_COUNT, idle);
+		Function *accept =
+			Function::Create(offer_type(types), GlobalValue::InternalLinkage, "taut.accept", module);
+		ReturnInst::Create(module.getContext(), types.getInt8(1),
+				   BasicBlock::Create(module.getContext(), "", accept));
+		idlers[HOOK_SWEEP] = ConstantExpr::getBitCast(accept, idle->getType());
 		hooks = define(ConstantArray::get(ArrayType::get(idle->getType(), HOOK_COUNT), idlers), "taut.hooks");
 		base = define(types.getInt32(0), "taut.base");
-		text("");
+		site_entry sweep = {};
+		sweep.kind = SITE_SWEEP;
+		sweep.name = text("");
+		add(sweep);
+	}
+
+	static GlobalVariable *hooks_of(Module &marked)
+	{
+		return marked.getNamedGlobal("taut.hooks");
+	}
+
+	// The role stays with the call through optimisation.
+	static void set_role(CallInst *call, sweep_role role)
+	{
+		call->addFnAttr(Attribute::get(call->getContext(), "taut-role", std::to_string(role)));
+	}
+
+	static sweep_role role_of(const CallInst *call)
+	{
+		unsigned role = SWEEP_NONE;
+		call->getAttributes().getFnAttr("taut-role").getValueAsString().getAsInteger(10, role);
+		return sweep_role(role);
+	}
+
+	// Calls HOOK_SWEEP, and returns its answer.
+	static Value *offer(IRBuilder<> &builder, Value *plan, uint32_t step_count, Value *iterations)
+	{
+		GlobalVariable *table = hooks_of(*builder.GetInsertBlock()->getModule());
+		Type *type = offer_type(builder)->getPointerTo();
+		Value *slot = builder.CreateConstGEP2_32(table->getValueType(), table, 0, HOOK_SWEEP);
+		CallInst *call = builder.CreateCall(
+			offer_type(builder), load(builder, type, builder.CreateBitCast(slot, type->getPointerTo())),
+			{ plan, builder.getInt32(step_count), iterations });
+		call->addFnAttr(Attribute::NoUnwind);
+		call->addFnAttr(Attribute::InaccessibleMemOrArgMemOnly);
+		return builder.CreateTrunc(call, builder.getInt1Ty());
 	}
 
 	uint32_t text(StringRef string)
@@ -34,7 +74,7 @@ class SiteTable
 		return entries.size();
 	}
 
-	void report(IRBuilder<> &builder, site_hook hook, Value *site, Value *address, Value *number)
+	CallInst *report(IRBuilder<> &builder, site_hook hook, Value *site, Value *address, Value *number)
 	{
 		Value *slot = builder.CreateConstGEP2_32(hooks->getValueType(), hooks, 0, hook);
 		Value *first = load(builder, builder.getInt32Ty(), base);
@@ -43,14 +83,16 @@ class SiteTable
 			{ as_word(builder, address), builder.CreateAdd(first, site), as_word(builder, number) });
 		// The optimiser may then treat the program's own memory as it would without the calls.
 		call->addFnAttr(Attribute::NoUnwind);
+		call->addFnAttr(Attribute::WillReturn);
 		if (hook != HOOK_STRING)
 			call->addFnAttr(Attribute::InaccessibleMemOnly);
+		return call;
 	}
 
-	void report(IRBuilder<> &builder, site_hook hook, uint32_t site, Value *address, Value *number)
+	CallInst *report(IRBuilder<> &builder, site_hook hook, uint32_t site, Value *address, Value *number)
 	{
-		report(builder, hook == HOOK_EVENT ? hook_for(entries[site - 1]) : hook, builder.getInt32(site - 1),
-		       address, number);
+		return report(builder, hook == HOOK_EVENT ? hook_for(entries[site - 1]) : hook,
+			      builder.getInt32(site - 1), address, number);
 	}
 
 	static Value *as_word(IRBuilder<> &builder, Value *value)
@@ -89,6 +131,13 @@ class SiteTable
 	std::vector<site_entry> entries;
 	std::string pool;
 	StringMap<uint32_t> offsets;
+
+	static FunctionType *offer_type(IRBuilder<> &builder)
+	{
+		return FunctionType::get(
+			builder.getInt8Ty(),
+			{ builder.getInt64Ty()->getPointerTo(), builder.getInt32Ty(), builder.getInt64Ty() }, false);
+	}
 
 	site_hook hook_for(const site_entry &entry) const
 	{

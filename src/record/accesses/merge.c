@@ -72,7 +72,7 @@ static bool has_vanished(const struct access_thread *thread)
 }
 
 // Returns whether the ring has events.
-static bool look_at(struct merge *merge, uint32_t index)
+static bool look_at(struct merge *merge, uint32_t index, bool is_last)
 {
 	struct reader *reader = &merge->readers[index];
 	struct ring_owner *owner = &merge->stream->owners[index];
@@ -93,6 +93,8 @@ static bool look_at(struct merge *merge, uint32_t index)
 		state == RING_CLOSED || (merge->open_count > CROWDED_RING_COUNT && has_vanished(&reader->thread));
 	// Pairs with the release in the runtime's append().
 	reader->head = atomic_load_explicit(&reader->ring->head, memory_order_acquire);
+	uint64_t streamed = reader->is_closing || is_last ? reader->ring->streamed : 0;
+	reader->head = MAX(reader->head, streamed);
 	if (reader->head - reader->tail > ACCESS_RING_EVENTS) {
 		merge->is_damaged = true;
 		reader->ring->tail = reader->tail = reader->head;
@@ -111,7 +113,7 @@ static void close_reader(struct merge *merge, struct reader *reader)
 static void free_ring(struct merge *merge, struct reader *reader)
 {
 	close_reader(merge, reader);
-	reader->ring->head = reader->ring->tail = 0;
+	reader->ring->head = reader->ring->tail = reader->ring->streamed = 0;
 	// Pairs with the exchange in the runtime's try_rings().
 	atomic_store_explicit(&merge->stream->owners[reader - merge->readers].state, RING_FREE, memory_order_release);
 }
@@ -209,7 +211,7 @@ static size_t take_ready(struct merge *merge, bool is_last)
 	uint32_t ring_count = merge->stream->ring_count;
 	ring_count = MIN(ring_count, ACCESS_RING_COUNT);
 	for (uint32_t i = 0; i < ring_count; i++)
-		if (look_at(merge, i))
+		if (look_at(merge, i, is_last))
 			busy[busy_count++] = &merge->readers[i];
 		else if (merge->readers[i].is_open && merge->readers[i].is_closing)
 			free_ring(merge, &merge->readers[i]);

@@ -26,10 +26,14 @@ static void *create(const struct access_options *options, const struct sites *si
 static uint8_t traits_of(const struct site *site)
 {
 	uint8_t traits = site_is_in_header(site->file) ? TRAIT_HEADER : 0;
+	if (site->kind == SITE_CALL && !traits)
+		traits = TRAIT_OWN_CALL;
+	if (site->kind >= SITE_ALLOCATE && site->kind <= SITE_GLOBAL)
+		traits |= TRAIT_LASTS;
 	if (site->kind == SITE_ALLOCATE && strcasestr(site->function, "alloc"))
 		return traits | TRAIT_ALLOCATOR;
 	if (site->kind == SITE_CALL && site_call_creates(site->name))
-		return traits | TRAIT_CREATES;
+		return traits | TRAIT_CREATES | TRAIT_LASTS;
 	return traits | ((site->kind == SITE_CALL && site_call_orders(site->name)) ||
 					 (site->kind == SITE_ENTER && site_function_orders(site->function))
 				 ? TRAIT_ORDERS
@@ -74,10 +78,10 @@ static struct sharer *meet(struct follower *follower, const struct access_thread
 	return sharer;
 }
 
-static void follow_call(struct follower *follower, struct sharer *sharer, uint32_t site, uint8_t kind)
+static void follow_call(struct follower *follower, struct sharer *sharer, uint32_t site)
 {
 	uint8_t traits = follower->traits.items[site];
-	if (kind == SITE_CALL && !(traits & TRAIT_HEADER))
+	if (traits & TRAIT_OWN_CALL)
 		sharer->call = site;
 	if (traits & TRAIT_CREATES) {
 		struct sharing_space *space = &follower->spaces.items[sharer->space];
@@ -98,7 +102,18 @@ static void follow_access(struct follower *follower, struct sharer *sharer, stru
 	lines_access(follower, sharer, event, kind);
 }
 
-#define LONE_KINDS (1U << SITE_CALL | 1U << SITE_ENTER | ((2U << SITE_GLOBAL) - (1U << SITE_ALLOCATE)))
+// Passes over a lone thread's events, noting only its last call, which needs no branch. Returns where it stopped.
+static size_t skim(const struct follower *follower, struct sharer *sharer, const struct access_event *events, size_t at,
+		   size_t count)
+{
+	const uint8_t *traits = follower->traits.items;
+	size_t site_count = follower->traits.count;
+	uint32_t call = sharer->call;
+	for (uint32_t site; at < count && (site = events[at].site) < site_count && !(traits[site] & TRAIT_LASTS); at++)
+		call = traits[site] & TRAIT_OWN_CALL ? site : call;
+	sharer->call = call;
+	return at;
+}
 
 static void hear(void *state, const struct access_thread *thread, const struct access_event *events, size_t count)
 {
@@ -112,15 +127,14 @@ static void hear(void *state, const struct access_thread *thread, const struct a
 	const bool *has_threads = &follower->spaces.items[sharer->space].has_threads;
 	const struct site *sites = follower->sites->all.items;
 	for (size_t i = 0, site_count = follower->traits.count; i < count; i++) {
+		if (!*has_threads && (i = skim(follower, sharer, events, i, count)) == count)
+			break;
 		struct access_event event = events[i];
 		uint8_t kind = event.site < site_count ? sites[event.site].kind : SITE_STAMP;
-		// One test for all that a lone thread's events mostly are, which is far easier to predict.
-		if (!*has_threads && !(LONE_KINDS >> kind & 1))
-			continue;
 		if (kind >= SITE_READ && kind <= SITE_UPDATE) {
 			follow_access(follower, sharer, event, kind);
 		} else if (kind == SITE_CALL || kind == SITE_ENTER) {
-			follow_call(follower, sharer, event.site, kind);
+			follow_call(follower, sharer, event.site);
 		} else if (kind >= SITE_ALLOCATE && kind <= SITE_GLOBAL) {
 			data_follow_life(follower, sharer, event, kind);
 			if (*has_threads)

@@ -92,6 +92,8 @@ enum site_trait {
 	TRAIT_CREATES = 4,
 	TRAIT_ALLOCATOR = 8, // It allocates for its caller.
 	TRAIT_KNOWN = 16,
+	TRAIT_OWN_CALL = 32, // A call outside the headers.
+	TRAIT_LASTS = 64,    // Its events matter even before there are threads.
 };
 
 struct follower {

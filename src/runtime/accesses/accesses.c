@@ -2,6 +2,7 @@
 
 #include "format/access_stream.h"
 #include "runtime/accesses/sampling.h"
+#include "runtime/accesses/sweeps.h"
 #include "runtime/real.h"
 #include "runtime/system_call.h"
 #include "runtime/text.h"
@@ -25,9 +26,11 @@ struct producer {
 	uint32_t generation;
 	volatile bool is_busy;
 	bool is_refused;
+	bool streams; // Its events go past the caches, and are published only at the limit.
 };
 
 static struct access_stream *_Atomic stream;
+static uint32_t sweep_site; // Any table's will do.
 static _Thread_local struct producer producers[PRODUCER_COUNT];
 
 // Relaxed, here and wherever a counter or a flag of the stream is changed: they publish nothing.
@@ -82,12 +85,50 @@ static void claim_ring(struct producer *producer)
 	}
 }
 
+// A line that two cores take in turns can cost ten times as much as one that goes by way of the memory. Only a fence
+// puts such stores in order with others.
+#ifdef __x86_64__
+#define CAN_STREAM true
+
+static inline void store_past_caches(struct access_event *place, struct access_event event)
+{
+	__asm__ volatile("movnti %1, %0" : "=m"(place->address) : "r"(event.address));
+	__asm__ volatile("movnti %2, %0"
+			 : "=m"(place->site), "=m"(place->number)
+			 : "r"((uint64_t)event.number << 32 | event.site));
+}
+
+static inline void await_stores(void)
+{
+	__asm__ volatile("sfence" : : : "memory");
+}
+#else
+#define CAN_STREAM false
+#define store_past_caches(place, event) (void)0
+#define await_stores() (void)0
+#endif
+
+static void publish(struct producer *producer)
+{
+	if (!producer->ring || !producer->streams)
+		return;
+	await_stores();
+	// Pairs with the recorder's acquire of head.
+	atomic_store_explicit(&producer->ring->head, producer->head, memory_order_release);
+}
+
 static inline void append(struct producer *producer, struct access_event event)
 {
 	struct access_ring *ring = producer->ring;
 	uint64_t head = producer->head;
-	ring->events[head % ACCESS_RING_EVENTS] = event;
 	producer->head = head + 1;
+	if (producer->streams) {
+		store_past_caches(&ring->events[head % ACCESS_RING_EVENTS], event);
+		// The kernel's own fences come between this and the recorder's reading of it.
+		atomic_store_explicit(&ring->streamed, head + 1, memory_order_release);
+		return;
+	}
+	ring->events[head % ACCESS_RING_EVENTS] = event;
 	// Pairs with the recorder's acquire of head.
 	atomic_store_explicit(&ring->head, head + 1, memory_order_release);
 }
@@ -101,6 +142,9 @@ static bool refill(struct producer *producer)
 		producer->ring = NULL;
 		producer->head = producer->limit = producer->is_refused = 0;
 	}
+	publish(producer);
+	// Threads are merged by their stamps, and a sampled run is steered by its events, so neither can wait for them.
+	producer->streams = CAN_STREAM && __libc_single_threaded && !stream->sampling.is_on && producer == producers;
 	if (!producer->ring && !producer->is_refused)
 		claim_ring(producer);
 	if (producer->ring && stream->is_stopped)
@@ -182,10 +226,45 @@ static void add_resumption(uint64_t address, uint32_t site, uint64_t number)
 {
 	// A handler that left by siglongjmp may have cut the adding of an event short.
 	if (producers[0].is_busy && producers[0].ring) {
-		producers[0].head = producers[0].limit = producers[0].ring->head;
+		const struct access_ring *ring = producers[0].ring;
+		producers[0].head = producers[0].limit = ring->head > ring->streamed ? ring->head : ring->streamed;
 		set_busy(producers, false);
 	}
 	add_event(address, site, number);
+}
+
+// No signal handler's event may come between the two.
+static void add_sweep(const struct sweep_step *step, uint64_t first, uint32_t times)
+{
+	struct producer *producer = producers;
+	set_busy(producer, true);
+	if (times > 1 && (has_room(producer) || refill(producer)))
+		append(producer, (struct access_event){ step->stride, sweep_site, times });
+	if (has_room(producer) || refill(producer))
+		append(producer, (struct access_event){ step->address + first * step->stride, (uint32_t)step->site,
+							(uint32_t)step->number });
+	set_busy(producer, false);
+}
+
+static void add_iterations(const struct sweep_step *steps, uint32_t count, uint64_t first, uint32_t times)
+{
+	for (uint32_t i = 0; i < count; i++)
+		add_sweep(&steps[i], first, times);
+}
+
+// Between threads, the order of single accesses matters.
+static bool add_plan(const struct sweep_step *steps, uint32_t count, uint64_t iterations)
+{
+	if (!__libc_single_threaded || producers[0].is_busy || !plan_is_orderless(steps, count, iterations))
+		return false;
+	// The first iteration and the last are told apart, since more of them may lie outside the plan.
+	add_iterations(steps, count, 0, 1);
+	for (uint64_t done = 1, times; done < iterations - 1; done += times) {
+		times = iterations - 1 - done < SWEEP_MOST_TIMES ? iterations - 1 - done : SWEEP_MOST_TIMES;
+		add_iterations(steps, count, done, (uint32_t)times);
+	}
+	add_iterations(steps, count, iterations - 1, 1);
+	return true;
 }
 
 static void want_stamp(uint64_t address, uint32_t site, uint64_t number)
@@ -199,12 +278,24 @@ static void want_stamp(uint64_t address, uint32_t site, uint64_t number)
 	set_busy(producer, false);
 }
 
+void accesses_publish(void)
+{
+	struct producer *producer = producers;
+	if (!producer->streams || producer->generation != *process.generation || producer->is_busy)
+		return;
+	set_busy(producer, true);
+	publish(producer);
+	producer->limit = producer->head;
+	set_busy(producer, false);
+}
+
 void accesses_end_thread(void)
 {
 	for (struct producer *producer = producers; stream && producer < producers + PRODUCER_COUNT; producer++) {
 		if (!producer->ring || producer->generation != *process.generation || producer->is_busy)
 			continue;
 		set_busy(producer, true);
+		publish(producer);
 		// Pairs with the recorder's acquire of the state: it then sees the last head.
 		atomic_store_explicit(&stream->owners[producer->ring - stream->rings].state, RING_CLOSED,
 				      memory_order_release);
@@ -230,8 +321,8 @@ static bool attach(void)
 }
 
 // Returns the number of the table's first site.
-WRAPPER uint32_t taut_register_sites_1(const struct site_table *table, hook **hooks);
-WRAPPER uint32_t taut_register_sites_1(const struct site_table *table, hook **hooks)
+WRAPPER uint32_t taut_register_sites_2(const struct site_table *table, hook **hooks);
+WRAPPER uint32_t taut_register_sites_2(const struct site_table *table, hook **hooks)
 {
 	if (!attach())
 		return 0;
@@ -252,6 +343,8 @@ WRAPPER uint32_t taut_register_sites_1(const struct site_table *table, hook **ho
 	hooks[HOOK_STRING] = add_string;
 	hooks[HOOK_RESUME] = add_resumption;
 	hooks[HOOK_STAMP] = want_stamp;
+	hooks[HOOK_SWEEP] = AS_HOOK(add_plan);
+	sweep_site = copy->first_site;
 	if (stream->sampling.is_on)
 		sampling_filter(&stream->sampling, hooks);
 	return copy->first_site;

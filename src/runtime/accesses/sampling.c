@@ -1,6 +1,7 @@
 #include "runtime/accesses/sampling.h"
 
 #include "runtime/accesses/repeats.h"
+#include "runtime/accesses/sweeps.h"
 #include "runtime/system_call.h"
 #include "runtime/text.h"
 #include "runtime/thread.h"
@@ -15,6 +16,8 @@ enum {
 	// A variable on the stack is sent so many times for its name's sake, and after that only with its line.
 	LOCAL_INTRODUCTIONS = 200,
 	LONGEST_SEARCH_BYTES = 64 * LINE_BYTES,
+	// A thread that is in a loop without hooks takes no part in a burst that another begins.
+	LONGEST_UNSEEN_ITERATIONS = 16 * TICKET_EVENTS,
 };
 
 static struct access_sampling *sampling;
@@ -133,8 +136,9 @@ static __attribute__((noinline)) void access_widely(uint64_t address, uint32_t s
 static inline void access_slowly(uint64_t address, uint32_t site, uint64_t size_bytes, bool writes)
 {
 	uint8_t zone = READ(sampling->zones[zone_of(address)]);
-	if (READ(sampling->burst) || !own.thread || !repeats || zone & ZONE_REPEATS || !size_bytes || size_bytes > 16 ||
-	    address % LINE_BYTES + size_bytes > LINE_BYTES || __libc_single_threaded) {
+	if (READ(sampling->burst) || !own.thread || !repeats || zone & ZONE_REPEATS || !size_bytes ||
+	    (size_bytes > 16 && !is_watched(address)) || address % LINE_BYTES + size_bytes > LINE_BYTES ||
+	    __libc_single_threaded) {
 		access_widely(address, site, size_bytes, writes);
 		return;
 	}
@@ -191,6 +195,55 @@ static void filter_local(uint64_t address, uint32_t site, uint64_t size_bytes)
 		filter_access(address, site, size_bytes);
 }
 
+// A line's accesses become one, unless it is falsely shared: then each counts.
+static void filter_step(const struct sweep_step *step, uint64_t iterations)
+{
+	hook *look = step->role == SWEEP_WRITE ? write_slowly : read_slowly;
+	uint32_t site = (uint32_t)step->site;
+	uint64_t reach_bytes = step_reach_bytes(step);
+	struct step_span span = step_span(step, iterations);
+	if (reach_bytes && reach_bytes != step->number) {
+		for (uint64_t address = span.start; iterations--; address += reach_bytes)
+			if (is_watched(address))
+				look(address, site, step->number);
+		return;
+	}
+	for (uint64_t address = span.start, end; address < span.end; address = end) {
+		end = (address | (LINE_BYTES - 1)) + 1;
+		if (!is_watched(address))
+			continue;
+		end = end < span.end ? end : span.end;
+		uint64_t piece_bytes = end - address, times = 1;
+		if (READ(sampling->zones[zone_of(address)]) & ZONE_REPEATS && piece_bytes % step->number == 0) {
+			times = reach_bytes ? piece_bytes / reach_bytes : iterations;
+			piece_bytes = step->number;
+		}
+		for (uint64_t i = 0; i < times; i++)
+			look(address + i * reach_bytes, site, piece_bytes);
+	}
+}
+
+// Accepts a loop that lies wholly between two bursts.
+static bool filter_plan(const struct sweep_step *steps, uint32_t count, uint64_t iterations)
+{
+	bool is_alone = __libc_single_threaded;
+	if (READ(sampling->burst) || iterations > (is_alone ? INT32_MAX : LONGEST_UNSEEN_ITERATIONS))
+		return false;
+	int32_t events_left = own.events_left - (int32_t)iterations;
+	if (events_left <= 0 &&
+	    READ(sampling->tickets) + (uint32_t)-events_left / TICKET_EVENTS >= READ(sampling->turn_ticket))
+		return false;
+	if (!is_alone && !plan_is_orderless(steps, count, iterations))
+		return false;
+	for (; events_left <= 0; events_left += TICKET_EVENTS)
+		take_ticket();
+	own.events_left = events_left;
+	for (uint32_t i = 0; i < count && !is_alone; i++)
+		if (steps[i].role != SWEEP_REPEAT)
+			filter_step(&steps[i], iterations);
+	return true;
+}
+
 void sampling_filter(struct access_sampling *plan, hook **hooks)
 {
 	repeats = repeats ?: pages_create(sizeof *repeats);
@@ -204,4 +257,5 @@ void sampling_filter(struct access_sampling *plan, hook **hooks)
 	hooks[HOOK_LOCAL] = filter_local;
 	hooks[HOOK_CALL] = filter_call;
 	hooks[HOOK_VITAL] = send_always;
+	hooks[HOOK_SWEEP] = AS_HOOK(filter_plan);
 }

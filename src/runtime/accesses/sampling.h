@@ -7,6 +7,7 @@
 #pragma GCC visibility push(hidden)
 
 typedef void hook(uint64_t address, uint32_t site, uint64_t number);
+#define AS_HOOK(function) ((hook *)(void (*)(void))(function)) // For HOOK_SWEEP, which has a type of its own.
 
 // Puts filters before the hooks, which must be those that send everything.
 void sampling_filter(struct access_sampling *plan, hook **hooks);

@@ -1,4 +1,5 @@
 // Making, naming and joining threads, and pthread_once.
+#include "runtime/accesses/accesses.h"
 #include "runtime/live/live.h"
 #include "runtime/real.h"
 #include "runtime/sampler.h"
@@ -41,6 +42,7 @@ static struct start *start_create(void *(*function)(void *), void *argument, con
 {
 	if (process.is_live)
 		live_catch_up((uintptr_t)function);
+	accesses_publish();
 	struct thread *thread = thread_enter_settled();
 	if (!thread)
 		return NULL;
