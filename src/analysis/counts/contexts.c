@@ -73,25 +73,13 @@ static bool *choose_nodes(const struct counting *counting)
 void counts_add_contexts(const struct counting *counting)
 {
 	static const struct column columns[] = {
-		{ "id", "Context", UNIT_ID },
-		{ "parent", "in", UNIT_ID },
-		{ "thread", "thread", UNIT_ID },
-		{ "function", "function", UNIT_TEXT },
-		{ "site", "called at", UNIT_TEXT },
-		{ "stack", NULL, UNIT_TABLE },
-		{ "depth", NULL, UNIT_COUNT },
-		{ "deepest", NULL, UNIT_COUNT },
-		{ "calls", "calls", UNIT_COUNT },
-		{ "recursive_calls", NULL, UNIT_COUNT },
-		{ "total_calls", NULL, UNIT_COUNT },
-		{ "blocks", "blocks", UNIT_COUNT },
-		{ "total_blocks", "with callees", UNIT_COUNT },
-		{ "bytecodes", "bytecodes", UNIT_COUNT },
-		{ "total_bytecodes", NULL, UNIT_COUNT },
-		{ "cost", "cost", UNIT_NUMBER },
-		{ "total_cost", NULL, UNIT_NUMBER },
-		{ "self_ns", NULL, UNIT_NS },
-		{ "total_ns", "time", UNIT_NS },
+		{ "id", "Context", UNIT_ID },        { "parent", "in", UNIT_ID },
+		{ "thread", "thread", UNIT_ID },     { "function", "function", UNIT_TEXT },
+		{ "site", "called at", UNIT_TEXT },  { "stack", NULL, UNIT_TABLE },
+		{ "depth", NULL, UNIT_COUNT },       { "deepest", NULL, UNIT_COUNT },
+		{ "calls", "calls", UNIT_COUNT },    { "recursive_calls", NULL, UNIT_COUNT },
+		{ "total_calls", NULL, UNIT_COUNT }, TALLY_COLUMNS,
+		{ "self_ns", NULL, UNIT_NS },        { "total_ns", "time", UNIT_NS },
 	};
 	struct table *table = answer_add_table(counting->answer, "contexts", columns, COUNT_OF(columns));
 	u32_vec order = order_nodes(counting);
@@ -108,8 +96,8 @@ void counts_add_contexts(const struct counting *counting)
 			  cell_text(counted_name(counting, node->function)), counted_place(counting, node->site),
 			  stack_cell(counting, node), cell_count(node->depth),
 			  node->deepest ? cell_count(node->deepest) : cell_absent(), cell_count(node->own.calls),
-			  cell_count(node->recursive_calls), cell_count(node->total.calls), own.blocks, total.blocks,
-			  own.bytecodes, total.bytecodes, own.cost, total.cost, own.time, total.time);
+			  cell_count(node->recursive_calls), cell_count(node->total.calls), TALLY_CELLS(own, total),
+			  own.time, total.time);
 	}
 	free(ids);
 	free(are_shown);

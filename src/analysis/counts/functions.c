@@ -26,28 +26,18 @@ static void add_function(const struct counting *counting, struct table *table, c
 	TABLE_ROW(table, cell_text(counted_name(counting, sum->function)), counted_place(counting, sum->frame),
 		  cell_text(code->frames.items[sum->frame].file),
 		  cell_text(code->modules.items[code->functions.items[sum->function].module].name),
-		  cell_count(sum->own.calls), cell_count(sum->recursive_calls), cell_count(sum->contexts), own.blocks,
-		  total.blocks, own.bytecodes, total.bytecodes, own.cost, total.cost, own.time, total.time);
+		  cell_count(sum->own.calls), cell_count(sum->recursive_calls), cell_count(sum->contexts),
+		  TALLY_CELLS(own, total), own.time, total.time);
 }
 
 void counts_add_functions(const struct counting *counting)
 {
 	static const struct column columns[] = {
-		{ "name", "Function", UNIT_TEXT },
-		{ "place", "", UNIT_TEXT },
-		{ "file", NULL, UNIT_TEXT },
-		{ "module", NULL, UNIT_TEXT },
-		{ "calls", "calls", UNIT_COUNT },
-		{ "recursive_calls", NULL, UNIT_COUNT },
-		{ "contexts", NULL, UNIT_COUNT },
-		{ "blocks", "blocks", UNIT_COUNT },
-		{ "total_blocks", "with callees", UNIT_COUNT },
-		{ "bytecodes", "bytecodes", UNIT_COUNT },
-		{ "total_bytecodes", NULL, UNIT_COUNT },
-		{ "cost", "cost", UNIT_NUMBER },
-		{ "total_cost", NULL, UNIT_NUMBER },
-		{ "self_ns", "time", UNIT_NS },
-		{ "total_ns", "with callees", UNIT_NS },
+		{ "name", "Function", UNIT_TEXT }, { "place", "", UNIT_TEXT },
+		{ "file", NULL, UNIT_TEXT },       { "module", NULL, UNIT_TEXT },
+		{ "calls", "calls", UNIT_COUNT },  { "recursive_calls", NULL, UNIT_COUNT },
+		{ "contexts", NULL, UNIT_COUNT },  TALLY_COLUMNS,
+		{ "self_ns", "time", UNIT_NS },    { "total_ns", "with callees", UNIT_NS },
 	};
 	struct table *table = answer_add_table(counting->answer, "functions", columns, COUNT_OF(columns));
 	VEC(struct function_sum) sums = { 0 };

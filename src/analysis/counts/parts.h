@@ -37,6 +37,19 @@ struct tally_cells {
 };
 struct tally_cells tally_cells(const struct counting *counting, struct tally tally);
 
+// The columns of the work that a row did itself and with its callees, and their cells.
+// clang-format off
+#define TALLY_COLUMNS \
+	{ "blocks", "blocks", UNIT_COUNT }, \
+	{ "total_blocks", "with callees", UNIT_COUNT }, \
+	{ "bytecodes", "bytecodes", UNIT_COUNT }, \
+	{ "total_bytecodes", NULL, UNIT_COUNT }, \
+	{ "cost", "cost", UNIT_NUMBER }, \
+	{ "total_cost", NULL, UNIT_NUMBER }
+// clang-format on
+#define TALLY_CELLS(own, total)                                                                                        \
+	(own).blocks, (total).blocks, (own).bytecodes, (total).bytecodes, (own).cost, (total).cost
+
 // bytecodes.c. The prices for the tree, which the caller frees; and the time that they come to.
 double *counts_price_opcodes(const struct counts *counts, const struct prices *prices);
 void counts_add_estimate(const struct counting *counting);
