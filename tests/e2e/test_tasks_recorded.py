@@ -41,6 +41,11 @@ class Recorded(TautCase):
                 # No task of the 19 on the diagonals can be much shorter than it asks for.
                 self.assertGreater(site["span_ns"], 19 * 300_000)
 
+    def test_the_runtimes_yields_among_counted_tasks_are_not_recorded(self):
+        program = self.build("clang", SHAPES / "openmp.c", "-fopenmp", "-Dnoipa=noinline")
+        self.taut("record", "--", program, "many-nested", "0.01", env={"OMP_NUM_THREADS": "2", "KMP_USE_YIELD": "1"})
+        self.assertLess(self.taut("dump").stdout.count("wait call=yield"), 1000)
+
     def test_every_construct_gives_the_same_result(self):
         for compiler in ("gcc", "clang"):
             with self.subTest(compiler):

@@ -110,7 +110,7 @@ static void record_late(struct task_thread *tasks)
 	if (!thread)
 		return;
 	put_task(thread, (struct event){ .detail = TASK_COUNTED, .ticks = thrift_begun_ticks(tasks) }, 0);
-	tasks->state = (tasks->state & ~TASK_IS_COUNTED) | TASK_IS_RECORDED;
+	tasks->state = (tasks->state & ~(TASK_IS_COUNTED | TASK_IS_SYNCING)) | TASK_IS_RECORDED;
 	thread_leave(thread);
 	if (process.is_live)
 		live_begin_task(0);
@@ -274,8 +274,8 @@ void tasks_end(unsigned outer_state, bool is_suspended)
 		this_thread.tasks.sibling_key = 0;
 	bool was_own_task = is_recorded || (tasks_are(TASK_IS_COUNTED) && !(outer_state & TASK_IS_COUNTED));
 	if (process.is_live && was_own_task)
-		tell_idleness(!outer_state || (outer_state & TASK_IS_SYNCING), is_member ? CALL_BARRIER : CALL_TASKS,
-			      is_member ? this_thread.tasks.region : 0, 0);
+		tell_idleness(!outer_state || (outer_state & (TASK_IS_SYNCING | TASK_IS_COUNTED)) == TASK_IS_SYNCING,
+			      is_member ? CALL_BARRIER : CALL_TASKS, is_member ? this_thread.tasks.region : 0, 0);
 	if (process.is_live && is_recorded)
 		live_end_task();
 	uint64_t now = is_recorded && !is_member ? now_ticks() : 0;
@@ -295,7 +295,11 @@ void tasks_end(unsigned outer_state, bool is_suspended)
 void tasks_sync(enum sync what, uint64_t group, uint64_t site)
 {
 	struct task_thread *tasks = &this_thread.tasks;
-	if (tasks_are(TASK_IS_COUNTED) || (what == SYNC_CHILDREN && !tasks_are(TASK_HAS_CHILDREN)))
+	if (tasks_are(TASK_IS_COUNTED)) {
+		tasks->state |= TASK_IS_SYNCING; // Only so that the runtime's own yields are not recorded.
+		return;
+	}
+	if (what == SYNC_CHILDREN && !tasks_are(TASK_HAS_CHILDREN))
 		return;
 	tasks->sibling_key = 0;
 	if (what == SYNC_BARRIER)
@@ -328,6 +332,8 @@ void tasks_synced(void)
 	if (!tasks_are(TASK_IS_SYNCING))
 		return;
 	this_thread.tasks.state &= ~TASK_IS_SYNCING;
+	if (tasks_are(TASK_IS_COUNTED))
+		return;
 	if (process.is_live)
 		tell_idleness(false, tasks_are(TASK_IS_FORKED) ? CALL_TASKS : CALL_BARRIER, this_thread.tasks.region,
 			      0);
