@@ -90,12 +90,22 @@ static void add_naming_advice(const struct costs *costs, struct answer *answer)
 
 // The runtime's and the sampler's cost is what the replay loses without it. The recorder's own work delays the program
 // only as far as the program wanted its cores.
-static double own_cost(const struct replay *replay, double busy_cores)
+static double cost_in_run_time(const struct replay *replay, double busy_cores)
 {
 	const struct model *model = replay->plan.model;
 	double crowding = fmax(busy_cores + 1 - model->cores, 0);
 	double recorder_ns = (double)model->interference.recorder_ns * fmin(crowding, 1) / fmax(model->cores, 1);
-	return (replay->costly_ns + recorder_ns) / replay->baselines_ns[RULES_LIKELY] - 1;
+	return fmax((replay->costly_ns + recorder_ns) / replay->baselines_ns[RULES_LIKELY] - 1, 0);
+}
+
+// A server's run takes as long whatever recording costs.
+static double cost_in_cpu_time(const struct plan *plan, double ran_ns)
+{
+	double overhead_ns = 0;
+	vec_each(class, &plan->model->classes)
+		overhead_ns += class->overhead_ns;
+	return (overhead_ns + plan->switching_ns + (double)plan->model->interference.recorder_ns) /
+	       fmax(ran_ns - overhead_ns, 1);
 }
 
 static void add_figures(const struct replay *replay, const struct costs *costs, struct answer *answer)
@@ -118,7 +128,9 @@ static void add_figures(const struct replay *replay, const struct costs *costs, 
 	threads_each(thread, model)
 		knows_cost &= !thread->runs_java;
 	answer_set(answer, "own_cost", UNIT_FRACTION,
-		   knows_cost ? cell_real(own_cost(replay, busy_cores)) : cell_absent());
+		   knows_cost ? cell_real(cost_in_run_time(replay, busy_cores)) : cell_absent());
+	answer_set(answer, "own_cpu_cost", UNIT_FRACTION,
+		   knows_cost ? cell_real(cost_in_cpu_time(&replay->plan, costs->ran_ns)) : cell_absent());
 	const char *kind = limit_kind_name(limit.kind);
 	const char *verdict = messages_add_to_report(model, &limit, answer, &kind);
 	answer_set(answer, "verdict", UNIT_TEXT, cell_text(verdict ?: limit_verdict(&answer->texts, model, &limit)));

@@ -93,6 +93,20 @@ static void warn_of_machine(struct answer *answer, const struct doubts *doubts)
 			    100 * doubts->stranded);
 }
 
+static void warn_of_switching(struct answer *answer, const struct plan *plan)
+{
+	const struct model *model = plan->model;
+	double ran_ns = 1;
+	threads_each(thread, model)
+		ran_ns += (double)thread->state_ns[STATE_RUNNING];
+	if (plan->switching_ns > NOTABLE * fmax(ran_ns, (double)(model->to_ns - model->from_ns)))
+		answer_warn(
+			answer,
+			"threads sleep and wake so often that perf's sampling added about %.0f%% to their CPU time; "
+			"--sampler timer costs nothing at a wake-up, and takes fewer samples",
+			100 * plan->switching_ns / ran_ns);
+}
+
 void warn_of_replay(struct answer *answer, const struct replay *replay)
 {
 	const struct model *model = replay->plan.model;
@@ -114,4 +128,5 @@ void warn_of_replay(struct answer *answer, const struct replay *replay)
 	else
 		warn_of_hidden_waits(answer, replay);
 	warn_of_machine(answer, &replay->doubts);
+	warn_of_switching(answer, &replay->plan);
 }

@@ -197,6 +197,9 @@ static void print_summary(struct screen *screen)
 	if (!screen->is_server && !isnan(figure(screen, "own_cost")))
 		text = string_set_format(&screen->texts, "%s Recording cost about %.1f%%, which predictions leave out.",
 					 text, 100 * figure(screen, "own_cost"));
+	if (screen->is_server && !isnan(figure(screen, "own_cpu_cost")))
+		text = string_set_format(&screen->texts, "%s Recording added about %.0f%% to its CPU time.", text,
+					 100 * figure(screen, "own_cpu_cost"));
 	terminal_write_wrapped(screen->out, text, 0);
 	if (has_messages(screen))
 		messages_print_efficiency(screen->out, screen->answer, "mpi.");

@@ -150,9 +150,11 @@
 // The fields of each kind: F(type, name). A field that is left out is zero, or the empty text.
 
 // Once, first. `millicores` is the affinity mask or, if less, the CPU quota; `cpus` is the mask alone. The costs are
-// what taut adds to the program for each event without a stack, each `wait` with its `resume`, and each sample.
+// what taut adds to the program for each event without a stack, each `wait` with its `resume`, and each sample;
+// and, outside the time on a core, whenever a thread takes an idle core or leaves one idle.
 #define FIELDS_run(F) F(NUMBER, millicores) F(NUMBER, cpus) F(SAMPLER, sampler) F(DURATION, period) \
-	F(DURATION, event_cost) F(DURATION, wait_cost) F(DURATION, sample_cost) F(NUMBER, unix_time) F(TEXT, command)
+	F(DURATION, event_cost) F(DURATION, wait_cost) F(DURATION, sample_cost) F(NUMBER, unix_time) F(TEXT, command) \
+	F(DURATION, switch_cost)
 // Something that every report on this trace must say.
 #define FIELDS_note(F) F(TEXT, text)
 #define FIELDS_module(F) F(MODULE, id) F(TEXT, path) F(TEXT, build_id) F(FLAG, is_program)
@@ -546,7 +548,7 @@ enum record_kind { TAUT_RECORDS(AS_KIND) RECORD_KIND_LIMIT };
 #define AS_VARIANT(number, NAME, name, scope) struct record_##name name;
 TAUT_RECORDS(AS_STRUCT)
 
-enum { RECORD_MAX_FIELDS = 9 };
+enum { RECORD_MAX_FIELDS = 10 };
 
 struct record {
 	enum record_kind kind;

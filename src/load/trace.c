@@ -269,6 +269,7 @@ static void read_run(struct model *model, const struct record_run *run)
 	model->event_cost_ns = MIN(run->event_cost_ns, MILLISECOND_NS);
 	model->wait_cost_ns = MIN(run->wait_cost_ns, MILLISECOND_NS);
 	model->sample_cost_ns = MIN(run->sample_cost_ns, MILLISECOND_NS);
+	model->switch_cost_ns = MIN(run->switch_cost_ns, MILLISECOND_NS);
 }
 
 static void read_source(struct model *model, const struct record_source *source)

@@ -213,7 +213,7 @@ struct model {
 	int64_t unix_time; // When it was recorded, in seconds; or 0.
 	double cores;
 	enum sampler sampler;
-	int64_t period_ns, event_cost_ns, wait_cost_ns, sample_cost_ns;
+	int64_t period_ns, event_cost_ns, wait_cost_ns, sample_cost_ns, switch_cost_ns;
 	uint64_t lost_records, unmatched_events;
 	bool is_partial; // The program ran before or after what the model covers.
 	struct interference interference;

@@ -7,7 +7,7 @@
 #include "record/proc.h"
 #include "record/recording.h"
 #include "record/runtime_feed.h"
-#include "record/sample_cost.h"
+#include "record/sampling_costs.h"
 
 #include <string.h>
 #include <time.h>
@@ -56,12 +56,12 @@ static void check_perf(struct checkup *checkup)
 		return;
 	}
 	size_t ring_bytes = rings.rings.items[0].data_bytes;
-	struct perf_event_attr attributes = rings.attributes;
-	int64_t cost_ns = sample_cost_ns(&attributes);
+	struct record_run costs = { 0 };
+	sampling_costs_measure(&rings.attributes, &costs);
 	perf_rings_deinit(&rings);
 	add(checkup, "perf events", VERDICT_OK,
-	    must_format("samples, context switches and --pid work; a sample costs about %s",
-			duration_text(cost_ns).text),
+	    must_format("samples, context switches and --pid work; a sample costs about %s, and each wake-up %s",
+			duration_text(costs.sample_cost_ns).text, duration_text(2 * costs.switch_cost_ns).text),
 	    NULL);
 	add(checkup, "locked memory", ring_bytes < COMFORTABLE_RING_BYTES ? VERDICT_LIMITED : VERDICT_OK,
 	    must_format("%zu KB of buffer for each CPU", ring_bytes >> 10),

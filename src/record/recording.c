@@ -13,7 +13,7 @@
 #include "record/program.h"
 #include "record/rank.h"
 #include "record/runtime_feed.h"
-#include "record/sample_cost.h"
+#include "record/sampling_costs.h"
 #include "record/values.h"
 
 #include <poll.h>
@@ -76,7 +76,7 @@ static struct error *choose_sampler(struct recording *recording)
 	struct error *refusal = perf_rings_init(&recording->rings, request);
 	if (!refusal) {
 		recording->run.sampler = SAMPLER_PERF;
-		recording->run.sample_cost_ns = sample_cost_ns(&recording->rings.attributes);
+		sampling_costs_measure(&recording->rings.attributes, &recording->run);
 		return NULL;
 	}
 	if (options->sampler == SAMPLER_PERF || !options->runtime_path || options->counter_count)

@@ -196,6 +196,7 @@ static void reckon(struct factors *factors, const struct plan *plan, const struc
 			(float)(part_factor(&reckoning, part, factors->parts[i]) * context_factor(&reckoning, part));
 	}
 
+	factors->wake_ns = plan->wake_ns - (options.keeps_overhead ? 0 : plan->wake_cost_ns);
 	factors->threads = must_calloc(model->threads.count, sizeof *factors->threads);
 	for (size_t thread = 0; thread < model->threads.count; thread++) {
 		factors->threads[thread] = 1;

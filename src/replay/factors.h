@@ -6,6 +6,7 @@
 
 struct factors {
 	float *parts, *threads;
+	double wake_ns;       // What a wake-up keeps.
 	struct factors *rest; // Without the first of the change's spreads, and so on; NULL after the last.
 };
 

@@ -9,6 +9,8 @@
 
 // This share of the inferred callers is taken to be wrong, however sure their inference was.
 #define LEAST_INFERENCE_DOUBT 0.05
+// With less of the run unexplained, it is not worth a replay to find how much of that holds it back.
+#define LEAST_BLIND_SHARE 0.05
 
 enum {
 	MAX_DOUBTED_POOLS = 8
@@ -79,7 +81,7 @@ static void doubt_pools(struct replay *replay)
 static double blind_share(const struct replay *replay)
 {
 	const struct doubts *doubts = &replay->doubts;
-	if (doubts->unexplained < MISMATCH_LIMIT)
+	if (doubts->unexplained < LEAST_BLIND_SHARE)
 		return 0;
 	struct limit limit = replay_limit(replay, &(struct change){ 0 });
 	return fmax(limit.kind == LIMIT_UNEXPLAINED ? limit.share : 0, fmin(doubts->unseen, doubts->unexplained));

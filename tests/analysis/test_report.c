@@ -177,6 +177,39 @@ TEST(each_doubt_is_a_warning)
 		       "too often");
 }
 
+// Two threads take ten turns of 100 us each, and need 50 us to wake.
+static struct answer report_of_turns(const char *switch_cost)
+{
+	char *text = must_format("run millicores=2000 sampler=perf switch_cost=%s\n0 t1 start\n0 t2 start parent=t1\n"
+				 "0 t2 wait semaphore object=semaphore:s2\n0 t2 off\n",
+				 switch_cost);
+	for (int turn = 0; turn < 20; turn++) {
+		int from = 1 + turn % 2, to = 3 - from, end_us = 150 * turn + 100;
+		char *longer = must_format(
+			"%s%dus t%d wake semaphore:s%d\n%dus t%d wait semaphore object=semaphore:s%d\n"
+			"%dus t%d off\n%dus t%d on\n%dus t%d resume\n",
+			text, end_us, from, to, end_us, from, from, end_us, from, end_us + 50, to, end_us + 50, to);
+		free(text);
+		text = longer;
+	}
+	struct answer answer = report_of(run_of_text(text));
+	free(text);
+	return answer;
+}
+
+TEST(what_the_sampler_costs_at_wake_ups_is_left_out_and_told)
+{
+	struct answer answer = report_of_turns("10us");
+	assert_near(figure_number(&answer, "baseline_ns"), 2800000, 1);
+	assert_near(figure_number(&answer, "own_cost"), 200.0 / 2800, 1e-6);
+	assert_near(figure_number(&answer, "own_cpu_cost"), 21 * 20.0 / 2000, 1e-6);
+	assert_non_null(warning_with(&answer, "added about 21% to their CPU time"));
+	answer_deinit(&answer);
+	answer = report_of_turns("1us");
+	assert_null(warning_with(&answer, "--sampler timer"));
+	answer_deinit(&answer);
+}
+
 TEST(spinning_and_atomics_may_hide_dependencies)
 {
 	static const char *const cases[][2] = { { "spin", "spins in await" }, { "atomic", "lock-free" } };
@@ -204,6 +237,7 @@ int main(void)
 		cmocka_unit_test(twins_are_worth_nothing_alone_and_much_together),
 		cmocka_unit_test(the_tables_account_for_every_thread_and_wait),
 		cmocka_unit_test(each_doubt_is_a_warning),
+		cmocka_unit_test(what_the_sampler_costs_at_wake_ups_is_left_out_and_told),
 		cmocka_unit_test(spinning_and_atomics_may_hide_dependencies),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -256,7 +256,7 @@ static void simulation_init(struct simulation *simulation, const struct plan *pl
 		.tickets = must_calloc(plan->gates.count, sizeof *simulation->tickets),
 		.rounds = must_calloc(plan->rounds.count, sizeof *simulation->rounds),
 		.cores = options.change->cores > 0 ? options.change->cores : model->cores,
-		.wake_ns = plan->wake_ns * wake_factors[options.rules],
+		.wake_ns = options.factors->wake_ns * wake_factors[options.rules],
 	};
 	const struct change *change = options.change;
 	if (change->workers && (change->grows_buffers || options.rules == RULES_LOOSE))
