@@ -71,7 +71,11 @@ const char *wait_label(struct string_set *texts, const struct model *model, enum
 
 const char *unexplained_words(const struct model *model)
 {
-	return model->origin.format ? "idle, and the file does not say why" : "blocked outside any call that taut sees";
+	if (model->origin.format)
+		return "idle, and the file does not say why";
+	return model->sampler == SAMPLER_TIMER
+		       ? "blocked outside any call that taut sees, or in a program that only perf events can sample"
+		       : "blocked outside any call that taut sees";
 }
 
 const char *limit_kind_name(enum limit_kind kind)

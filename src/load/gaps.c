@@ -5,6 +5,8 @@
 
 // A call that lasted less than this cannot have given up its core and got it back.
 #define SHORTEST_BLOCK_NS (4 * MICROSECOND_NS)
+// The timer sampler hears from a running thread at every tick.
+#define LONGEST_SILENCE_NS (50 * MILLISECOND_NS)
 
 static void add_gap(const struct thread *thread, struct draft_thread *known, struct gap gap)
 {
@@ -144,6 +146,16 @@ static void gaps_from_clocks(const struct model *model, const struct thread *thr
 	gaps_from_calls(thread, known, before.time_ns, thread->to_ns);
 }
 
+// A thread that falls silent outside any call is blocked unseen, or has become a program that the runtime cannot enter.
+static void add_last_silence(const struct thread *thread, struct draft_thread *known)
+{
+	const struct event *last = vec_last(&thread->events) - 1;
+	int64_t from_ns = MAX(last->time_ns, known->clocks.count ? vec_last(&known->clocks)->time_ns : 0);
+	from_ns = MAX(from_ns, thread->samples.count ? vec_last(&thread->samples)->time_ns : 0);
+	if (thread->to_ns - from_ns > LONGEST_SILENCE_NS)
+		add_gap(thread, known, (struct gap){ from_ns, thread->to_ns, CPU_UNKNOWN, true });
+}
+
 // Fits each gap that was a block into one segment, since the two clocks may disagree a little, or records be lost.
 static void make_blocks(struct thread *thread, struct draft_thread *known)
 {
@@ -182,6 +194,8 @@ void find_gaps(const struct draft *draft, struct thread *thread)
 		add_gap(thread, known, (struct gap){ thread->from_ns, thread->to_ns, CPU_UNKNOWN, true });
 	else
 		gaps_from_calls(thread, known, thread->from_ns, thread->to_ns);
+	if (draft->model->sampler == SAMPLER_TIMER)
+		add_last_silence(thread, known);
 	vec_deinit(&known->switches);
 	vec_deinit(&known->clocks);
 	make_blocks(thread, known);

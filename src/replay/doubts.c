@@ -78,6 +78,9 @@ struct doubts doubts_find(const struct model *model)
 	if (model->threads.count > 2)
 		threads_each(thread, model)
 			doubt_thread(model, thread, &doubts, ran_ns);
+	else if (model->sampler == SAMPLER_TIMER) // The one thread may have started others unseen.
+		doubts.unexplained = (double)vec_last(&model->threads)->unexplained_ns /
+				     (double)MAX(model->to_ns - model->from_ns, 1);
 	return doubts;
 }
 

@@ -210,6 +210,16 @@ TEST(what_the_sampler_costs_at_wake_ups_is_left_out_and_told)
 	answer_deinit(&answer);
 }
 
+TEST(what_the_timer_sampler_never_saw_is_not_called_work)
+{
+	struct answer answer = report_of(run_of_text("run millicores=2000 sampler=timer\n0 t1 start\n1ms t1 entry\n"
+						     "10ms t1 clock cpu=10ms\n1s t1 exit\n"));
+	assert_string_equal(answer_get(&answer, "limit_kind").text, "unexplained");
+	assert_near(figure_number(&answer, "busy_cores"), 0.01, 1e-9);
+	assert_near(figure_number(&answer, "blind_share"), 0.99, 1e-9);
+	answer_deinit(&answer);
+}
+
 TEST(spinning_and_atomics_may_hide_dependencies)
 {
 	static const char *const cases[][2] = { { "spin", "spins in await" }, { "atomic", "lock-free" } };
@@ -238,6 +248,7 @@ int main(void)
 		cmocka_unit_test(the_tables_account_for_every_thread_and_wait),
 		cmocka_unit_test(each_doubt_is_a_warning),
 		cmocka_unit_test(what_the_sampler_costs_at_wake_ups_is_left_out_and_told),
+		cmocka_unit_test(what_the_timer_sampler_never_saw_is_not_called_work),
 		cmocka_unit_test(spinning_and_atomics_may_hide_dependencies),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
