@@ -117,7 +117,7 @@ class WrongExpressions(FramesCase):
         path = self.write("trace", rounds(10))
         for expression in ["1; attach 'made.db' as made", "(select count(*) from sqlite_master)", "load_extension('x')",
                            "(with recursive n(i) as (select 1 union all select i from n) select count(*) from n)",
-                           "length(zeroblob(1e9) + randomblob(1e9))", "(" * 2000 + "1" + ")" * 2000]:
+                           "length(zeroblob(1e9) + randomblob(1e9))", "1+(" * 2000 + "1" + ")" * 2000]:
             self.assert_fails(["frames", path, "--where", expression], 2)
         self.assertEqual(list(self.folder.iterdir()), [path])
 
