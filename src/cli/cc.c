@@ -80,9 +80,10 @@ static struct error *compile(const struct build *build, int *status)
 {
 	if (build->call.links && build->call.is_static)
 		print_note("a static program cannot be measured; link it without -static");
-	if (!build->call.links || !(only.count || skipped.count || trace_path))
+	if (!build->call.links || !chosen.has_filter)
 		return become_compiler(build, status);
-	struct filter filter = { only.items, skipped.items, only.count, .skipped_count = skipped.count };
+	struct filter filter = { only.items, skipped.items, only.count, .skipped_count = skipped.count,
+				 .keeps_bodies_whole = build_misplaces_hooks(build) };
 	struct error *error = trace_path ? read_trace(&filter) : NULL;
 	error = error ?: run_compiler(build, status);
 	if (!error && *status == EXIT_DONE)
@@ -96,7 +97,8 @@ static struct error *run(char **operands, int *status)
 	if (!*operands)
 		return error_as_usage(error_with_remedy(error_create("cc needs a compiler's command"),
 							"write taut cc -- gcc -O2 -o program program.c"));
-	if (chosen.traces_memory && (only.count || skipped.count || trace_path))
+	chosen.has_filter = only.count || skipped.count || trace_path;
+	if (chosen.traces_memory && chosen.has_filter)
 		return error_as_usage(error_with_remedy(error_create("filters do not apply to --memory"),
 							"build the other files without taut cc"));
 	chosen.needs_block_hooks = trace_path != NULL;

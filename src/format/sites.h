@@ -151,5 +151,5 @@ static inline bool site_call_orders(const char *name)
 // The body of a parallel region, whose threads have waited for it to begin.
 static inline bool site_function_orders(const char *name)
 {
-	return strstr(name, ".omp_outlined.") == name;
+	return strstr(name, ".omp_outlined") != NULL;
 }

@@ -9,6 +9,7 @@ struct build_options {
 	const char *library_folder; // lib/taut.
 	bool skips_blocks;
 	bool needs_block_hooks; // Even so: a filter tells from them how small a function is, and then removes them.
+	bool has_filter;
 	bool traces_memory;
 };
 
@@ -22,6 +23,9 @@ struct build {
 // Call build_deinit() even after an error.
 struct error *build_init(struct build *build, char *const *words, const struct build_options *options);
 void build_deinit(struct build *build);
+
+// Whether the debug information fails to say which function an inlined call of a hook is for.
+bool build_misplaces_hooks(const struct build *build);
 
 // For the functions below. The first appends a word; the second, a file of the library folder for the linker.
 void build_add(struct build *build, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -48,6 +48,11 @@ static struct error *add_heap_hooks(struct build *build)
 			      "--wrap=_Znwm,--wrap=_Znam,--wrap=_ZdlPv,--wrap=_ZdaPv,--wrap=_ZdlPvm,--wrap=_ZdaPvm");
 }
 
+bool build_misplaces_hooks(const struct build *build)
+{
+	return build->call.family == COMPILER_GCC && build->call.major_version >= 13;
+}
+
 struct error *build_add_counting(struct build *build)
 {
 	build_add(build, "-finstrument-functions");
@@ -57,6 +62,8 @@ struct error *build_add_counting(struct build *build)
 		build_add(build, "-fno-defer-pop");
 		build_add(build, "-fno-partial-inlining");
 	}
+	if (build->options->has_filter && build_misplaces_hooks(build))
+		build_add(build, "-fno-inline");
 	if (!build->options->skips_blocks || build->options->needs_block_hooks)
 		add_block_hooks(build);
 	return add_heap_hooks(build) ?: build_link(build, "libtaut-hooks.a");

@@ -23,11 +23,12 @@ struct source_function {
 	const char *name, *file;
 	uint32_t entries, blocks; // The hooks in the copy of it that is not inlined, with what is inlined there.
 	bool has_hooks, is_kept;
+	bool holds_kept; // It, or one that is inlined in it, is kept.
 };
 
 struct hooked_program {
 	hook_call_vec calls;
-	uint32_t *owners; // Beside the calls: the number of the innermost function.
+	uint32_t *owners, *bodies; // Beside the calls: the numbers of the innermost function and of the outermost.
 	VEC(struct source_function) functions;
 	struct map numbers;
 	struct string_set texts;
@@ -55,6 +56,7 @@ static void take_symbol(void *context, const struct record *record)
 		program->owners[call] = number;
 		function->has_hooks |= program->calls.items[call].kind == HOOK_ENTER;
 	}
+	program->bodies[call] = number;
 	function->entries += !record->symbol.inlined && program->calls.items[call].kind == HOOK_ENTER;
 	function->blocks += !record->symbol.inlined && program->calls.items[call].kind == HOOK_BLOCK;
 }
@@ -67,6 +69,7 @@ static struct error *read_program(struct hooked_program *program, const char *pa
 		return error;
 	hooks_find_calls(binary, &program->calls);
 	program->owners = must_calloc(program->calls.count + 1, sizeof *program->owners);
+	program->bodies = must_calloc(program->calls.count + 1, sizeof *program->bodies);
 	struct symbols_address *addresses = must_calloc(program->calls.count + 1, sizeof *addresses);
 	for (uint32_t i = 0; i < program->calls.count; i++)
 		addresses[i] = (struct symbols_address){ i + 1, program->calls.items[i].elf_address };
@@ -116,6 +119,18 @@ static bool is_kept(struct filter *filter, const struct source_function *functio
 	       is_hot(filter, function);
 }
 
+// Gives each call to the function that it lies in. Removing only some of a body's hooks could leave an entry without its exit.
+static void keep_bodies_whole(struct hooked_program *program)
+{
+	struct source_function *functions = program->functions.items;
+	for (size_t i = 0; i < program->calls.count; i++)
+		if (program->owners[i])
+			functions[program->bodies[i] - 1].holds_kept |= functions[program->owners[i] - 1].is_kept;
+	vec_each(function, &program->functions)
+		function->is_kept |= function->holds_kept;
+	memcpy(program->owners, program->bodies, program->calls.count * sizeof *program->owners);
+}
+
 static struct error *remove_hooks(const struct hooked_program *program, const char *path, bool skips_blocks)
 {
 	int file = open(path, O_WRONLY | O_CLOEXEC);
@@ -143,9 +158,12 @@ struct error *filter_apply(struct filter *filter, const char *path, bool skips_b
 		outcome->functions += function->has_hooks;
 		outcome->kept += function->has_hooks && function->is_kept;
 	}
+	if (!error && filter->keeps_bodies_whole)
+		keep_bodies_whole(&program);
 	error = error ?: remove_hooks(&program, path, skips_blocks);
 	vec_deinit(&program.calls);
 	free(program.owners);
+	free(program.bodies);
 	vec_deinit(&program.functions);
 	map_deinit(&program.numbers);
 	string_set_deinit(&program.texts);

@@ -11,6 +11,7 @@ struct filter {
 	const char *const *only, *const *skipped;
 	size_t only_count, skipped_count;
 	bool has_trace;
+	bool keeps_bodies_whole; // A function and all that is inlined in it keep their hooks if any of them is chosen.
 	// Numbers are given to names; the first so many were hot, and `may_be_tiny` marks those to judge by their code.
 	struct string_set hot_names;
 	size_t hot_count;

@@ -199,18 +199,22 @@ TEST(a_copy_without_dwarf_in_a_folder_hides_no_debug_file)
 	assert_int_equal(line, subject.probe.inner_line);
 }
 
-// Whether any address of the section gets the name.
+// Whether any address of the section gets the name. The answer is left at the first of the last run of them.
 static bool section_has(const char *section, const char *function)
 {
 	GElf_Shdr header;
 	if (!image_section(subject.request.binary, section, &header))
 		return false;
-	for (uint64_t behind_bytes = 16; behind_bytes <= header.sh_size; behind_bytes += 16) {
-		name((struct symbols_address){ 1, header.sh_addr + header.sh_size - behind_bytes });
+	uint64_t found = 0;
+	for (uint64_t address = (header.sh_addr + header.sh_size - 1) & -16; address >= header.sh_addr; address -= 16) {
+		name((struct symbols_address){ 1, address });
 		if (strcmp(answer.functions, function) == 0)
-			return true;
+			found = address;
+		else if (found)
+			break;
 	}
-	return false;
+	name((struct symbols_address){ 1, found });
+	return found;
 }
 
 TEST(plt_entries_are_named_after_their_targets)

@@ -46,11 +46,11 @@ static uint32_t find_body(const struct code *code, uint32_t stack, uint32_t body
 	return innermost ?: code->stacks.items[stack].is_cut ? outermost_of(code, stack) : 0;
 }
 
-// Clang gives the bodies of all constructs the same few names.
+// Clang gives the bodies of all constructs the same few names, from version 17 on after that of the function around them.
 static bool is_outlined(const struct code *code, uint32_t frame)
 {
 	const char *name = code->functions.items[code->frames.items[frame].function].name;
-	return strncmp(name, ".omp_", strlen(".omp_")) == 0;
+	return strstr(name, ".omp_") != NULL;
 }
 
 static uint32_t graft(struct code *code, uint32_t origin, uint32_t first, uint32_t stack)
