@@ -17,10 +17,15 @@ struct error *build_add_memory_tracing(struct build *build)
 					 "build with clang-%d", TAUT_PASS_VERSION);
 	if (access(pass, R_OK) != 0)
 		return error_with_remedy(error_create("this taut was built without its LLVM pass"),
-					 "install llvm-14-dev and clang-14, and build taut again");
+					 "install llvm-dev and clang, of a version from 14 to 19, and build taut again");
 	build_add(build, "-fpass-plugin=%s", pass);
 	// The pass takes names from the debug information, which the user's own level may leave out.
 	build_add(build, "-g");
+	// That would replace the declarations of variables before the pass sees them.
+	if (version >= 17) {
+		build_add(build, "-Xclang");
+		build_add(build, "-fexperimental-assignment-tracking=disabled");
+	}
 	// Before glibc 2.34, dlsym is apart.
 	if (build->call.links)
 		build_add(build, "-ldl");

@@ -13,7 +13,7 @@ static const struct part {
 } parts[] = {
 	{ "MPI", "recording of messages", "libmpich-dev or libopenmpi-dev", "libtaut-for-*" },
 	{ "OTF2", "reading and writing of OTF2", "libopen-trace-format2-dev", NULL },
-	{ "LLVM pass", "taut cc --memory", "llvm-14-dev, clang-14 and g++", "libtaut-pass-*.so" },
+	{ "LLVM pass", "taut cc --memory", "g++, llvm-dev and clang (14 to 19)", "libtaut-pass-*.so" },
 	{ "Java", "Java's methods and locks", "default-jdk-headless", "libtaut-jvm.so" },
 	{ "bytecodes", "taut record --bytecodes", "default-jdk-headless and libasm-java", "taut-bytecodes.jar" },
 	{ "JIT", "recording for taut jit", "default-jdk-headless, libexpat1-dev and libcapstone-dev",

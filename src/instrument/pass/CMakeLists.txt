@@ -1,13 +1,14 @@
 # The compiler pass of `taut cc --memory`. Clang loads it, so it links nothing and has no sanitizer.
-find_program(LLVM_CONFIG NAMES llvm-config-14 llvm-config)
+find_program(LLVM_CONFIG NAMES llvm-config llvm-config-19 llvm-config-18 llvm-config-17 llvm-config-16 llvm-config-15
+	llvm-config-14)
 include(CheckLanguage)
 check_language(CXX)
 if(LLVM_CONFIG AND CMAKE_CXX_COMPILER AND NOT CMAKE_CROSSCOMPILING)
 	execute_process(COMMAND ${LLVM_CONFIG} --version OUTPUT_VARIABLE version)
 	execute_process(COMMAND ${LLVM_CONFIG} --includedir OUTPUT_VARIABLE headers OUTPUT_STRIP_TRAILING_WHITESPACE)
 endif()
-if(NOT version MATCHES "^(14)\\." OR NOT EXISTS ${headers}/llvm/Passes/PassPlugin.h)
-	message(STATUS "Without the headers of LLVM 14 and a C++ compiler there is no `taut cc --memory`")
+if(NOT version MATCHES "^(1[4-9])\\." OR NOT EXISTS ${headers}/llvm/Passes/PassPlugin.h)
+	message(STATUS "Without the headers of LLVM 14 to 19 and a C++ compiler there is no `taut cc --memory`")
 	return()
 endif()
 set(major ${CMAKE_MATCH_1})

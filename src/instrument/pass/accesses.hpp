@@ -104,8 +104,8 @@ inline void mark_effect(Marks &marks, CallBase *call, StringRef word, Instructio
 		entry.detail = marks.table.text(readable_name(callee_of(call)->getName()));
 	}
 	if (word[1] == '*')
-		address = builder.CreateLoad(builder.getInt8PtrTy(),
-					     builder.CreateBitCast(address, builder.getInt8PtrTy()->getPointerTo()));
+		address = builder.CreateLoad(builder.getInt8Ty()->getPointerTo(),
+					     builder.CreateBitCast(address, builder.getInt8Ty()->getPointerTo()->getPointerTo()));
 	marks.table.report(builder, isupper(word[0]) ? HOOK_STRING : HOOK_EVENT, marks.table.add(entry), address, size);
 }
 
@@ -118,7 +118,7 @@ inline void mark_call_effects(Marks &marks, CallBase *call)
 		if (bool is_early = StringRef("rRf").contains(word[0]); word != "!" && (is_early || next != call))
 			mark_effect(marks, call, word, is_early ? call : next);
 	Function *callee = callee_of(call);
-	bool prints = callee && !words.empty() && callee->getName().endswith("printf");
+	bool prints = callee && !words.empty() && callee->getName().ends_with("printf");
 	for (unsigned i = 0; i < call->arg_size(); i++) {
 		Value *argument = call->getArgOperand(i);
 		if (call->isByValArgument(i))

@@ -156,15 +156,14 @@ inline void mark_call(Marks &marks, CallBase *call)
 	Function *callee = callee_of(call);
 	// A function that takes another gets a place in the tree even so.
 	bool calls_back = callee && (callee->getName() == "qsort" || callee->getName() == "bsearch");
-	if (effects && !StringRef(effects).endswith("!") && !calls_back)
+	if (effects && !StringRef(effects).ends_with("!") && !calls_back)
 		return;
 	site_entry entry = marks.entry_at(SITE_CALL, call);
 	entry.name = marks.table.text(callee ? readable_name(callee->getName()) : call->isInlineAsm() ? "asm" : "");
 	entry.flags = effects && calls_back ? SITE_IS_HARMLESS : 0;
 	uint32_t site = marks.call_sites[call] = marks.table.add(entry);
 	if (!effects)
-		for (auto promise : { Attribute::ReadNone, Attribute::ReadOnly })
-			call->removeFnAttr(promise);
+		forget_promises(*call);
 	bool is_own = callee && !callee->isDeclarationForLinker() && callee->hasLocalLinkage();
 	bool has_address = !call->isInlineAsm() && !(callee && callee->isIntrinsic());
 	IRBuilder<> builder(call);

@@ -1,7 +1,7 @@
 // What functions of the C and C++ libraries do to memory. A call to any other that is not instrumented may do anything.
 #pragma once
 
-#include "llvm.hpp"
+#include "versions.hpp"
 
 // A function's effects are words of three or four characters: a letter, the pointer, and the size.
 //
@@ -94,12 +94,12 @@ inline const char *library_effects(StringRef name)
 		"toupper",  "isalnum",   "isalpha",  "isdigit",   "islower", "isprint", "ispunct", "isspace", "isupper",
 		"isxdigit", "__muldc3",  "__mulsc3", "__divdc3",  "__divsc3"
 	};
-	if (name.startswith("_Znw") || name.startswith("_Zna"))
+	if (name.starts_with("_Znw") || name.starts_with("_Zna"))
 		return name.contains("Pv") ? nullptr : "a=0";
-	if (name.startswith("_Zdl") || name.startswith("_Zda"))
+	if (name.starts_with("_Zdl") || name.starts_with("_Zda"))
 		return "f0-";
 	name.consume_back(".inline"); // As Clang names the fortified functions of glibc's headers.
-	if (pure.count(name) || ((name.endswith("f") || name.endswith("l")) && pure.count(name.drop_back())))
+	if (pure.count(name) || ((name.ends_with("f") || name.ends_with("l")) && pure.count(name.drop_back())))
 		return "";
 	return known.lookup(name);
 }
@@ -119,14 +119,14 @@ inline const char *effects_of(const CallBase *call)
 		return "w02";
 	if (auto *assembly = dyn_cast<InlineAsm>(call->getCalledOperand()))
 		return assembly->hasSideEffects() || !call->doesNotAccessMemory() ? "!" : "";
-	if (!callee || (!callee->isDeclarationForLinker() && !callee->getName().endswith(".inline")))
+	if (!callee || (!callee->isDeclarationForLinker() && !callee->getName().ends_with(".inline")))
 		return nullptr;
 	if (const char *effects = library_effects(callee->getName()))
 		return effects;
 	// The processor's own gathers, masked stores and counters have no description.
 	if (callee->isIntrinsic())
 		return callee->isTargetIntrinsic() && !call->doesNotAccessMemory() ? "!" : "";
-	return call->doesNotAccessMemory() && callee->getName().startswith("__") ? "" : nullptr;
+	return call->doesNotAccessMemory() && callee->getName().starts_with("__") ? "" : nullptr;
 }
 
 inline bool is_pure(const CallBase *call)
@@ -146,10 +146,10 @@ inline bool prints_string(const CallBase *call, unsigned format_index, unsigned 
 		StringRef options =
 			format.take_while([](char c) { return StringRef("0123456789.*-+ #'hlLqjzt").contains(c); });
 		format = format.drop_front(options.size());
-		if (format.consume_front("%") || format.startswith("m"))
+		if (format.consume_front("%") || format.starts_with("m"))
 			continue;
 		if (index <= options.count('*'))
-			return index == options.count('*') && format.startswith("s") &&
+			return index == options.count('*') && format.starts_with("s") &&
 			       options.find_first_of(".l") == options.npos;
 		index -= options.count('*') + 1;
 	}

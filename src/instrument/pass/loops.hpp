@@ -80,7 +80,7 @@ class LoopFacts
 		if (LoadInst *load = first_read(scalar, { loop.getHeader() }, true)) {
 			site_op op = ops.lookup(writes[0]);
 			for (User *user : scalar->users())
-				if (auto *use = cast<Instruction>(user); loop.contains(use) && !isa<BitCastInst>(use))
+				if (auto *use = cast<Instruction>(user); loop.contains(use) && !only_marks_life(use))
 					op = ops.lookup(use) == op ? op : OP_NONE;
 			if (op && !scalar->getAllocatedType()->isPointerTy())
 				return { SCALAR_REDUCTION, op, write_line, line_of(load) };

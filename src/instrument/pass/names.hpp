@@ -1,7 +1,14 @@
 // Names and lines as the source has them, from the debug information.
 #pragma once
 
-#include "llvm.hpp"
+#include "versions.hpp"
+
+// A marker of a variable's lifetime, or a conversion that only those use.
+inline bool only_marks_life(const User *user)
+{
+	auto *marker = dyn_cast<Instruction>(user);
+	return marker && (marker->isLifetimeStartOrEnd() || (isa<BitCastInst>(user) && onlyUsedByLifetimeMarkers(user)));
+}
 
 // Where the function itself has the instruction, even if that came from a library function that was inlined.
 inline const DILocation *own_location(const Instruction *instruction)
@@ -24,7 +31,7 @@ inline std::string path_of(const DIFile *file)
 		return "";
 	StringRef name = file->getFilename();
 	name.consume_front("./");
-	return name.startswith("/") ? name.str() : (file->getDirectory() + "/" + name).str();
+	return name.starts_with("/") ? name.str() : (file->getDirectory() + "/" + name).str();
 }
 
 // Without its parameters.
@@ -32,7 +39,7 @@ inline std::string readable_name(StringRef symbol)
 {
 	std::string name = symbol.ltrim('\1').str();
 	ItaniumPartialDemangler demangler;
-	char *text = symbol.startswith("_Z") && !demangler.partialDemangle(name.c_str())
+	char *text = symbol.starts_with("_Z") && !demangler.partialDemangle(name.c_str())
 			     ? demangler.getFunctionName(nullptr, nullptr)
 			     : nullptr;
 	if (text)
@@ -108,8 +115,8 @@ struct Designation {
 			type = member->getBaseType();
 			StringRef text = member->getName();
 			// The insides of the C++ library's containers mean nothing to their user.
-			is_wrapped |= text.startswith("_M_") || text.startswith("__");
-			if (text.empty() || text.startswith("_M_") || text.startswith("__"))
+			is_wrapped |= text.starts_with("_M_") || text.starts_with("__");
+			if (text.empty() || text.starts_with("_M_") || text.starts_with("__"))
 				continue;
 			name += (is_indexed ? "[]." : ends_in_pointer ? "->" : ".") + text.str();
 			field = (record->getName() + "." + text).str();
@@ -122,6 +129,7 @@ struct Designation {
 inline Designation designate(Value *address, const DataLayout &layout, unsigned depth = 0)
 {
 	Designation result;
+	address = without_thread(address);
 	if (const DIVariable *variable = variable_of(address)) {
 		result.name = variable->getName().str();
 		result.type = variable->getType();

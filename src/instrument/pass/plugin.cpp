@@ -11,8 +11,8 @@ namespace
 bool can_mark(const Function &function)
 {
 	return !function.isDeclarationForLinker() && function.getSubprogram() &&
-	       !function.hasFnAttribute(Attribute::Naked) && !function.hasFnAttribute("coroutine.presplit") &&
-	       !function.getName().endswith(".inline");
+	       !function.hasFnAttribute(Attribute::Naked) && !function.isPresplitCoroutine() &&
+	       !function.getName().ends_with(".inline");
 }
 
 void find_updates(Marks &marks, ArrayRef<WeakVH> originals)
@@ -105,6 +105,7 @@ struct MemoryPass : PassInfoMixin<MemoryPass> {
 	{
 		if (module.getNamedGlobal("taut.sites"))
 			return PreservedAnalyses::all();
+		DeclarationsAsCalls format(module);
 		SmallVector<Function *> functions;
 		SmallVector<GlobalVariable *> globals;
 		SmallPtrSet<Function *, 32> named_only;
@@ -122,9 +123,7 @@ struct MemoryPass : PassInfoMixin<MemoryPass> {
 				globals.push_back(&global);
 		SiteTable table(module);
 		for (Function *function : functions) {
-			// What the programmer promised of it no longer holds.
-			for (auto promise : { Attribute::ReadNone, Attribute::ReadOnly, Attribute::ArgMemOnly })
-				function->removeFnAttr(promise);
+			forget_promises(*function); // They no longer hold.
 			Marks marks(*function, table, named_only);
 			mark_function(marks);
 		}

@@ -51,10 +51,9 @@ inline void inline_accessors(Function &function)
 		changes = 0;
 		for (CallBase *call : calls) {
 			Function *callee = call->getCalledFunction();
-			InlineFunctionInfo unused;
 			if (is_in_cpp_library(callee) && !replace_extreme(call, callee) && callee->size() == 1 &&
 			    callee != &function && callee->getInstructionCount() <= MAX_INSTRUCTIONS)
-				changes += InlineFunction(*call, unused, nullptr, false).isSuccess();
+				changes += inline_without_lifetimes(*call);
 		}
 	}
 }
@@ -70,7 +69,7 @@ inline void unwrap(AllocaInst *storage)
 		auto *field = dyn_cast<GetElementPtrInst>(user);
 		if (field && field->hasAllZeroIndices() && field->getNumIndices() == 2)
 			fields.push_back(field);
-		else if (!isa<BitCastInst>(user) || !onlyUsedByLifetimeMarkers(user))
+		else if (!only_marks_life(user))
 			return;
 	}
 	storage->setAllocatedType(record->getElementType(0));

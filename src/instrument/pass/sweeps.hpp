@@ -68,7 +68,7 @@ class Sweeper
 	bool is_known(const SCEV *value)
 	{
 		return !isa<SCEVCouldNotCompute>(value) && evolution.isLoopInvariant(value, &loop) &&
-		       isSafeToExpandAt(value, loop.getLoopPreheader()->getTerminator(), evolution);
+		       can_expand_at(value, loop.getLoopPreheader()->getTerminator(), evolution);
 	}
 
 	bool find_steps()

@@ -55,7 +55,7 @@ class SiteTable
 			offer_type(builder), load(builder, type, builder.CreateBitCast(slot, type->getPointerTo())),
 			{ plan, builder.getInt32(step_count), iterations });
 		call->addFnAttr(Attribute::NoUnwind);
-		call->addFnAttr(Attribute::InaccessibleMemOrArgMemOnly);
+		call->setOnlyAccessesInaccessibleMemOrArgMem();
 		return builder.CreateTrunc(call, builder.getInt1Ty());
 	}
 
@@ -85,7 +85,7 @@ class SiteTable
 		call->addFnAttr(Attribute::NoUnwind);
 		call->addFnAttr(Attribute::WillReturn);
 		if (hook != HOOK_STRING)
-			call->addFnAttr(Attribute::InaccessibleMemOnly);
+			call->setOnlyAccessesInaccessibleMemory();
 		return call;
 	}
 
@@ -191,7 +191,7 @@ class SiteTable
 		table->setConstant(true);
 		table->setAlignment(Align(alignof(site_entry)));
 
-		PointerType *pointer = builder.getInt8PtrTy();
+		PointerType *pointer = builder.getInt8Ty()->getPointerTo();
 		Value *found = builder.CreateCall(
 			module.getOrInsertFunction("dlsym", pointer, pointer, pointer),
 			{ Constant::getNullValue(pointer), builder.CreateGlobalStringPtr(SITES_REGISTRATION) });

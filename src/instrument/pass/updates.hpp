@@ -150,11 +150,11 @@ class UpdateFinder
 		case Instruction::Xor:
 			return op == OP_XOR ? 3 : 0;
 		default:
-			if (name.startswith("llvm.fmuladd") || name.startswith("llvm.fma."))
+			if (name.starts_with("llvm.fmuladd") || name.starts_with("llvm.fma."))
 				return op == OP_ADD ? 4 : 0;
-			if (name.startswith("llvm.maxnum") || name.startswith("fmax"))
+			if (name.starts_with("llvm.maxnum") || name.starts_with("fmax"))
 				return op == OP_MAX ? 3 : 0;
-			return op == OP_MIN && (name.startswith("llvm.minnum") || name.startswith("fmin")) ? 3 : 0;
+			return op == OP_MIN && (name.starts_with("llvm.minnum") || name.starts_with("fmin")) ? 3 : 0;
 		}
 	}
 
@@ -185,7 +185,7 @@ class UpdateFinder
 			if (!load || !are_equal(unwidened(comparison->getOperand(side)), unwidened(candidate)))
 				continue;
 			StringRef name = CmpInst::getPredicateName(relation).drop_front();
-			update.op = name.startswith("g") ? OP_MAX : name == "lt" || name == "le" ? OP_MIN : OP_NONE;
+			update.op = name.starts_with("g") ? OP_MAX : name == "lt" || name == "le" ? OP_MIN : OP_NONE;
 			update.loads.insert(update.loads.begin(), load);
 			update.is_unsigned = comparison->isUnsigned();
 			return update.op != OP_NONE;
@@ -241,7 +241,7 @@ class UpdateFinder
 	bool selected_extreme(SelectInst *choice, Update &update) const
 	{
 		auto *less = dyn_cast<CmpInst>(choice->getCondition());
-		if (!less || !CmpInst::getPredicateName(less->getPredicate()).endswith("lt") ||
+		if (!less || !CmpInst::getPredicateName(less->getPredicate()).ends_with("lt") ||
 		    !is_contained(less->operands(), choice->getTrueValue()) ||
 		    !is_contained(less->operands(), choice->getFalseValue()))
 			return false;
