@@ -21,10 +21,14 @@ struct error *build_add_memory_tracing(struct build *build)
 	build_add(build, "-fpass-plugin=%s", pass);
 	// The pass takes names from the debug information, which the user's own level may leave out.
 	build_add(build, "-g");
-	// That would replace the declarations of variables before the pass sees them.
+	// It finds variables by the calls that declare them, which each of these would replace.
 	if (version >= 17) {
 		build_add(build, "-Xclang");
 		build_add(build, "-fexperimental-assignment-tracking=disabled");
+	}
+	if (version >= 19) {
+		build_add(build, "-mllvm");
+		build_add(build, "-experimental-debuginfo-iterators=false");
 	}
 	// Before glibc 2.34, dlsym is apart.
 	if (build->call.links)

@@ -105,7 +105,6 @@ struct MemoryPass : PassInfoMixin<MemoryPass> {
 	{
 		if (module.getNamedGlobal("taut.sites"))
 			return PreservedAnalyses::all();
-		DeclarationsAsCalls format(module);
 		SmallVector<Function *> functions;
 		SmallVector<GlobalVariable *> globals;
 		SmallPtrSet<Function *, 32> named_only;

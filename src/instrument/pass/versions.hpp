@@ -47,18 +47,3 @@ inline Value *without_thread(Value *address)
 #endif
 	return address;
 }
-
-// While it lives, a variable's declaration is an instruction rather than a note beside one.
-struct DeclarationsAsCalls {
-#if LLVM_VERSION_MAJOR < 19
-	explicit DeclarationsAsCalls(Module & /*unused*/)
-	{
-	}
-#else
-	ScopedDbgInfoFormatSetter<Module> setter;
-
-	explicit DeclarationsAsCalls(Module &module) : setter(module, false)
-	{
-	}
-#endif
-};
