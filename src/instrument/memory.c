@@ -16,8 +16,9 @@ struct error *build_add_memory_tracing(struct build *build)
 						      TAUT_PASS_VERSION, *build->call.words, version),
 					 "build with clang-%d", TAUT_PASS_VERSION);
 	if (access(pass, R_OK) != 0)
-		return error_with_remedy(error_create("this taut was built without its LLVM pass"),
-					 "install llvm-dev and clang, of a version from 14 to 19, and build taut again");
+		return error_with_remedy(
+			error_create("this taut was built without its LLVM pass"),
+			"install llvm-dev and clang, of a version from 14 to 19, and build taut again");
 	build_add(build, "-fpass-plugin=%s", pass);
 	// The pass takes names from the debug information, which the user's own level may leave out.
 	build_add(build, "-g");

@@ -3,10 +3,12 @@
 
 #include "marks.hpp"
 
-inline site_entry access_entry(Marks &marks, site_kind kind, Instruction *at, Value *address)
+inline site_entry access_entry(Marks &marks, site_kind kind, Instruction *at, Value *address, Type *type = nullptr)
 {
 	site_entry entry = marks.entry_at(kind, at);
 	Designation target = designate(address, marks.layout);
+	if (type)
+		target.narrow_to(type, address, marks.layout);
 	entry.name = marks.table.text(target.name);
 	entry.detail = marks.table.text(target.field);
 	entry.flags = (target.is_indirect ? SITE_IS_INDIRECT : 0) | (target.is_deep ? SITE_IS_DEEP : 0);
@@ -24,7 +26,7 @@ inline void mark_access(Marks &marks, site_kind kind, Instruction *at, Value *ad
 {
 	if (!is_traced(marks, address))
 		return;
-	site_entry entry = access_entry(marks, kind, at, address);
+	site_entry entry = access_entry(marks, kind, at, address, type);
 	entry.op = op;
 	entry.flags |= (at->isAtomic() ? SITE_IS_ATOMIC : 0) | (type->isFloatingPointTy() ? SITE_IS_REAL : 0);
 	if (const Loop *loop = marks.counts.lookup(at)) {
@@ -104,8 +106,9 @@ inline void mark_effect(Marks &marks, CallBase *call, StringRef word, Instructio
 		entry.detail = marks.table.text(readable_name(callee_of(call)->getName()));
 	}
 	if (word[1] == '*')
-		address = builder.CreateLoad(builder.getInt8Ty()->getPointerTo(),
-					     builder.CreateBitCast(address, builder.getInt8Ty()->getPointerTo()->getPointerTo()));
+		address = builder.CreateLoad(
+			builder.getInt8Ty()->getPointerTo(),
+			builder.CreateBitCast(address, builder.getInt8Ty()->getPointerTo()->getPointerTo()));
 	marks.table.report(builder, isupper(word[0]) ? HOOK_STRING : HOOK_EVENT, marks.table.add(entry), address, size);
 }
 

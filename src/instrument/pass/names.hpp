@@ -7,7 +7,8 @@
 inline bool only_marks_life(const User *user)
 {
 	auto *marker = dyn_cast<Instruction>(user);
-	return marker && (marker->isLifetimeStartOrEnd() || (isa<BitCastInst>(user) && onlyUsedByLifetimeMarkers(user)));
+	return marker &&
+	       (marker->isLifetimeStartOrEnd() || (isa<BitCastInst>(user) && onlyUsedByLifetimeMarkers(user)));
 }
 
 // Where the function itself has the instruction, even if that came from a library function that was inlined.
@@ -124,6 +125,19 @@ struct Designation {
 			return;
 		}
 	}
+
+	// From LLVM 15 on, a global and its first member have one constant for an address. Only the use tells them
+	// apart.
+	void narrow_to(Type *used, const Value *address, const DataLayout &layout)
+	{
+		while (used->isArrayTy())
+			used = used->getArrayElementType();
+		for (const DIType *record; isa<Constant>(address) && (record = element_type(type)); select_field(0))
+			if ((record->getTag() != dwarf::DW_TAG_structure_type &&
+			     record->getTag() != dwarf::DW_TAG_class_type) ||
+			    (used->isStructTy() && layout.getTypeAllocSizeInBits(used) == record->getSizeInBits()))
+				return;
+	}
 };
 
 inline Designation designate(Value *address, const DataLayout &layout, unsigned depth = 0)
@@ -139,9 +153,12 @@ inline Designation designate(Value *address, const DataLayout &layout, unsigned 
 		return result;
 	} else if (auto *load = dyn_cast<LoadInst>(address)) {
 		result = designate(load->getPointerOperand(), layout, depth + 1);
+		result.narrow_to(load->getType(), load->getPointerOperand(), layout);
 		result.follow_pointer();
 	} else if (auto *step = dyn_cast<GEPOperator>(address)) {
 		result = designate(step->getPointerOperand(), layout, depth + 1);
+		if (!step->getSourceElementType()->isIntegerTy(8))
+			result.narrow_to(step->getSourceElementType(), step->getPointerOperand(), layout);
 		for (auto index = gep_type_begin(step); index != gep_type_end(step); ++index) {
 			auto *constant = dyn_cast<ConstantInt>(index.getOperand());
 			if (StructType *record = index.getStructTypeOrNull())

@@ -42,7 +42,8 @@ inline bool can_expand_at(const SCEV *value, Instruction *at, ScalarEvolution &e
 inline Value *without_thread(Value *address)
 {
 #if LLVM_VERSION_MAJOR >= 16
-	if (auto *call = dyn_cast<IntrinsicInst>(address); call && call->getIntrinsicID() == Intrinsic::threadlocal_address)
+	if (auto *call = dyn_cast<IntrinsicInst>(address);
+	    call && call->getIntrinsicID() == Intrinsic::threadlocal_address)
 		return call->getArgOperand(0);
 #endif
 	return address;
