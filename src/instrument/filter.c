@@ -119,7 +119,8 @@ static bool is_kept(struct filter *filter, const struct source_function *functio
 	       is_hot(filter, function);
 }
 
-// Gives each call to the function that it lies in. Removing only some of a body's hooks could leave an entry without its exit.
+// Gives each call to the function that it lies in. Removing only some of a body's hooks could leave an entry without
+// its exit.
 static void keep_bodies_whole(struct hooked_program *program)
 {
 	struct source_function *functions = program->functions.items;

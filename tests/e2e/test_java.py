@@ -165,7 +165,8 @@ class Java(TautCase):
         line = SHOP.read_text().splitlines().index("\t\t\tx = mix(x + i);") + 1
         self.assertRegex(dump, rf"function=Shop.compute file=Shop.java line={line}\b")
         self.assertRegex(dump, r" collection length=")
-        self.assertNotIn("TautHooks", dump)
+        hooked = "select count(*) from stacks where name like '%TautHooks%' and id in (select stack from samples union select stack from waits)"
+        self.assertEqual(self.taut_json("sql", "run.taut", hooked)["rows"], [[0]])
 
     def test_a_jvm_behaves_as_without_taut_and_is_seen_in_its_own_terms(self):
         if not HAS_AGENT or not shutil.which("javac"):

@@ -46,7 +46,8 @@ static uint32_t find_body(const struct code *code, uint32_t stack, uint32_t body
 	return innermost ?: code->stacks.items[stack].is_cut ? outermost_of(code, stack) : 0;
 }
 
-// Clang gives the bodies of all constructs the same few names, from version 17 on after that of the function around them.
+// Clang gives the bodies of all constructs the same few names, from version 17 on after that of the function around
+// them.
 static bool is_outlined(const struct code *code, uint32_t frame)
 {
 	const char *name = code->functions.items[code->frames.items[frame].function].name;
