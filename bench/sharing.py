@@ -10,7 +10,7 @@ from harness import ROOT, Row, benchmark, interleave, timed
 SOURCE = ROOT / "bench/sharing/patterns.c"
 ROUNDS = {"stencil": 80, "transpose": 100, "bodies": 120, "pipeline": 3000, "counters": 800, "lock": 500}
 SCHEDULED = ("counters", "lock")  # Their matrices depend on the schedule, so two full runs are compared as well.
-TARGETS = {"50%": (0.05, 0.1), "10%": (None, None)}  # By budget: the error, and the share of a full run's time.
+TARGETS = {"100%": (0.05, 0.1), "10%": (None, None)}  # By budget: the error, and the share of a full run's time.
 
 
 def error(sampled, full):

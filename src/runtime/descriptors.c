@@ -6,6 +6,7 @@
 #include "runtime/text.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
@@ -122,21 +123,41 @@ static uint64_t describe_socket(struct thread *thread, int fd, const struct stat
 	return key | IS_WRITABLE_END;
 }
 
+// A signal arrives most often as a system call returns, and its handler's own calls would be lost inside the guard.
+static struct thread *enter_without_signals(uint64_t *mask)
+{
+	if (!process.is_recording)
+		return NULL;
+	system_call(SYS_rt_sigprocmask, SIG_BLOCK, &(uint64_t){ UINT64_MAX }, mask, sizeof *mask);
+	struct thread *thread = thread_enter_settled();
+	if (!thread)
+		system_call(SYS_rt_sigprocmask, SIG_SETMASK, mask, NULL, sizeof *mask);
+	return thread;
+}
+
+static void leave_with_signals(struct thread *thread, const uint64_t *mask)
+{
+	thread_leave(thread);
+	system_call(SYS_rt_sigprocmask, SIG_SETMASK, mask, NULL, sizeof *mask);
+}
+
 static __attribute__((noinline)) uint64_t describe(int fd, bool only_streams)
 {
-	struct thread *thread = fd >= 0 ? thread_enter_settled() : NULL;
-	if (!thread)
+	if (fd < 0 || !process.is_recording)
 		return 0;
 	struct stat status = { 0 };
-	uint64_t entry = 0;
-	if (system_call(SYS_fstat, fd, &status) == 0) {
-		if (S_ISSOCK(status.st_mode))
-			entry = describe_socket(thread, fd, &status, SOCKET_UNPAIRED, NULL, 0);
-		else if (!only_streams || S_ISFIFO(status.st_mode))
-			entry = describe_file(thread, fd, &status);
-	}
-	thread_leave(thread);
-	return remember(fd, entry);
+	if (system_call(SYS_fstat, fd, &status) != 0 ||
+	    (only_streams && !S_ISSOCK(status.st_mode) && !S_ISFIFO(status.st_mode)))
+		return 0;
+	uint64_t mask;
+	struct thread *thread = enter_without_signals(&mask);
+	if (!thread)
+		return 0;
+	uint64_t entry = remember(fd, S_ISSOCK(status.st_mode)
+					      ? describe_socket(thread, fd, &status, SOCKET_UNPAIRED, NULL, 0)
+					      : describe_file(thread, fd, &status));
+	leave_with_signals(thread, &mask);
+	return entry;
 }
 
 uint64_t descriptor_key(int fd)
@@ -187,13 +208,14 @@ int descriptor_copied(int original, int copy)
 
 uint64_t descriptor_connected(int fd, enum socket_role role, const struct sockaddr *target, socklen_t target_bytes)
 {
-	struct thread *thread = descriptor_forget(fd) >= 0 ? thread_enter_settled() : NULL;
+	uint64_t mask;
+	struct thread *thread = descriptor_forget(fd) >= 0 ? enter_without_signals(&mask) : NULL;
 	if (!thread)
 		return 0;
 	struct stat status = { 0 };
 	system_call(SYS_fstat, fd, &status);
 	uint64_t entry = remember(fd, describe_socket(thread, fd, &status, role, target, target_bytes));
-	thread_leave(thread);
+	leave_with_signals(thread, &mask);
 	return key_of(entry);
 }
 
