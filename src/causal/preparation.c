@@ -119,7 +119,7 @@ static void warn_of_java(const struct model *model, struct logbook *logbook)
 				"experiments cannot speed up Java's methods; `taut whatif` predicts their gains");
 }
 
-// A thread's perf event is set anew at each switch, which in a virtual machine takes tens of microseconds.
+// A thread's perf event is set anew at each switch, which in a virtual machine can take ten microseconds.
 static bool switches_often(const struct model *model)
 {
 	int64_t ran_ns = 0, count = 0;

@@ -2,6 +2,7 @@
 
 #include "record/clock.h"
 
+#include <linux/sched.h>
 #include <math.h>
 #include <sched.h>
 #include <sys/syscall.h>
@@ -53,12 +54,16 @@ static void ask_for_short_slices(void)
 	struct {
 		uint32_t size_bytes, policy;
 		uint64_t flags;
-		uint32_t nice, priority;
+		int32_t nice;
+		uint32_t priority;
 		uint64_t runtime_ns, deadline_ns, period_ns;
 	} attributes; // The kernel's sched_attr, whose header clashes with glibc's.
-	if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 || attributes.policy != SCHED_OTHER)
+	if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 || attributes.policy != SCHED_OTHER ||
+	    attributes.nice < 0)
 		return;
 	attributes.runtime_ns = SLICE_NS;
+	// Later runs of the program must not inherit it. This would also undo a raised priority.
+	attributes.flags |= SCHED_FLAG_RESET_ON_FORK;
 	syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 

@@ -159,8 +159,8 @@ struct plan {
 	size_t op_count, stamp_count; // Stamps are numbered from 1.
 	double wake_ns;               // From a wake-up to running, when a core is free.
 	double wake_cost_ns;          // The sampler's part of that.
-	double switching_ns; // What the sampler took at all context switches. Between our own threads it takes none.
-	bool is_coarse;      // Hot locks were thinned out.
+	double switching_ns;          // What the sampler took at all switches to and from an idle core.
+	bool is_coarse;               // Hot locks were thinned out.
 };
 
 void plan_init(struct plan *plan, const struct model *model);

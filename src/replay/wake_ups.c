@@ -36,17 +36,15 @@ void measure_wake_ups(struct planner *planner)
 	threads_each(thread, model)
 		total += thread->blocks.count;
 	size_t stride = total / MEASURED_BLOCKS + 1;
-	size_t passed = 0, idle_switches = 0;
+	size_t passed = 0, idle_blocks = 0;
 	i64_vec wakes = { 0 };
 	i64_vec oversleeps = { 0 };
 	threads_each(thread, model) {
 		vec_each(block, &thread->blocks) {
 			if (passed++ % stride)
 				continue;
-			if (model->switch_cost_ns)
-				idle_switches +=
-					had_free_core(model, block->from_ns + (block->to_ns - block->from_ns) / 2) ? 2
-														   : 0;
+			int64_t middle_ns = block->from_ns + (block->to_ns - block->from_ns) / 2;
+			idle_blocks += model->switch_cost_ns && had_free_core(model, middle_ns);
 			if (block->call == CALL_SLEEP && block->woken_ns < block->to_ns)
 				vec_push(&oversleeps, block->to_ns - block->woken_ns);
 			else if (block->waker && block->call != CALL_SLEEP && block->waker_ns == block->woken_ns &&
@@ -62,7 +60,7 @@ void measure_wake_ups(struct planner *planner)
 	if (model->sampler != SAMPLER_NONE && planner->plan->wake_ns > (double)LONGEST_WAKE_NS)
 		planner->plan->wake_ns = (double)USUAL_WAKE_NS;
 	planner->plan->wake_cost_ns = is_measured ? fmin((double)model->switch_cost_ns, planner->plan->wake_ns / 2) : 0;
-	planner->plan->switching_ns = (double)(idle_switches * stride) * (double)model->switch_cost_ns;
+	planner->plan->switching_ns = (double)(2 * idle_blocks * stride) * (double)model->switch_cost_ns;
 	// The later ones also waited for a core.
 	planner->oversleep_ns = oversleeps.count ? quantile(&oversleeps, 0.25) : 0;
 	vec_deinit(&wakes);

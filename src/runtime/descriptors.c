@@ -153,9 +153,9 @@ static __attribute__((noinline)) uint64_t describe(int fd, bool only_streams)
 	struct thread *thread = enter_without_signals(&mask);
 	if (!thread)
 		return 0;
-	uint64_t entry = remember(fd, S_ISSOCK(status.st_mode)
-					      ? describe_socket(thread, fd, &status, SOCKET_UNPAIRED, NULL, 0)
-					      : describe_file(thread, fd, &status));
+	uint64_t entry =
+		remember(fd, S_ISSOCK(status.st_mode) ? describe_socket(thread, fd, &status, SOCKET_UNPAIRED, NULL, 0)
+						      : describe_file(thread, fd, &status));
 	leave_with_signals(thread, &mask);
 	return entry;
 }
