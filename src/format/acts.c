@@ -42,7 +42,7 @@ size_t act_spell_out(const struct record *record, struct record records[ACT_MAX_
 	size_t count = 0;
 	if (did->routine)
 		records[count++] = (struct record){ RECORD_WAIT, record->thread, record->time_ns,
-						    .wait = { CALL_MESSAGE, did->routine, did->stack } };
+						    .wait = { CALL_MESSAGE, did->routine, .stack = did->stack } };
 	records[count] = operation_of(did);
 	records[count].thread = record->thread;
 	records[count++].time_ns = record->time_ns;

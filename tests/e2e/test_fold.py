@@ -144,7 +144,8 @@ class Recorded(RecorderCase):
     def test_a_counter_has_its_rate_in_each_phase(self):
         self.need_perf()
         self.taut("record", "--counter", "page-faults", "--rate", "4000", self.compile(FAULTS))
-        phases = self.taut_json("fold", "step")["phases"]
+        # The call of TAUT_END is sometimes a phase of its own.
+        phases = [phase for phase in self.taut_json("fold", "step")["phases"] if phase["function"] != "main"]
         self.assertEqual((phases[0]["function"], phases[-1]["function"]), ("think", "touch"))
         self.assertEqual(phases[0]["lines"][0]["function"], "think")
         counters = [phase["counters"][0] for phase in phases]

@@ -22,7 +22,7 @@
 #define MAX_BLUR_BINS (OVERLAY_BINS / 5)
 #define MAX_SLIVER_BINS (OVERLAY_BINS / 40)
 #define EDGE_COSTS 1.5 // The cost is itself an estimate.
-#define MAX_EDGE_SHARE 0.08
+#define MAX_EDGE_SHARE 0.2
 #define STRAY_SHARE 0.03 // Of what either side of a boundary does, this much may turn up on the other.
 
 // Its columns are the labels, then their total, then the counters. Row i sums the bins before i.
