@@ -180,8 +180,9 @@ static double explained_share(const struct sums *sums, const size_t *own, const 
 static bool is_sliver(const struct sums *sums, const struct cuts *cuts, size_t i)
 {
 	const size_t *own = &cuts->bins[i];
-	bool is_at_edge = (!i || i + 1 == cuts->count) && (double)(own[1] - own[0]) <= sums->edge_bins;
-	if (own[1] - own[0] > MAX_SLIVER_BINS && !is_at_edge)
+	size_t width = own[1] - own[0];
+	bool is_at_edge = !i || i + 1 == cuts->count;
+	if (width > MAX_SLIVER_BINS && !(is_at_edge && (double)width <= sums->edge_bins))
 		return false;
 	size_t before = i ? own[-1] : 0, after = i + 1 < cuts->count ? own[2] : OVERLAY_BINS;
 	double novel = 0;
@@ -189,7 +190,9 @@ static bool is_sliver(const struct sums *sums, const struct cuts *cuts, size_t i
 		double count = sum_of(sums, label, own[0], own[1]);
 		novel += 2 * count > sum_of(sums, label, before, after) ? count : 0;
 	}
-	return novel <= sum_of(sums, sums->label_count, own[0], own[1]) / 2;
+	// The marks' own code leaves a few samples in the hole at an edge.
+	double due = is_at_edge && width <= MAX_SLIVER_BINS ? sums->due_per_bin * (double)width : 0;
+	return novel <= fmax(sum_of(sums, sums->label_count, own[0], own[1]), due) / 2;
 }
 
 // Dissolves the narrowest stretch that is explained; false if there is none.
