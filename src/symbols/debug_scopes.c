@@ -48,6 +48,18 @@ static const char *full_path(struct debug_info *info, Dwarf_Files *files, size_t
 	return info->texts.texts.items[index];
 }
 
+// A split compile unit counts in its skeleton's files, but libdw would give those of the type units beside it.
+static bool find_files(Dwarf_Die *unit, Dwarf_Files **files)
+{
+	uint8_t type;
+	Dwarf_Lines *lines;
+	size_t count;
+	if (dwarf_cu_info(unit->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) == 0 && type == DW_UT_split_compile &&
+	    dwarf_getsrclines(unit, &lines, &count) == 0 && count)
+		return dwarf_line_file(dwarf_onesrcline(lines, 0), files, &count) == 0;
+	return dwarf_getsrcfiles(unit, files, NULL) == 0;
+}
+
 void debug_info_call_site(struct debug_info *info, struct scope *scope, const char **file, uint64_t *line)
 {
 	Dwarf_Die unit;
@@ -55,7 +67,7 @@ void debug_info_call_site(struct debug_info *info, struct scope *scope, const ch
 	*line = debug_info_number(&scope->die, DW_AT_call_line);
 	*file = NULL;
 	if (dwarf_hasattr(&scope->die, DW_AT_call_file) && dwarf_diecu(&scope->die, &unit, NULL, NULL) &&
-	    dwarf_getsrcfiles(&unit, &files, NULL) == 0)
+	    find_files(&unit, &files))
 		*file = full_path(info, files, debug_info_number(&scope->die, DW_AT_call_file));
 }
 
@@ -67,8 +79,7 @@ const char *debug_info_declared_file(struct debug_info *info, Dwarf_Die *die)
 	Dwarf_Files *files;
 	// The number counts in the unit that has the attribute, which may be the declaration's.
 	if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &number) != 0 ||
-	    !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
-	    dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+	    !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) || !find_files(&unit, &files))
 		return "";
 	return full_path(info, files, number) ?: "";
 }

@@ -5,6 +5,7 @@
 
 #define MAGIC_1_18 0xfffffff0U
 #define MAGIC_1_20 0xfffffff1U
+#define MODULE_TEXT_BYTES 176 // The offset of `text` in moduledata.
 
 static struct cursor at_offset(struct cursor cursor, uint64_t offset_bytes)
 {
@@ -24,6 +25,14 @@ static const char *text_at(struct cursor cursor, uint64_t offset_bytes)
 	return cursor.left_bytes && memchr(cursor.next, 0, cursor.left_bytes) ? (const char *)cursor.next : NULL;
 }
 
+// Since Go 1.26 only the runtime's moduledata has it.
+static uint64_t module_text_address(const struct binary *binary)
+{
+	struct cursor text =
+		at_offset(image_section_bytes(image_section(binary, ".go.module", NULL)), MODULE_TEXT_BYTES);
+	return cursor_u64(&text);
+}
+
 bool go_table_init(struct go_table *table, const struct binary *binary)
 {
 	if (!binary->is_go)
@@ -38,7 +47,7 @@ bool go_table_init(struct go_table *table, const struct binary *binary)
 	uint8_t pointer_bytes = cursor_u8(&header);
 	table->function_count = cursor_u64(&header);
 	cursor_u64(&header); // The number of files.
-	table->text_address = cursor_u64(&header);
+	table->text_address = cursor_u64(&header) ?: module_text_address(binary);
 	table->names = at_offset(whole, cursor_u64(&header));
 	table->unit_files = at_offset(whole, cursor_u64(&header));
 	table->files = at_offset(whole, cursor_u64(&header));

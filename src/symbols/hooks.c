@@ -24,14 +24,21 @@ static uint64_t decode(const struct binary *binary, const uint8_t *code, struct 
 	return (word >> 26 & 0x1f) == 5 ? call->elf_address + (uint64_t)((int64_t)(int32_t)(word << 6) / 16) : 0;
 }
 
-// Other bytes would have to match in all 40 bits to pass for one, so x86-64 is searched and not decoded.
+// To the next instruction: inside one, an offset and a constant can look like a call.
+static size_t step_bytes(const struct binary *binary, const uint8_t *code, uint64_t elf_address)
+{
+	if (binary->header.e_machine != EM_X86_64)
+		return 4;
+	// Linkers pad a call that they made direct with one of these prefixes.
+	return (*code == 0x67 || *code == 0x40) && (code[1] == 0xe8 || code[1] == 0xe9) ? 1 : instruction_at(binary, elf_address).size_bytes ?: 1;
+}
+
 static void search(const struct binary *binary, const GElf_Shdr *section, const uint64_t *hooks, hook_call_vec *calls)
 {
-	bool is_x86 = binary->header.e_machine == EM_X86_64;
 	struct cursor code = image_bytes_at(binary, section->sh_addr);
 	size_t end = MIN(code.left_bytes, section->sh_size);
-	struct hook_call call = { .size_bytes = is_x86 ? 5 : 4 };
-	for (size_t at = 0; at + call.size_bytes <= end; at += is_x86 ? 1 : 4) {
+	struct hook_call call = { .size_bytes = binary->header.e_machine == EM_X86_64 ? 5 : 4 };
+	for (size_t at = 0; at + call.size_bytes <= end; at += step_bytes(binary, code.next + at, call.elf_address)) {
 		call.elf_address = section->sh_addr + at;
 		call.offset_bytes = section->sh_offset + at;
 		uint64_t target = decode(binary, code.next + at, &call);

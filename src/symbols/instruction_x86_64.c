@@ -183,7 +183,11 @@ static struct instruction classify(const struct parts *parts)
 	case 0xff: // inc and dec
 		return parts->extension < 2 ? update_operand(parts, 0, false) : (struct instruction){ 0 };
 	case 0x89: // mov between registers
-		return update_operand(parts, parts->register_bit, false);
+		if (parts->has_memory)
+			return (struct instruction){ 0 };
+		return (struct instruction){ .effect = EFFECT_COMPUTE,
+					     .read = parts->register_bit,
+					     .written = parts->operand_bits };
 	case 0x63: // mov to a register, perhaps widening
 	case 0x8a:
 	case 0x8b:

@@ -150,7 +150,10 @@ void symbol_table_name_stubs(const struct binary *binary, place_vec *places)
 		GElf_Shdr header;
 		if (!image_section(binary, sections[i], &header))
 			continue;
-		uint64_t stub_bytes = header.sh_entsize == 8 ? 8 : 16;
+		// mold states no size, and its .plt.got has bare jumps.
+		bool is_bare = !header.sh_entsize && instruction_at(binary, header.sh_addr).slot &&
+			       instruction_at(binary, header.sh_addr + 8).slot;
+		uint64_t stub_bytes = header.sh_entsize == 8 || is_bare ? 8 : 16;
 		place_each_within(place, places, header.sh_addr, header.sh_addr + header.sh_size) {
 			if (!has_slots)
 				map_slots(binary, &slots);

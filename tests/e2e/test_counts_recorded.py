@@ -1,6 +1,7 @@
 """taut cc, then record and counts, under each compiler."""
 
 import json
+import platform
 import shutil
 import subprocess
 import unittest
@@ -14,6 +15,15 @@ ENOUGH = Path("/usr/share/doc/zlib1g-dev/examples/enough.c")
 TREE = {"main": 1, "main/spin": 2, "main/spin/leaf": 10, "main/fibonacci": 177, "main/compare": 1, "main/compare/leaf": 1,
         "main/dispatch": 1, "main/dispatch/leaf": 6, "main/dispatch/other": 2, "main/allocate": 1, "main/jump": 1,
         "main/jump/fall": 15, "main/jump/leaf": 3}
+LOOKS_LIKE_A_CALL = r"""
+#include <stdio.h>
+int main(void)
+{
+    unsigned long word;
+    __asm__(".byte 0x48, 0xb8, 0xe8; .long __cyg_profile_func_enter - . - 4; .byte 0, 0, 0" : "=a"(word)); /* movabs */
+    printf("%lx\n", word & 0xff);
+}
+"""
 
 
 def paths(answer):
@@ -112,6 +122,11 @@ class Recorded(TautCase):
         self.assertIn("counts 1 of", self.build("gcc", "-O2", options=["--only", "leaf"]).stderr)
         self.assertEqual(paths(self.count()), {"leaf": 20})
         self.assertIn("stripped", self.build("gcc", "-s", options=["--only", "leaf"]).stderr)
+
+    @unittest.skipUnless(platform.machine() == "x86_64", "instructions have one size")
+    def test_a_filter_leaves_a_constant_that_looks_like_a_call(self):
+        self.build("gcc", options=["--skip", "main"], source=self.write("looks.c", LOOKS_LIKE_A_CALL))
+        self.assertEqual(self.run_plainly("./program"), "e8\n")
 
     def test_from_a_trace_of_counts(self):
         self.build("gcc", "-O2")

@@ -1,5 +1,8 @@
 """record --values and taut values, on optimised code."""
 
+import shutil
+import subprocess
+
 from recorded import PRELUDE, RecorderCase, has_perf
 
 PLANNER = PRELUDE + r"""
@@ -30,6 +33,29 @@ int main(int argc, char **argv)
     return settings.level + argc;
 }
 """
+# The short path has no frame and most of the code. down() comes back to itself through another source file.
+CORNERS = r"""
+#define MIX a = (a ^ a >> 7) * a + 3;
+void use(long *), again(long);
+extern volatile int flag;
+__attribute__((noinline)) long wrapped(int slow, long a)
+{
+    if (!slow) { MIX MIX MIX MIX MIX MIX MIX MIX MIX MIX return a; }
+    long v[2] = { 11, 22 };
+    use(v);
+    return 0;
+}
+__attribute__((noinline)) void down(long n) { if (n > 5) { again(n - 1); return; } use(0); flag = 1; }
+"""
+CALLER = r"""
+#include <unistd.h>
+long wrapped(int, long);
+void down(long);
+volatile int flag;
+void use(long *p) { for (int i = 0; i < 3; i++) usleep(1000); for (volatile int i = 0; i < 20000000; i++); }
+void again(long n) { down(n); }
+int main(int count, char **words) { down(1000); return wrapped(count, count); }
+"""
 
 
 class Values(RecorderCase):
@@ -53,6 +79,16 @@ class Values(RecorderCase):
                 # It is only ever seen waiting.
                 self.assertEqual(rows["rest", "naps"]["values"], "5")
                 self.assertEqual({function for function, _ in rows}, {"plan", "rest", "main"})
+
+    def test_no_value_is_made_up_without_a_frame_or_after_tail_calls(self):
+        sources = [self.write("corners.c", CORNERS), self.write("caller.c", CALLER)]
+        for compiler in filter(shutil.which, ["gcc", "clang"]):
+            with self.subTest(compiler):
+                subprocess.run([compiler, "-O2", "-g", *sources, "-o", "corners"], cwd=self.folder, check=True)
+                self.taut("record", "--values", "wrapped", "--values", "down", "--", "./corners")
+                rows = {row["name"]: row.get("median") for row in self.taut_json("values")["variables"]}
+                self.assertEqual((rows["v[0]"], rows["v[1]"]), (11, 22))
+                self.assertIn(rows["n"], (5, None))
 
     def test_only_annotations_are_recorded_unasked(self):
         self.assertEqual({key: row["values"] for key, row in self.values().items()}, {("main", "depth"): "2.5"})

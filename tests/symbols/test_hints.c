@@ -29,18 +29,20 @@ TEST(waiting_loops_spin)
 	X86_64("SSS.", "\x8b\x07\x85\xc0\x74\xfa\xc3");                  // mov (%rdi),%eax; test; je
 	X86_64("SSS.", "\xf3\x90\xff\xc9\x75\xfa\xc3");                  // pause; dec %ecx; jne
 	X86_64("SSS.", "\x0f\xb6\x07\x83\xe0\x01\x75\xf8\xc3");          // movzbl; and $1; jne
+	X86_64("SSSS.", "\x8b\x07\x89\xc2\x83\xe2\x03\x75\xf7\xc3");     // mov; mov %eax,%edx; and $3; jne
 	AARCH64("SS.", 0x88dffc01, 0x34ffffe1, 0xd65f03c0);              // ldar w1, [x0]; cbz
 	AARCH64("SSS.", 0xd5033fdf, 0x71000421, 0x54ffffc1, 0xd65f03c0); // isb; subs; b.ne
 }
 
 TEST(working_loops_do_not)
 {
-	X86_64("....", "\x48\x8b\x3f\x48\x85\xff\x75\xf8\xc3"); // Follows a list.
-	X86_64("....", "\x48\xff\xc7\x80\x3f\x00\x75\xf8\xc3"); // Scans a string.
-	X86_64("....", "\x0f\x31\x3b\x07\x72\xfa\xc3");         // Reads the clock.
-	X86_64("...", "\x83\x2f\x01\x75\xfb\xc3");              // Counts down in memory.
-	AARCH64("...", 0xf9400000, 0xb5ffffe0, 0xd65f03c0);     // Follows a list.
-	AARCH64("...", 0xd5033fdf, 0xd53be040, 0xd65f03c0);     // isb before reading the clock.
+	X86_64("....", "\x48\x8b\x3f\x48\x85\xff\x75\xf8\xc3");  // Follows a list.
+	X86_64(".....", "\x8b\x07\x89\xc7\x85\xc0\x75\xf8\xc3"); // The same, through another register.
+	X86_64("....", "\x48\xff\xc7\x80\x3f\x00\x75\xf8\xc3");  // Scans a string.
+	X86_64("....", "\x0f\x31\x3b\x07\x72\xfa\xc3");          // Reads the clock.
+	X86_64("...", "\x83\x2f\x01\x75\xfb\xc3");               // Counts down in memory.
+	AARCH64("...", 0xf9400000, 0xb5ffffe0, 0xd65f03c0);      // Follows a list.
+	AARCH64("...", 0xd5033fdf, 0xd53be040, 0xd65f03c0);      // isb before reading the clock.
 }
 
 TEST(only_the_instruction_after_a_locked_one_is_atomic)

@@ -1,5 +1,6 @@
 // Answers what a location asks about its frame. An argument that is gone from the function may still be known to the
 // caller, whose DWARF can say what it passed at each call.
+#include "symbols/symbol_table.h"
 #include "symbols/watch/state.h"
 
 enum {
@@ -44,6 +45,9 @@ static uint64_t usual_frame_bytes(const struct watch *watch, struct routine *rou
 				cfa->number == unwind_stack_pointer(UNWIND_HOST);
 		uint64_t frame_bytes = is_plain ? cfa->number2 : 0;
 		free(rules);
+		// A path that runs without the frame says nothing of where its variables lie.
+		if (is_plain && frame_bytes <= sizeof(uint64_t))
+			continue;
 		map_add(&covered, frame_bytes, 0, end - start);
 		if (map_get(&covered, frame_bytes, 0) > most) {
 			most = map_get(&covered, frame_bytes, 0);
@@ -94,6 +98,11 @@ static bool find_referred(Dwarf_Die *die, unsigned standard, Dwarf_Die *referred
 	return dwarf_formref_die(dwarf_attr(die, either(die, standard, DW_AT_abstract_origin), &attribute), referred);
 }
 
+static const char *symbol_of(struct watch *watch, Dwarf_Die *function)
+{
+	return string_set_intern(&watch->info.texts, debug_info_linkage_name(function) ?: dwarf_diename(function) ?: "");
+}
+
 static void search_calls(struct watch *watch, struct routine *routine);
 
 static void note_jump(struct watch *watch, struct routine *routine, Dwarf_Die *site)
@@ -106,7 +115,10 @@ static void note_jump(struct watch *watch, struct routine *routine, Dwarf_Die *s
 		return;
 	}
 	routine->jumps = true;
-	struct routine *target = dwarf_entrypc(&callee, &address) == 0 ? survey_routine_at(watch, address) : NULL;
+	// A function of another source file is only declared in this one.
+	if (dwarf_entrypc(&callee, &address) != 0)
+		address = symbol_table_own_address(watch->debug_file ?: watch->binary, symbol_of(watch, &callee));
+	struct routine *target = survey_routine_at(watch, address);
 	if (target && !routine->may_return_by_jumps) {
 		search_calls(watch, target);
 		routine->may_return_by_jumps = target->jumps || target->may_return_by_jumps;
@@ -139,11 +151,6 @@ static void search_calls(struct watch *watch, struct routine *routine)
 		return;
 	routine->is_searched = true;
 	search_scope(watch, routine, &routine->die, 0);
-}
-
-static const char *symbol_of(struct watch *watch, Dwarf_Die *function)
-{
-	return string_set_intern(&watch->info.texts, debug_info_linkage_name(function) ?: dwarf_diename(function) ?: "");
 }
 
 // The call may have gone to another function, which then jumped here with other arguments.
