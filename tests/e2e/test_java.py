@@ -197,6 +197,17 @@ class Java(TautCase):
         self.assertEqual({lock["id"]: lock["acquisitions"] for lock in self.taut_json("locks")["locks"]}["Mixed$Key"], entries)
         self.assertNotIn("native frames", " ".join(self.taut_json("report")["warnings"]))
 
+    def test_no_lock_counts_as_held_while_it_is_lent_or_after_its_release(self):
+        if not HAS_AGENT or not shutil.which("javac"):
+            self.skipTest("no JDK")
+        self.assertEqual(self.run_command("javac", "-J-XX:TieredStopAtLevel=1", "-d", ".", SHOP.with_name("Corners.java")).stderr, "")
+        self.assertEqual(self.taut("record", "--quiet", "--", "java", "Corners").stdout, "true true false\n")
+        locks = {lock["id"].partition("@")[2]: lock for lock in self.taut_json("locks")["locks"]}
+        for name in "Corners.untilDate", "Corners.asWriter", "Corners.begin":
+            self.assertLess(locks[name]["hold_max_ns"], locks["Corners$Segment.hold"]["hold_ns"], name)
+        permits = "select kind, count(*) from events where name like '%Semaphore@Corners%' group by 1"
+        self.assertEqual(self.taut_json("sql", "run.taut", permits)["rows"], [["acquire", 7], ["wake", 7]])
+
     def test_a_jvm_that_the_agent_missed_gets_a_warning(self):
         self.write("run.taut", "0ms t1 start\n1ms t1 sample libjvm.so!call weight=9ms\n9ms t1 exit\n")
         self.assertIn("without taut's agent", " ".join(self.taut_json("report")["warnings"]))

@@ -1,5 +1,6 @@
 package java.lang;
 
+import java.util.Date;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
@@ -21,6 +22,9 @@ public final class TautHooks {
 	// As enum operation in locks.c.
 	private static final int MONITOR = 0, LOCK = 1, READ_LOCK = 2, WRITE_LOCK = 3, CONDITION = 4, SEMAPHORE = 5,
 		LATCH = 6, JOIN = 7, HAND_OVER = 8, QUEUE = 9;
+
+	// Permits are recorded one by one, and a program may count bytes with them.
+	private static final int MAX_PERMITS = 64;
 
 	// A site never reopens, so the compilers may drop a closed one's hook. Its object then no longer escapes.
 	@Stable
@@ -72,6 +76,16 @@ public final class TautHooks {
 	@ForceInline
 	private static boolean beginAwait(Condition condition, int site) {
 		return isOpen(site) && condition instanceof ConditionObject && begin(CONDITION, condition, site);
+	}
+
+	@ForceInline
+	private static boolean beginAcquire(Semaphore semaphore, int site) {
+		return isOpen(site) && semaphore != null && begin(SEMAPHORE, semaphore, site);
+	}
+
+	private static void acquired(Semaphore semaphore, int permits, int site) {
+		for (int i = 0; i < Math.min(permits, MAX_PERMITS) && beginAcquire(semaphore, site); i++)
+			end(true);
 	}
 
 	// These are called beside the program's own instruction.
@@ -242,6 +256,17 @@ public final class TautHooks {
 	}
 
 	@Hidden
+	public static boolean awaitUntil(Condition condition, Date deadline, int site) throws InterruptedException {
+		boolean isWatched = beginAwait(condition, site), has = false;
+		try {
+			return has = condition.awaitUntil(deadline);
+		} finally {
+			if (isWatched)
+				end(has);
+		}
+	}
+
+	@Hidden
 	public static void wait(Object monitor, int site) throws InterruptedException {
 		boolean isWatched = isOpen(site) && monitor != null && begin(MONITOR, monitor, site), has = false;
 		try {
@@ -267,7 +292,7 @@ public final class TautHooks {
 
 	@Hidden
 	public static void acquire(Semaphore semaphore, int site) throws InterruptedException {
-		boolean isWatched = isOpen(site) && semaphore != null && begin(SEMAPHORE, semaphore, site), has = false;
+		boolean isWatched = beginAcquire(semaphore, site), has = false;
 		try {
 			semaphore.acquire();
 			has = true;
@@ -279,13 +304,63 @@ public final class TautHooks {
 
 	@Hidden
 	public static void acquireUninterruptibly(Semaphore semaphore, int site) {
-		boolean isWatched = isOpen(site) && semaphore != null && begin(SEMAPHORE, semaphore, site);
+		boolean isWatched = beginAcquire(semaphore, site);
 		try {
 			semaphore.acquireUninterruptibly();
 		} finally {
 			if (isWatched)
 				end(true);
 		}
+	}
+
+	@Hidden
+	public static void acquire(Semaphore semaphore, int permits, int site) throws InterruptedException {
+		boolean isWatched = permits > 0 && beginAcquire(semaphore, site), has = false;
+		try {
+			semaphore.acquire(permits);
+			has = true;
+		} finally {
+			if (isWatched)
+				end(has);
+		}
+		acquired(semaphore, permits - 1, site);
+	}
+
+	@Hidden
+	public static void acquireUninterruptibly(Semaphore semaphore, int permits, int site) {
+		boolean isWatched = permits > 0 && beginAcquire(semaphore, site);
+		try {
+			semaphore.acquireUninterruptibly(permits);
+		} finally {
+			if (isWatched)
+				end(true);
+		}
+		acquired(semaphore, permits - 1, site);
+	}
+
+	@Hidden
+	public static boolean tryAcquire(Semaphore semaphore, int site) {
+		boolean has = semaphore.tryAcquire();
+		acquired(semaphore, has ? 1 : 0, site);
+		return has;
+	}
+
+	@Hidden
+	public static boolean tryAcquire(Semaphore semaphore, long time, TimeUnit unit, int site) throws InterruptedException {
+		boolean isWatched = beginAcquire(semaphore, site), has = false;
+		try {
+			return has = semaphore.tryAcquire(time, unit);
+		} finally {
+			if (isWatched)
+				end(has);
+		}
+	}
+
+	@Hidden
+	public static void release(Semaphore semaphore, int permits, int site) {
+		for (int i = 0; i < Math.min(permits, MAX_PERMITS); i++)
+			releasing(semaphore, site);
+		semaphore.release(permits);
 	}
 
 	@Hidden

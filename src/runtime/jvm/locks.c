@@ -45,6 +45,7 @@ static _Thread_local struct {
 	uint8_t operation;
 	uint16_t gate;
 	struct wait wait;
+	uint64_t lent; // The write lock that a condition has released.
 } self;
 
 static struct field sync_fields[] = {
@@ -124,6 +125,8 @@ static void release(JNIEnv *jni, enum operation operation, jobject lock, uint32_
 	self.held_count--;
 	if (!held.is_nested)
 		record_use(EVENT_RELEASE, held.kind, 0, java_thread.last_released = held.key, sites_place(site));
+	if (held.gate != sites_gate(site))
+		sites_keep_open(site);
 	sites_leave(jni, held.gate);
 }
 
@@ -159,10 +162,18 @@ static bool begin_condition(JNIEnv *jni, enum operation operation, jobject condi
 				      "L" LOCKS "AbstractQueuedSynchronizer;" };
 	jobject lock = operation == MONITOR ? condition : agent_read_field(jni, condition, &outer);
 	const struct held *held = self.held_count ? find_held(objects_key(jni, lock, OBJECT_UNKNOWN)) : NULL;
-	if (!held || held->kind != OBJECT_MUTEX)
+	if (!held)
 		return false;
 	sites_favour(held->gate);
 	java_thread.last_released = held->key;
+	// The trace's conditions have mutexes only.
+	if (held->kind != OBJECT_MUTEX) {
+		self.wait = (struct wait){ CALL_FUTEX, OBJECT_FUTEX, objects_key(jni, condition, OBJECT_FUTEX),
+					   .site = sites_place(site) };
+		record_use(EVENT_RELEASE, OBJECT_RWLOCK, 0, self.lent = held->key, self.wait.site);
+		blocking_begin(self.wait, true);
+		return true;
+	}
 	blocking_begin((struct wait){ .call = CALL_CONDITION,
 				      .kind = OBJECT_CONDITION,
 				      .object = objects_key(jni, condition, OBJECT_CONDITION),
@@ -227,6 +238,9 @@ static void JNICALL end(JNIEnv *jni, jclass hooks, jboolean has_taken)
 		blocking_end(has_taken && !(self.operation == MONITOR && java_thread.has_timed_out) ? STATUS_OK
 			     : java_thread.has_timed_out                                            ? STATUS_TIMEOUT
 							 : STATUS_INTERRUPTED);
+	if (self.lent)
+		record_use(EVENT_ACQUIRE, OBJECT_RWLOCK, 0, self.lent, self.wait.site);
+	self.lent = 0;
 	bool is_lock = self.operation >= LOCK && self.operation <= WRITE_LOCK;
 	if (is_lock && has_taken)
 		hold(&self.wait, self.operation, self.gate, has_waited);

@@ -21,6 +21,7 @@ struct site {
 	_Atomic uint32_t held_count;
 	uint16_t gate, site_count;
 	bool is_favoured;
+	bool stays_open; // It releases what another method took, so its own gate cannot tell when it is done.
 	_Atomic bool is_closing;
 };
 
@@ -93,13 +94,19 @@ void sites_favour(uint32_t gate)
 	sites[gate].is_favoured = true;
 }
 
+void sites_keep_open(uint32_t site)
+{
+	sites[site].stays_open = true;
+}
+
 void sites_leave(JNIEnv *jni, uint32_t gate)
 {
 	// Its releases must be heard until the last section has ended.
 	if (--sites[gate].held_count || !sites[gate].is_closing)
 		return;
 	for (jsize i = 0; i < sites[gate].site_count; i++)
-		JNI(jni, SetByteArrayRegion, closed, (jsize)gate + i, 1, &(jbyte){ 1 });
+		if (!sites[gate + i].stays_open)
+			JNI(jni, SetByteArrayRegion, closed, (jsize)gate + i, 1, &(jbyte){ 1 });
 }
 
 bool sites_admit(JNIEnv *jni, uint32_t number, bool holds)

@@ -34,6 +34,8 @@ uint32_t sites_gate(uint32_t site);
 // Whether the gate can afford one more use. If it `holds` a lock, it stays open until sites_leave().
 bool sites_admit(JNIEnv *jni, uint32_t gate, bool holds);
 void sites_leave(JNIEnv *jni, uint32_t gate);
+// Even once its gate has closed.
+void sites_keep_open(uint32_t site);
 // Somebody had to wait there, so it is worth more.
 void sites_favour(uint32_t gate);
 // The open gate of a jvm_site()'s method, or 0.

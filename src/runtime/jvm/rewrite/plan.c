@@ -61,8 +61,14 @@ static const struct hook hooks[] = {
 	INSTEAD(CONDITION, "await", TIME, "Z"),
 	INSTEAD(CONDITION, "awaitUninterruptibly", "", "V"),
 	INSTEAD(CONDITION, "awaitNanos", "J", "J"),
+	INSTEAD(CONDITION, "awaitUntil", "Ljava/util/Date;", "Z"),
 	INSTEAD(SEMAPHORE, "acquire", "", "V"),
+	INSTEAD(SEMAPHORE, "acquire", "I", "V"),
 	INSTEAD(SEMAPHORE, "acquireUninterruptibly", "", "V"),
+	INSTEAD(SEMAPHORE, "acquireUninterruptibly", "I", "V"),
+	INSTEAD(SEMAPHORE, "tryAcquire", "", "Z"),
+	INSTEAD(SEMAPHORE, "tryAcquire", TIME, "Z"),
+	INSTEAD(SEMAPHORE, "release", "I", "V"),
 	INSTEAD(LATCH, "await", "", "V"),
 	INSTEAD(LATCH, "await", TIME, "Z"),
 	INSIDE(LINKED_QUEUE, "enqueue", "(L" LINKED_QUEUE "$Node;)V", "enqueuing"),
@@ -107,8 +113,10 @@ bool plan_class(struct class *class)
 		if (tag != JVM_CONSTANT_Methodref && tag != JVM_CONSTANT_InterfaceMethodref)
 			continue;
 		uint16_t pair = pool_link(pool, i, tag, 1);
-		class->hooks[i] = find_hook(pool, pool_link(pool, pool_link(pool, i, tag, 0), JVM_CONSTANT_Class, 0),
-					    pool_link(pool, pair, JVM_CONSTANT_NameAndType, 0),
+		uint16_t owner = pool_link(pool, pool_link(pool, i, tag, 0), JVM_CONSTANT_Class, 0);
+		if (owner == class->name && pool_is_text(pool, class->parent, LOCKS "ReentrantLock"))
+			owner = class->parent;
+		class->hooks[i] = find_hook(pool, owner, pool_link(pool, pair, JVM_CONSTANT_NameAndType, 0),
 					    pool_link(pool, pair, JVM_CONSTANT_NameAndType, 1), false);
 		// It signals only when it may have to. Its enqueue and dequeue are recorded as signals instead.
 		if (class->hooks[i] == HOOK_SIGNALLING && pool_is_text(pool, class->name, LINKED_QUEUE))

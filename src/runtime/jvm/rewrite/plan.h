@@ -25,7 +25,7 @@ struct edit {
 struct class
 {
 	struct pool pool;
-	uint16_t self, name;
+	uint16_t self, name, parent;
 	uint8_t *hooks;           // By an index into the pool: the hook for calls of that method, or 0.
 	uint16_t refs[MAX_HOOKS]; // Entries added to the pool, or 0.
 	uint16_t hooks_class, throwable, stack_map;

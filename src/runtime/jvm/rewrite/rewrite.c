@@ -78,7 +78,7 @@ static bool rewrite_members(struct walk *walk, struct cursor in)
 	take_u16(&in); // Flags.
 	class->self = take_u16(&in);
 	class->name = pool_link(&class->pool, class->self, JVM_CONSTANT_Class, 0);
-	take_u16(&in); // The superclass.
+	class->parent = pool_link(&class->pool, take_u16(&in), JVM_CONSTANT_Class, 0);
 	cursor_take(&in, (size_t)2 * take_u16(&in));
 	if (in.overrun || !plan_class(class))
 		return false;
