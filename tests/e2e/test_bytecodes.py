@@ -149,6 +149,8 @@ class Recorded(TautCase):
                          {("Counted$Point", 7, 7 * 24), ("double[][]", 7 * 3, 7 * (24 + 2 * 40))})
         self.assertEqual([(row["name"], row["calls"]) for row in self.taut_json("counts", "-f", "Counted.fibonacci")["threads"]],
                          [("main", 1973), ("Thread-0", 15)])
+        self.assertEqual({row["function"]: row["stack"][-2] for row in answer["contexts"] if re.match("Counted.*<clinit>", row["function"])},
+                         {"Counted$Lazy.<clinit>": "Counted.lazily", "Counted$Heavy.<clinit>": "Counted.recover"})
         for name in "Counted.twice(int)", "Counted.twice(int, long)":
             self.assertEqual((functions[name]["calls"], functions[name]["recursive_calls"]), (1, 0))
         # Two virtual calls on one line: the first has one target, and the second three.

@@ -71,6 +71,19 @@ public class Counted {
         return words.size();
     }
 
+    static final class Lazy { static final Object VALUE = new Object(); }
+    static final class Heavy { static final Object VALUE = new Object(); Heavy(int n) {} }
+
+    static Object lazily() { return Lazy.VALUE; }
+
+    static Object recover(int n) {
+        try {
+            return Math.addExact(n, Integer.MAX_VALUE);
+        } catch (ArithmeticException e) {
+            return new Heavy(n > 0 ? 1 : 2);
+        }
+    }
+
     public static void main(String[] arguments) throws InterruptedException {
         long sum = 0;
         for (int i = 0; i < 7; i++)
@@ -79,6 +92,7 @@ public class Counted {
         sum += loop(200_000);
         sum += fibonacci(15) + divide(0) + library();
         sum += twice(4);
+        kept = lazily() == recover(1);
         dispatch(new Nothing(), new Source[] {new Word(), new Nothing(), new Word(), () -> 1});
         try {
             locked(true);

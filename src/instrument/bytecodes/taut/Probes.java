@@ -3,6 +3,8 @@ package taut;
 import static org.objectweb.asm.Opcodes.*;
 
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
 import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.*;
 import taut.Runs.Allocation;
@@ -21,12 +23,13 @@ final class Probes {
     private final InsnList code;
     private final int local;
     private final Runs runs;
+    private final HashMap<Object, Object> movedLabels = new HashMap<>();
 
-    Probes(MethodNode method) {
+    Probes(String owner, MethodNode method) {
         this.method = method;
         code = method.instructions;
         local = method.maxLocals;
-        runs = new Runs(method);
+        runs = new Runs(owner, method);
     }
 
     /** For a method that the JIT may replace: so that the counts do not depend on whether it has. */
@@ -60,7 +63,7 @@ final class Probes {
             return;
         Snapshot.describe(id, name, runs);
         method.maxStack += EXTRA_STACK;
-        if (end == CONTEXT_BYTES && !runs.hasCalls) {
+        if (end == CONTEXT_BYTES && !runs.hasCalls && !runs.mayInitialise) {
             code.insert(list(new LdcInsnNode(id), helper("visit", "(I)V")));
             return;
         }
@@ -89,13 +92,13 @@ final class Probes {
     }
 
     /**
-     * The JIT refuses a method in which a call could leave a monitor held, and stack maps know a `new` by its label.
-     * So the probe comes after any such instructions at the start of the run.
+     * The JIT refuses a method in which a call could leave a monitor held, so the probe comes after any exits at the
+     * start of the run.
      */
     private static AbstractInsnNode place(Run run) {
         for (AbstractInsnNode instruction : run.instructions) {
             int opcode = instruction.getOpcode();
-            if (!(instruction instanceof VarInsnNode && opcode != RET) && opcode != MONITOREXIT && opcode != NEW)
+            if (!(instruction instanceof VarInsnNode && opcode != RET) && opcode != MONITOREXIT)
                 return instruction;
         }
         return null;
@@ -111,11 +114,23 @@ final class Probes {
             if (place == null)
                 code.insert(run.last(), probe);
             else
-                code.insertBefore(place, probe);
+                insertBefore(place, probe);
             returns &= !leaves;
         }
         if (returns)
             code.insertBefore(run.last(), list(new VarInsnNode(LLOAD, local), helper("leave", "(J)V")));
+    }
+
+    /** Stack maps know an unfinished object by the label of its `new`, which must stay with that. */
+    private void insertBefore(AbstractInsnNode place, InsnList probe) {
+        if (place.getOpcode() == NEW) {
+            LabelNode moved = new LabelNode();
+            for (AbstractInsnNode node = place.getPrevious(); node != null && node.getOpcode() < 0; node = node.getPrevious())
+                if (node instanceof LabelNode label)
+                    movedLabels.put(label, moved);
+            probe.add(moved);
+        }
+        code.insertBefore(place, probe);
     }
 
     private void probeArrays(int counter) {
@@ -139,7 +154,7 @@ final class Probes {
         for (AbstractInsnNode node = code.getFirst(); node != null; node = node.getNext()) {
             if (!(node instanceof FrameNode frame))
                 continue;
-            ArrayList<Object> locals = new ArrayList<>(frame.local);
+            ArrayList<Object> locals = relabelled(frame.local);
             int slots = 0;
             for (Object type : locals)
                 slots += type == LONG || type == DOUBLE ? 2 : 1;
@@ -147,7 +162,15 @@ final class Probes {
                 locals.add(TOP);
             locals.add(LONG);
             frame.local = locals;
+            frame.stack = relabelled(frame.stack);
         }
+    }
+
+    private ArrayList<Object> relabelled(List<Object> types) {
+        ArrayList<Object> result = new ArrayList<>();
+        for (Object type : types)
+            result.add(type instanceof LabelNode ? movedLabels.getOrDefault(type, type) : type);
+        return result;
     }
 
     private static Type type(AbstractInsnNode allocation) {

@@ -76,9 +76,9 @@ final class Rewriter {
             if (isUntouchable(method) || !tooLarge.isEmpty() && tooLarge.contains(method.name + method.desc))
                 continue;
             if (isJdk && mayBeReplaced(node, method))
-                new Probes(method).mute();
+                new Probes(node.name, method).mute();
             else
-                new Probes(method).count(name + "." + distinctName(method, overloaded), source);
+                new Probes(node.name, method).count(name + "." + distinctName(method, overloaded), source);
         }
         ClassWriter writer = new ClassWriter(reader, 0);
         node.accept(writer);
@@ -114,7 +114,7 @@ final class Rewriter {
     /** The JVM skips an empty finalizer, and would queue every instance for one that counts. */
     private static boolean isUntouchable(MethodNode method) {
         return method.instructions.size() == 0
-            || method.name.equals("finalize") && new Runs(method).all.get(0).instructions.get(0).getOpcode() == Opcodes.RETURN
+            || method.name.equals("finalize") && new Runs("", method).all.get(0).instructions.get(0).getOpcode() == Opcodes.RETURN
             || has(method, "Ljdk/internal/vm/annotation/ChangesCurrentThread;")
             || has(method, "Ljdk/internal/vm/annotation/JvmtiMountTransition;");
     }

@@ -31,14 +31,16 @@ final class Runs {
     private static final Set<String> IMPLICIT = Set.of("java/lang/Throwable", "java/lang/Exception",
         "java/lang/RuntimeException", "java/lang/NullPointerException", "java/lang/ArithmeticException",
         "java/lang/IndexOutOfBoundsException", "java/lang/ArrayIndexOutOfBoundsException",
-        "java/lang/ClassCastException", "java/lang/ArrayStoreException", "java/lang/NegativeArraySizeException");
+        "java/lang/ClassCastException", "java/lang/ArrayStoreException", "java/lang/NegativeArraySizeException",
+        "java/lang/Error", "java/lang/OutOfMemoryError");
 
     final ArrayList<Run> all = new ArrayList<>();
     final ArrayList<Allocation> allocations = new ArrayList<>();
     int firstLine;
     boolean hasCalls;
+    boolean mayInitialise; // Another class, whose initialiser then runs beneath it.
 
-    Runs(MethodNode method) {
+    Runs(String owner, MethodNode method) {
         AbstractInsnNode[] code = method.instructions.toArray();
         byte[] marks = mark(method, code);
         Run run = null;
@@ -66,6 +68,8 @@ final class Runs {
             if (opcode == NEW || opcode == NEWARRAY || opcode == ANEWARRAY || opcode == MULTIANEWARRAY)
                 allocations.add(new Allocation(instruction, run, line));
             hasCalls |= isCall(opcode);
+            mayInitialise |= opcode == NEW || instruction instanceof FieldInsnNode field
+                && (opcode == GETSTATIC || opcode == PUTSTATIC) && !field.owner.equals(owner);
             endedBlock = opcode >= IFEQ && opcode <= RETURN || opcode == ATHROW || opcode == IFNULL
                 || opcode == IFNONNULL;
             if (endedBlock || isCall(opcode) || (marks[i] & GUARDED) != 0 && mayThrow(opcode))
