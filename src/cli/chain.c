@@ -72,6 +72,9 @@ static const char *comparison_text(struct string_set *texts, const struct answer
 				  answer_get(answer, "stall.instances").integer == 1 ? "" : "s");
 	if (!answer_get(answer, "stall.usual_ns").integer)
 		return string_set_format(texts, "Most of the %s did not wait at all.", others);
+	if (answer_get(answer, "stall.instances").integer == 1)
+		return string_set_format(texts, "The only other of its kind takes %s.",
+					 figure_text(answer, "stall.usual_ns").text);
 	return string_set_format(texts, "The median of the %s is %s%s.", others,
 				 figure_text(answer, "stall.usual_ns").text,
 				 answer_get(answer, "stall.is_unusual").integer ? "" : ", so it is not unusual");
@@ -87,7 +90,7 @@ void chain_print_moment(FILE *out, const struct answer *answer, void *context)
 		out,
 		string_set_format(&texts, "Thread %s (%s) %s for %s from %s%s%s%s%s. %s",
 				  figure_text(answer, "stall.tid").text, answer_get(answer, "stall.thread").text,
-				  wait ? "waits" : "goes without a call", figure_text(answer, "length_ns").text,
+				  wait ? "waits" : "is busy", figure_text(answer, "length_ns").text,
 				  figure_text(answer, "stall.from_ns").text, wait ? ": " : "", wait ? wait : "",
 				  function ? " in " : "", function ? function : "", comparison_text(&texts, answer)),
 		0);

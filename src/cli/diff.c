@@ -96,10 +96,10 @@ static void print_chain(FILE *out, const struct table *chains, struct printing *
 		out,
 		string_set_format(
 			&printing->texts,
-			"%s waits for %s in all, was %s: %s%s%s. One such wait, from cause to symptom:",
-			table_get(chains, 0, "thread").text, number_text(UNIT_NS, table_get(chains, 0, "bad_ns")).text,
-			good.integer ? number_text(UNIT_NS, good).text : "none",
-			table_get(chains, 0, "waiting_for").text, function ? " in " : "", function ? function : ""),
+			"Threads like %s wait%s%s for %s in all, was %s. One such wait, from cause to symptom:",
+			table_get(chains, 0, "thread").text, function ? " in " : "", function ? function : " there",
+			number_text(UNIT_NS, table_get(chains, 0, "bad_ns")).text,
+			good.integer ? number_text(UNIT_NS, good).text : "none"),
 		0);
 	chain_print(out, table_get(chains, 0, "links").table, table_get(chains, 0, "alternatives").table,
 		    table_get(chains, 0, "departure").text, "Good");

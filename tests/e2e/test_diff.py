@@ -63,6 +63,21 @@ class Diff(DiffCase):
         noisy = self.files(*(run(nap_ms=ms) for ms in (10, 150, 60, 40, 200, 90)))
         self.assertEqual(self.taut_json("diff", *noisy[:3], "--against", *noisy[3:])["suspects"], [])
 
+    def test_a_slower_peer_is_never_noise_and_several_runs_make_it_a_suspect(self):
+        runs = self.files(*(run(nap_ms=ms).replace("sleep", "read object=pipe:db") for ms in (200, 204, 196, 300, 306, 294)))
+        self.assertIn("waits add 100 ms", self.taut_json("diff", runs[0], runs[3])["verdict"])
+        self.assertEqual(self.suspects(self.taut_json("diff", *runs[:3], "--against", *runs[3:])), ["retry"])
+
+    def test_many_small_changes_are_not_called_a_slower_machine(self):
+        def steps(ms):
+            return (run(parse_ms=360, solve_ms=340).replace(threads(1, 700), threads(1, 700 + 10 * ms))
+                    + "".join(sampled(1, f"main;step{i}", 700 + i * ms, 700 + (i + 1) * ms) for i in range(10)))
+        self.assertIn("many small functions", self.diff(steps(4), steps(24))["verdict"])
+
+    def test_sides_that_were_cut_alike_say_nothing_of_the_machine(self):
+        answer = self.taut_json("diff", *self.files(run(), run(nap_ms=50)), "--to", "200ms")
+        self.assertEqual(answer["verdict"], "The likeliest cause is retry.")
+
     def test_warnings_of_unlike_runs_come_before_any_figure(self):
         for other, phrase in [(run(cores=2), "different numbers of cores, 4 and 2"),
                               (run(program="tool", names=("lex", "emit")).replace("plan", "link"), "different programs, app and tool")]:
@@ -79,6 +94,19 @@ class Diff(DiffCase):
         self.assertEqual((self.suspects(answer), answer["parts"]["work_ns"]), (["parse"], 1200000))
         self.assertIn("hold different things", str(self.diff(chrome(400), run())["warnings"]))
         self.assert_fails(["view", "0.txt", self.write("counts", "main;parse 4\n")], 1, "taut diff compares")
+
+    def test_a_rare_wait_is_not_compared_with_the_other_rare_ones(self):
+        trace = "run millicores=4000 sampler=timer period=1ms\n" + threads(2, 200)
+        for at in range(0, 200, 20):
+            if at in (40, 120):
+                trace += (f"{at}ms t2 acquire mutex:m site=flush\n{at + 15}ms t2 release mutex:m site=flush\n"
+                          + blocked(1, "lock object=mutex:m stack=main;draw", at + 1, at + 15))
+            else:
+                trace += f"{at + 1}ms t1 acquire mutex:m site=draw\n"
+            trace += f"{at + 16}ms t1 release mutex:m site=draw\n"
+        answer = self.taut_json("path", self.write("rare", trace), "--at", "45ms", "--thread", "1")
+        self.assertEqual((answer["stall"]["usual_ns"], answer["stall"]["is_unusual"]), (0, True))
+        self.assertNotIn("much like", answer.get("departure", ""))
 
     def test_bad_usage_names_the_cause(self):
         good, bad = self.files(run(), run())

@@ -117,12 +117,25 @@ static void set_parts(const struct comparison *comparison, int64_t delta_ns, str
 		answer_set(answer, keys[part], UNIT_NS, cell_integer(parts_ns[part]));
 }
 
+// A slower machine slows all the work, so little of it can have kept its pace.
+static bool is_mostly_steady(const struct comparison *comparison)
+{
+	double steady_ns = 0;
+	for (uint32_t node = 1; node < comparison->tree.nodes.count; node++) {
+		double good_ns = comparison->costs[SIDE_GOOD].items[node].time_ns;
+		if (comparison->tree.nodes.items[node].use == USE_WORK &&
+		    comparison->costs[SIDE_BAD].items[node].time_ns < (1 + (comparison->speed - 1) / 4) * good_ns)
+			steady_ns += good_ns;
+	}
+	return steady_ns > 0.75 * comparison->ran_ns[SIDE_GOOD];
+}
+
 static const char *verdict_of(struct inquiry *inquiry)
 {
 	const struct comparison *comparison = inquiry->comparison;
 	double delta_ns = comparison->wall_ns[SIDE_BAD] - comparison->wall_ns[SIDE_GOOD];
 	double least_ns = comparison_least_ns(comparison);
-	if (inquiry->suspects.count && delta_ns < least_ns)
+	if (inquiry->suspects.count && delta_ns < least_ns && !comparison->runs[SIDE_BAD].items->model->is_partial)
 		return string_set_format(
 			&inquiry->texts,
 			"The bad side is no slower, but only because the machine ran faster: %s costs more.",
@@ -139,6 +152,13 @@ static const char *verdict_of(struct inquiry *inquiry)
 		return string_set_format(
 			&inquiry->texts, "No suspect: %s takes longer, but the machine alone could have done that.",
 			inquiry_name(inquiry, inquiry_nameable(inquiry, doubt->routine, doubt->heaviest)));
+	if (comparison->parts_ns[PART_WAITS] > delta_ns / 2)
+		return string_set_format(
+			&inquiry->texts,
+			"No suspect, but waits add %s: none grew enough by itself to blame the program.",
+			duration_text(whole_ns(comparison->parts_ns[PART_WAITS])).text);
+	if (comparison->speed > 1.1 && is_mostly_steady(comparison))
+		return "No suspect: most work is as fast as before, but many small functions take longer.";
 	if (comparison->speed > 1.03 && comparison->parts_ns[PART_MACHINE] > delta_ns / 2)
 		return string_set_format(
 			&inquiry->texts,

@@ -194,8 +194,8 @@ static void tell(struct answer *answer, struct match *match, const struct model 
 					   .habits = &habits,
 					   .speed = 1,
 					   .whose = "ordinary instances" };
-	// From the middle half of the others.
-	size_t all = count_others(sighting);
+	// From the middle half of the others, unless the ordinary thing is not to wait.
+	size_t all = sighting->usual_ns ? count_others(sighting) : 0;
 	size_t count = MIN((all + 1) / 2, USUAL_STALLS);
 	for (size_t i = 0; i < count; i++)
 		vec_push(&question.usual, *other_at(sighting, all / 4 + i * (all / 2) / count));

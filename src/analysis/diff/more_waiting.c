@@ -17,14 +17,18 @@ struct wait_site {
 typedef VEC(struct wait_site) site_vec;
 
 // What it takes to believe in a change, by the kind of wait, since only a sleep's length is the program's own choice:
-// a ratio of the time, a lower one if there are more waits too, and a share of the run. A wait whose cause is out of
-// sight is likely a victim, and has less weight.
+// a ratio of the time, a lower one if there are more waits too, another if several runs a side agree, and a share of
+// the run. A wait whose cause is out of sight is likely a victim, and has less weight.
 static const struct {
-	double ratio, ratio_of_more, share, weight;
+	double ratio, ratio_of_more, ratio_of_several, share, weight;
 } standards[] = {
-	[USE_SLEEP] = { 1.1, 1.1, 0, 1 },   [USE_FILE] = { 4, 1.5, 0.15, 1 },
-	[USE_PEER] = { 2.5, 1.5, 0.1, 1 },  [USE_HAND_OVER] = { INFINITY, 4, 0.15, 0.3 },
-	[USE_HIDDEN] = { 4, 4, 0.25, 0.3 },
+	[USE_SLEEP] = { 1.1, 1.1, 1.1, 0, 1 },        [USE_FILE] = { 4, 1.5, 1.5, 0.15, 1 },
+	[USE_PEER] = { 2.5, 1.5, 1.2, 0.1, 1 },       [USE_HAND_OVER] = { INFINITY, 4, INFINITY, 0.15, 0.3 },
+	[USE_HIDDEN] = { 4, 4, INFINITY, 0.25, 0.3 },
+};
+
+enum {
+	SEVERAL_RUNS = 3
 };
 
 static uint32_t caller_of(const struct call_tree *tree, uint32_t node)
@@ -87,6 +91,9 @@ static bool has_grown(const struct comparison *comparison, const struct wait_sit
 	if (pow(bad->time_ns - good->time_ns, 2) <
 	    9 * noise_between_runs(comparison, site_ns, &(struct site_in_tree){ &comparison->tree, site }))
 		return false;
+	if (MIN(comparison->runs[SIDE_GOOD].count, comparison->runs[SIDE_BAD].count) >= SEVERAL_RUNS &&
+	    ratio > speed * standards[use].ratio_of_several)
+		return true;
 	if (use != USE_SLEEP)
 		return ratio >
 		       speed * (count_ratio > 1.5 * speed ? standards[use].ratio_of_more : standards[use].ratio);

@@ -106,12 +106,10 @@ void find_value_suspects(struct inquiry *inquiry)
 	vec_each(own, &all) {
 		if (!own->words || (!by_time && own->best->status != VARIABLE_CHANGED))
 			continue;
-		struct suspect promoted = { own->best->routine,
-					    first.node,
-					    FAULT_VALUE,
-					    first.delta_ns,
-					    first.weight * weight_of(tree, own),
-					    .reason = own->words };
+		struct suspect promoted = {
+			own->best->routine ?: first.routine, first.node,          FAULT_VALUE, first.delta_ns,
+			first.weight * weight_of(tree, own), .reason = own->words
+		};
 		if (first.routine && first.routine != promoted.routine)
 			promoted.reason = string_set_format(&inquiry->texts, "%s; the time is lost in %s", own->words,
 							    inquiry_name(inquiry, first.routine));
