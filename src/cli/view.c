@@ -169,6 +169,7 @@ static struct error *show(const struct model *model, const char *path, const str
 	struct session session;
 	session_init(&session, model);
 	session.trace_path = path;
+	error_destroy(range_chosen(&session.from_ns, &session.to_ns));
 	session.diff = diff;
 	session.source_roots = source_roots.items;
 	session.source_root_count = source_roots.count;

@@ -1,5 +1,7 @@
 #include "serve/session.h"
 
+#include "analysis/needs.h"
+#include "base/duration.h"
 #include "base/memory.h"
 
 struct kept {
@@ -13,6 +15,7 @@ void session_init(struct session *session, const struct model *model)
 	*session = (struct session){ .model = model,
 				     .answers = answers_create(model, NULL),
 				     .trace_path = "",
+				     .to_ns = MAX_TIME_NS,
 				     .mutex = PTHREAD_MUTEX_INITIALIZER };
 }
 
@@ -59,7 +62,8 @@ const struct replay *session_replay(struct session *session)
 
 static void init_path(void *path, struct session *session)
 {
-	critical_path_init(path, session->model);
+	if (needs_are_met(session->model, "path"))
+		critical_path_init(path, session->model);
 }
 
 static void deinit_path(void *path)

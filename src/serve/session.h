@@ -19,6 +19,7 @@ struct session {
 	const struct model *model;
 	struct answers *answers;
 	const char *trace_path;
+	int64_t from_ns, to_ns;         // Of --from and --to; 0 and MAX_TIME_NS unless given.
 	const struct viewed_diff *diff; // Or NULL.
 	// Sources are served only from under the current folder and these.
 	const char *const *source_roots;
@@ -46,6 +47,7 @@ struct keeping {
 void *session_keep(struct session *session, const struct keeping *keeping);
 
 const struct replay *session_replay(struct session *session);
+// Empty for a file without dependencies.
 const critical_path *session_path(struct session *session);
 // With the same path, and far slower to make.
 const struct costs *session_costs(struct session *session);

@@ -61,10 +61,15 @@ export interface Source {
 
 export interface Trace {
 	source?: Source;
+	/** Its path as it was given; in an exported page, only its name. */
 	file: string;
+	/** Those of --from and --to that were given. */
+	part_ns: { from?: number; to?: number };
 	command: string;
 	from_ns: number;
 	to_ns: number;
+	/** The program ran before or after those times. */
+	is_partial: boolean;
 	cores: number;
 	events: number;
 	/** It is the bad side of a comparison. With `side: 'good'`, any route answers for the other. */
@@ -80,6 +85,9 @@ export interface Trace {
 }
 
 export const hasRanks = (trace: Trace) => trace.threads.some(({ rank }) => rank);
+
+/** Whether the program may have run on across that time, so that what seems to begin or end there does not. */
+export const isCutAt = (trace: Trace, ns: number) => trace.is_partial && (ns <= trace.from_ns || ns >= trace.to_ns);
 
 /** A Selection may be spread into these. A list of numbers is sent as "1,4-7"; one of texts repeats the parameter. */
 export type Parameters = Record<string, string | number | readonly number[] | readonly string[] | undefined>;

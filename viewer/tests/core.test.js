@@ -1,6 +1,6 @@
 // The shell, the overview, the timeline and the what-if view, mostly on a trace whose answers are known.
 import assert from 'node:assert/strict';
-import { statSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { after, test } from 'node:test';
 import { closeAll, colourAt, exported, goToView, recordedTrace, ROOT, samples, serve, setting, settle, syntheticTrace, taut, withPage, write } from './harness.js';
 
@@ -103,11 +103,18 @@ test('the overview leads to a what-if that agrees with the command line', () =>
 		assert.ok(late > 0 && early > 1.5 * late, `${early} and ${late}`);
 	}));
 
+test('the what-if command names the file and the part that are shown, but no folder in an exported page', async () => {
+	await withPage(`${await serve(trace, '--from', '10ms', '--to', '90.5ms')}#view=whatif&whatif.cores=1`, async (page) => {
+		assert.equal(await page.locator('.whatif .toolbar code').textContent(), `taut whatif ${trace} --from 10ms --to 90500000ns --cores 1`);
+	});
+	assert.match(readFileSync(new URL(exported(trace)), 'utf8'), /"file":"lock\.txt"/);
+});
+
 test('a recorded pool can be given workers and cores', async () =>
 	withPage(`${await serve(recordedTrace())}#view=whatif`, async (page) => {
 		await page.getByRole('slider', { name: 'Cores' }).press('End');
 		await slide(page, /^Workers/, 5);
-		assert.match(await page.locator('.whatif .toolbar code').textContent(), /^taut whatif shop\.taut --cores \d+ --workers 8 --pool 1$/);
+		assert.match(await page.locator('.whatif .toolbar code').textContent(), /^taut whatif \/\S+\/shop\.taut --cores \d+ --workers 8 --pool 1$/);
 		assert.equal(await page.getByRole('alert').count(), 0);
 	}));
 

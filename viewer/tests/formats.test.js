@@ -31,6 +31,11 @@ test('inferred calls are hatched as far as they are inferred', async () => {
 	});
 });
 
+test('a file without dependencies has no critical path', async () => {
+	const address = await serve(write('slices.json', '[{"ph":"X","name":"a","pid":1,"tid":1,"ts":0,"dur":1000}]'));
+	assert.equal((await (await fetch(`${address}api/moment?thread=1&at=500`)).json()).moments[0].is_critical, false);
+});
+
 test('a table of jobs opens in every view that it can fill', async () => {
 	await withPage(await serve(`${ROOT}tests/fuzz/corpus/formats/csv/jobs.csv`), async (page) => {
 		const titles = await page.locator('[role=tab]:not(.refused)').allTextContents();

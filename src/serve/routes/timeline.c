@@ -1,6 +1,5 @@
 // The threads in "rows" over the selected time: their activities, captions, regions, wake-ups and messages, and
 // the critical path. The work follows the pixels, however many events lie behind them.
-#include "analysis/needs.h"
 #include "analysis/words.h"
 #include "base/memory.h"
 #include "serve/ledger.h"
@@ -215,7 +214,7 @@ static void write_path(struct drawing *drawing)
 {
 	const critical_path *path = session_path(drawing->request->session);
 	uint32_t *threads = must_calloc(drawing->ruler.width, sizeof *threads);
-	for (size_t x = 0, steps = 0; needs_are_met(drawing->request->model, "path") && x < drawing->ruler.width; x++) {
+	for (size_t x = 0, steps = 0; x < drawing->ruler.width; x++) {
 		int64_t time_ns = ruler_middle_ns(&drawing->ruler, x);
 		steps = count_onward(path, steps, time_ns);
 		threads[x] = steps && time_ns < path->items[steps - 1].to_ns ? path->items[steps - 1].thread : 0;

@@ -2,6 +2,7 @@
 #include "analysis/needs.h"
 #include "analysis/warnings.h"
 #include "analysis/words.h"
+#include "base/duration.h"
 #include "base/memory.h"
 #include "serve/regions.h"
 #include "serve/route.h"
@@ -56,14 +57,28 @@ static void write_origin(yajl_gen json, const struct model *model)
 	json_end_object(json);
 }
 
+// What a command needs to load the same. An exported page goes to others, who are not told the folder.
+static void write_file(struct request *request)
+{
+	const struct session *session = request->session;
+	json_text(request->json, "file", request->socket < 0 ? path_leaf(session->trace_path) : session->trace_path);
+	json_object(request->json, "part_ns");
+	if (session->from_ns)
+		json_integer(request->json, "from", session->from_ns);
+	if (session->to_ns < MAX_TIME_NS)
+		json_integer(request->json, "to", session->to_ns);
+	json_end_object(request->json);
+}
+
 static struct error *answer(struct request *request)
 {
 	const struct model *model = request->model;
 	yajl_gen json = request->json;
-	json_text(json, "file", path_leaf(request->session->trace_path));
+	write_file(request);
 	json_text(json, "command", model->command);
 	json_integer(json, "from_ns", model->from_ns);
 	json_integer(json, "to_ns", model->to_ns);
+	json_flag(json, "is_partial", model->is_partial);
 	json_real(json, "cores", model->cores);
 	json_integer(json, "events", (int64_t)model_event_count(model));
 	if (model->origin.format)

@@ -63,7 +63,7 @@ function Prediction({ levers }: { levers: Levers }) {
 				<div class="toolbar">
 					<Legend entries={[...ACTIVITY_LEGEND, PATH_LEGEND]} />
 					{shown < selected.length && <span class="dim">The {shown} busiest of {format.plural(selected.length, 'thread')}.</span>}
-					<code class="dim">{commandOf(trace.file, question)}</code>
+					<code class="dim">{commandOf(trace, question)}</code>
 				</div>
 			</div>
 		</div>

@@ -1,5 +1,5 @@
 // The changes that the sliders stand for, kept in the URL.
-import { isExported, type Parameters } from '../../data';
+import { isExported, type Parameters, type Trace } from '../../data';
 import { changeSettings, useSetting } from '../../state';
 
 export interface Question {
@@ -60,6 +60,7 @@ export function optionsOf(question: Question): string {
 	return [...changes(question).map((change) => `--faster ${quoted(change)}`), ...counts].join(' ');
 }
 
-export function commandOf(file: string, question: Question): string {
-	return ['taut whatif', file !== 'run.taut' && quoted(file.replace(/^-/, './-')), optionsOf(question)].filter(Boolean).join(' ');
+export function commandOf({ file, part_ns }: Trace, question: Question): string {
+	const part = Object.entries(part_ns).map(([name, ns]) => `--${name} ${ns % 1e6 ? `${ns}ns` : `${ns / 1e6}ms`}`);
+	return ['taut whatif', file !== 'run.taut' && quoted(file.replace(/^-/, './-')), ...part, optionsOf(question)].filter(Boolean).join(' ');
 }
