@@ -24,6 +24,8 @@ async function check(page) {
 	assert.deepEqual(await page.locator('.parts dd:not(:has(i))').allTextContents(), ['+240 ms', '0', '0', '0']);
 	assert.equal(await page.locator('.suspects .name').first().textContent(), NAME);
 	assert.match(await page.locator('.chain .departs').textContent(), /running in <img\/src=x>, 340.ms, was 40.0.ms/);
+	assert.match(await page.locator('.departure').textContent(), /^It departs from the chain of the good run at worker/);
+	await page.getByRole('button', { name: /^Threads like .+ wait in main for 560.ms in all, was 320.ms$/ }).waitFor();
 	assert.equal(await page.locator('main img').count(), 0);
 	const redness = (name) => page.locator('.flame button', { hasText: name }).evaluate((box) => {
 		const [red, , blue] = getComputedStyle(box).backgroundColor.match(/[\d.]+/g);

@@ -24,12 +24,14 @@ interface Link {
 	time_ns: number;
 	usual_ns?: number;
 	edge?: string;
+	/** The link of which the chain's `departure` speaks: where none departs, the longest. */
 	departs: boolean;
 }
 
 export interface Chain extends Stall {
 	thread: string;
-	waiting_for: string;
+	function?: string;
+	/** These are sums over all the waits in that function, by all threads of that role. */
 	good_ns: number;
 	bad_ns: number;
 	departure?: string;
@@ -73,6 +75,7 @@ function ChainStory({ chain }: { chain: Chain }) {
 	const doing = (link: Link) => (link.waiting_for ?? (link.state === 'runnable' ? 'waiting for a core' : link.state)) + (link.function ? ` in ${link.function}` : '');
 	return (
 		<>
+			<p class="dim">One of these waits:</p>
 			<ol class="chain">
 				{chain.links.rows.map((link) => (
 					<li class={link.departs ? 'departs' : ''}>
@@ -82,6 +85,7 @@ function ChainStory({ chain }: { chain: Chain }) {
 					</li>
 				))}
 			</ol>
+			{chain.departure && <p class="departure">{format.unbroken(chain.departure)}</p>}
 			<button onClick={() => selectRange(trace, { from: chain.from_ns - 2 * length, to: chain.to_ns + 2 * length })}>Zoom to this wait</button>
 		</>
 	);
@@ -110,7 +114,7 @@ export function Findings({ answer, chosen, onChoose, chain, onChain }: Props) {
 			{chains.map((each, i) => (
 				<section>
 					<button class="link" aria-expanded={each === chain} onClick={() => onChain(i)}>
-						{each.thread}: {each.waiting_for}, {format.unbroken(`${format.duration(each.bad_ns)}, was ${format.duration(each.good_ns)}`)}
+						Threads like {each.thread} wait {each.function && `in ${each.function} `}for {format.unbroken(`${format.duration(each.bad_ns)} in all, was ${format.duration(each.good_ns)}`)}
 					</button>
 					{each === chain && <ChainStory chain={each} />}
 				</section>
