@@ -6,6 +6,8 @@ import { closeAll, exported, withPage, write } from './harness.js';
 after(closeAll);
 
 const SOURCE = write('flow.c', 'void make(void);\nint main(void) {\n\tfor (;;) {\n\t\tmake();\n\t\tuse();\n\t}\n}\n');
+// More than an exported page holds.
+const MORE = Array.from({ length: 600 }, (_, i) => `unit key=${i + 5} parent=4 spot=3 call=3 entries=1 work=1\n`).join('');
 const TRACE = write('deps.txt', `0ms t1 start
 1ms t1 exit
 spot key=1 function=main file="${SOURCE}" line=2
@@ -20,13 +22,15 @@ unit key=3 parent=2 spot=3 call=3 entries=10 work=400000
 unit key=4 parent=2 spot=4 call=4 entries=10 work=500000
 feed from=3 to=4 variable=block bytes=4096
 feed from=4 to=3 variable=state bytes=36 across=2
+${MORE}feed from=603 to=604 variable=late bytes=8
 `);
 
 test('the graph folds, and a loop leads to the lines in its way', async () => {
 	await withPage(await exported(TRACE), async (page) => {
 		await page.getByRole('tab', { name: 'Dependences' }).click();
 		const graph = page.getByRole('group', { name: 'Flow of data' });
-		await graph.waitFor();
+		await page.getByText('only 500 of the 604 calls and loops').waitFor();
+		await page.getByLabel('Fold <img/src=x>').click();
 		assert.deepEqual(await graph.locator('b').allTextContents(), ['main', '↻ flow.c:3', 'make', '<img/src=x>']);
 		assert.deepEqual((await graph.locator('title').allTextContents()).sort(), [
 			'<img/src=x> to make, in a later iteration: state (36 B)',

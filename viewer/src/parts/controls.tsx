@@ -1,8 +1,8 @@
 // Small pieces that make the views look and behave alike.
 import type { ComponentChildren } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import type { Loaded } from '../data';
-import { capital } from '../format';
+import type { Loaded, TableData } from '../data';
+import { capital, count } from '../format';
 
 /** The children once there is data; until then, or instead, a word on why not. */
 export function Await<T>({ loaded, children }: { loaded: Loaded<T>; children: (data: T) => ComponentChildren }) {
@@ -12,6 +12,12 @@ export function Await<T>({ loaded, children }: { loaded: Loaded<T>; children: (d
 
 export function Warnings({ warnings }: { warnings: string[] }) {
 	return <>{warnings.map((warning) => <p class="notice">{capital(warning)}.</p>)}</>;
+}
+
+/** For a picture that is made from a table, if the page holds only the table's first rows. */
+export function Shortfall({ table, what }: { table?: TableData<unknown>; what: string }) {
+	const { rows = [], row_count = 0 } = table ?? {};
+	return rows.length < row_count ? <p class="notice">This shows only {count(rows.length)} of the {count(row_count)} {what}.</p> : null;
 }
 
 interface ChoiceProps<T> {

@@ -1,7 +1,7 @@
 import { useMemo, useState } from 'preact/hooks';
 import { type Answer, rowsOf, type TableData, useAnalysis } from '../data';
 import * as format from '../format';
-import { Await, Choice, Legend, Warnings } from '../parts/controls';
+import { Await, Choice, Legend, Shortfall, Warnings } from '../parts/controls';
 import { Table } from '../parts/table';
 import { changeSettings, useSetting } from '../state';
 import type { View } from '../view';
@@ -154,8 +154,9 @@ function Study({ answer }: { answer: Answer }) {
 	const [loopId] = useSetting('deps.loop', '');
 	const [unitId] = useSetting('deps.unit', '');
 	const loops = rowsOf<Loop>(answer, 'loops');
-	const feeds = rowsOf<Feed>(answer, 'feeds');
-	const tree = useMemo(() => new Tree(rowsOf<Unit>(answer, 'units'), feeds), [answer]);
+	const units = rowsOf<Unit>(answer, 'units');
+	const feeds = rowsOf<Feed>(answer, 'feeds').filter(({ from, to }) => Math.max(from, to) <= units.length);
+	const tree = useMemo(() => new Tree(units, feeds), [answer]);
 	const byId = useMemo(() => new Map(loops.map((loop) => [loop.id, loop])), [answer]);
 	const chosen = tree.units.find(({ id }) => id === +unitId);
 	const loop = chosen ? byId.get(chosen.loop ?? 0) : (byId.get(+loopId) ?? loops.at(0));
@@ -171,6 +172,8 @@ function Study({ answer }: { answer: Answer }) {
 				<span class="dim">{answer.figures.caveat}</span>
 			</div>
 			<Warnings warnings={answer.warnings} />
+			<Shortfall table={answer.tables.units} what="calls and loops, those that ran first" />
+			<Shortfall table={answer.tables.feeds} what="flows of data, the largest" />
 			<div class="split">
 				<div class="column">
 					{picture === 'graph' ? <Graph tree={tree} loops={byId} picked={unit} /> : (

@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import { type Answer, rowsOf, type TableData, useAnalysis } from '../data';
 import * as format from '../format';
-import { Await, Choice, Warnings } from '../parts/controls';
+import { Await, Choice, Shortfall, Warnings } from '../parts/controls';
 import { Table } from '../parts/table';
 import { select, useSetting } from '../state';
 import type { View } from '../view';
@@ -106,6 +106,7 @@ function Findings({ answer }: { answer: Answer }) {
 					<h2>{phase ? 'Transfers in this phase' : 'Transfers'}</h2>
 					<Choice label="Sharing" value={kind} onChange={setKind} options={[['all', 'All'], ['true', 'True'], ['false', 'False']]} />
 					<Matrix threads={rowsOf<Sharer>(answer, 'threads')} pairs={phase?.pairs.rows ?? rowsOf<Pair>(answer, 'pairs')} kind={kind} />
+					<Shortfall table={phase?.pairs ?? tables.pairs} what="pairs of threads, the busiest" />
 					<p class="dim">Cache lines written by the row’s thread, then taken by the column’s: <span class="true">true</span> or <span class="false">false</span> sharing.</p>
 					{figures['placement.advice'] && <p>{String(figures['placement.advice'])}</p>}
 				</aside>

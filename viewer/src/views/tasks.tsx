@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import { useAnalysis } from '../data';
 import * as format from '../format';
-import { Await, Warnings } from '../parts/controls';
+import { Await, Shortfall, Warnings } from '../parts/controls';
 import { select, useSelection } from '../state';
 import type { View } from '../view';
 import { ShareBar } from './share_bar';
@@ -105,6 +105,7 @@ function Tasks() {
 							{FIGURES.map(([key, unit, caption, meaning]) => <div title={meaning}><dt>{caption}</dt><dd>{format.cell(figures[key], unit)}</dd></div>)}
 						</dl>
 						<h2>Who makes which tasks</h2>
+						<Shortfall table={tables.sites} what="sites" />
 						<Tree sites={(tables.sites?.rows ?? []) as unknown as Site[]} work={Number(figures.work_ns)} serial={Number(figures.serial_ns)} serialShare={Number(figures.serial_span_share ?? 0)} />
 						<p class="dim">A site’s work includes the sites beneath it; its share of the span does not.</p>
 					</>
