@@ -30,6 +30,9 @@ static struct error *answer(struct request *request)
 	if (error)
 		return error;
 	struct scope scope = request_scope(request);
+	if (measure == MEASURE_FUNCTION && !scope.stacks)
+		return error_with_remedy(error_create("a region, a lock or a thread cannot be the height"),
+					 "select a function, or choose another height");
 	if (measure == MEASURE_CRITICAL)
 		scope.path = &session_costs(request->session)->path;
 	size_t thread_count = 0;

@@ -1,5 +1,5 @@
 import { useRef } from 'preact/hooks';
-import { type Answer, rowsOf, type TableData, useAnalysis, useData } from '../data';
+import { type Answer, rowsOf, type TableData, useAnalysis, useData, useTrace } from '../data';
 import * as format from '../format';
 import { ticks, useSize } from '../parts/canvas';
 import { Await, Choice, Legend, Warnings } from '../parts/controls';
@@ -69,13 +69,14 @@ function verdict(enough: Point, last: Point) {
 
 function Scaled({ answer }: { answer: Answer }) {
 	const selection = useSelection();
+	const { threads } = useTrace();
 	const isServer = useData<Levers>('levers').data?.is_server;
 	const points = rowsOf<Point>(answer, 'points');
 	const last = points[points.length - 1];
 	const grown = last.speedup_with_workers ?? 0;
 	const [axis, setAxis] = useSetting<'linear' | 'log'>('scaling.axis', Math.max(grown, last.speedup) > 12 ? 'log' : 'linear');
 	const table = answer.tables.points as unknown as TableData<Point>;
-	const limit = (point: Point) => (targetOf(point) ? <button class="link" onClick={() => select({ function: targetOf(point) })}>{point.limit}</button> : point.limit);
+	const limit = (point: Point) => (targetOf(point, threads) ? <button class="link" onClick={() => select({ function: targetOf(point, threads) })}>{point.limit}</button> : point.limit);
 	return (
 		<div class="page scaling">
 			<h1>
@@ -98,7 +99,7 @@ function Scaled({ answer }: { answer: Answer }) {
 				<Table
 					table={{ ...table, columns: table.columns.filter(({ key }) => !['low', 'high', 'limit_with_workers'].includes(key)) }}
 					label="Speed-ups"
-					isPicked={(point) => !!selection.function && targetOf(point) === selection.function}
+					isPicked={(point) => !!selection.function && targetOf(point, threads) === selection.function}
 					cells={{ limit, speedup: (point) => <>{times(point.speedup)} <span class="dim">({point.low.toFixed(1)} to {point.high.toFixed(1)})</span></> }}
 				/>
 			</div>

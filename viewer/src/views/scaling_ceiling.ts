@@ -27,8 +27,9 @@ export function regimes(points: readonly Point[]): Point[][] {
 	return groups;
 }
 
-/** The function or lock that a limit names, as a target. */
-export function targetOf({ limit, limit_kind }: Point): string | undefined {
+/** The function, thread or lock that a limit names, as a target. */
+export function targetOf({ limit, limit_kind }: Point, threads: readonly { name: string }[]): string | undefined {
 	if (limit_kind === 'lock') return limit.replace(/^lock /, 'lock:');
-	return limit.match(/ in (.+)$/)?.[1];
+	const name = limit.match(/ in (.+)$/)?.[1];
+	return name === 'the kernel' ? '[kernel]' : threads.some((thread) => thread.name === name) ? `thread:${name}` : name;
 }
