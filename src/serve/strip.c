@@ -1,5 +1,6 @@
 #include "serve/strip.h"
 
+#include "analysis/pictures/activity.h"
 #include "base/memory.h"
 
 #include <math.h>
@@ -13,14 +14,12 @@ enum {
 
 enum activity activity_of(const struct thread *thread, const struct span *span)
 {
-	if (span->state != STATE_WAITING)
-		return span->state == STATE_RUNNING ? ACTIVITY_RUNNING : ACTIVITY_RUNNABLE;
-	const struct block *block = &thread->blocks.items[span->block];
-	if (block->cause == CAUSE_UNEXPLAINED)
-		return ACTIVITY_UNEXPLAINED;
-	if (block->call == CALL_LOCK || block->call == CALL_READ_LOCK)
-		return ACTIVITY_LOCK;
-	return block->cause == CAUSE_THREAD ? ACTIVITY_WAITING : ACTIVITY_OUTSIDE;
+	static const enum activity activities[MEASURE_COUNT] = {
+		[MEASURE_RUNNING] = ACTIVITY_RUNNING, [MEASURE_RUNNABLE] = ACTIVITY_RUNNABLE,
+		[MEASURE_LOCK] = ACTIVITY_LOCK,       [MEASURE_THREAD] = ACTIVITY_WAITING,
+		[MEASURE_OUTSIDE] = ACTIVITY_OUTSIDE, [MEASURE_UNEXPLAINED] = ACTIVITY_UNEXPLAINED,
+	};
+	return activities[span_measure(thread, span)];
 }
 
 struct ruler ruler_of_request(struct request *request)

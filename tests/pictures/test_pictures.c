@@ -154,7 +154,7 @@ static void waits_are_grouped_and_cut_to_the_scope(void **state)
 	choose_function(f, "work");
 	waits_for_answer(&f->model, &f->scope, PARTY_ROLE, 10, &f->answer);
 	expect_rows(&f->answer, "parties", "label threads", "main 1; worker 2,3; outside ");
-	expect_rows(&f->answer, "waits", "from to wait_ns longest_from_ns", "1 2 20 60; 1 1 10 20");
+	expect_rows(&f->answer, "waits", "from to wait_ns longest_from_ns longest_ns", "1 2 20 60 20; 1 1 10 20 10");
 }
 
 static void minor_parties_are_merged_and_no_wait_is_lost(void **state)
@@ -220,6 +220,22 @@ static void playback_keeps_to_its_limits(void **state)
 	expect_rows(&f->answer, "threads", "id", "2; 3");
 }
 
+TEST(playback_marks_an_inferred_waker_and_a_lock_that_is_never_released)
+{
+	struct model model;
+	load(&model, "run sampler=perf\n0ms t1 start\n0ms t1 on\n0ms t2 start\n0ms t2 on\n"
+		     "1ms t1 acquire mutex:m\n2ms t1 release mutex:m\n3ms t2 acquire mutex:m\n"
+		     "4ms t1 wait futex object=futex:f\n4ms t1 off\n5ms t2 wake futex:f\n"
+		     "5ms t1 on\n5ms t1 resume\n6ms t2 exit\n9ms t1 exit\n");
+	struct scope scope = scope_of_run(&model);
+	struct answer answer = { 0 };
+	playback_answer(&model, &scope, (struct playback_limits){ 10, 100, 0 }, &answer);
+	expect_rows(&answer, "spans", "thread waker is_inferred", "1 - -; 1 2 1; 1 - -; 2 - -");
+	expect_rows(&answer, "holds", "thread to_ns is_released", "1 2 1; 2 6 0");
+	answer_deinit(&answer);
+	model_deinit(&model);
+}
+
 TEST(spot_checks_keep_running_time_exact_and_the_budget_whole)
 {
 	char *text = NULL;
@@ -258,6 +274,7 @@ int main(void)
 		ON_THE_RUN(flames_leave_out_what_is_under_a_pixel_until_it_is_zoomed),
 		ON_THE_RUN(playback_knows_who_held_a_lock_before_it_began),
 		ON_THE_RUN(playback_keeps_to_its_limits),
+		cmocka_unit_test(playback_marks_an_inferred_waker_and_a_lock_that_is_never_released),
 		cmocka_unit_test(spot_checks_keep_running_time_exact_and_the_budget_whole),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -134,6 +134,7 @@ test('waits are a graph and a matrix, and select a thread', () => withPage(`${ad
 	await press(page, 'main 1');
 	assert.equal(await setting(page, 'threads'), '1');
 	assert.deepEqual(await page.locator('.waits-matrix .filled').allInnerTexts(), ['80.0 ms']);
+	assert.equal(await page.locator('.party title').last().textContent(), `${MARKUP} 3: was waited for 80.0 ms`);
 }));
 
 test('scaling names its limit, which can be selected', () => withPage(`${address}#view=scaling`, async (page) => {
@@ -143,6 +144,29 @@ test('scaling names its limit, which can be selected', () => withPage(`${address
 	await page.getByRole('table', { name: 'Speed-ups' }).locator('.link').first().click();
 	assert.match(await setting(page, 'function'), /fill|rest|lock:table/);
 }));
+
+test('a limit that names a thread selects that thread', async () => {
+	const work = Array.from({ length: 10 }, (_, i) => samples('t1', 10 * i, 10 * i + 10, `main;step${i}`)).join('\n');
+	const serial = write('serial.txt', `run millicores=2000 sampler=timer period=1ms\n0ms t1 start\n0ms t1 name boss\n${work}\n100ms t1 exit\n`);
+	await withPage(`${await serve(serial)}#view=scaling`, async (page) => {
+		await page.locator('h1').getByText('serial phase in boss').click();
+		assert.equal(await setting(page, 'function'), 'thread:boss');
+		await goToView(page, 'Timeline');
+		assert.equal(await page.getByRole('alert').count(), 0);
+	});
+});
+
+test('a lock is refused as a height, and not drawn as flat', async () => {
+	assert.match((await (await fetch(`${address}api/landscape?measure=function&function=lock:table`)).json()).error, /cannot be the height/);
+});
+
+test('playback tells of no beginning or end where the trace was only cut', async () => {
+	await withPage(`${await serve(trace, '--from', '25ms', '--to', '70ms')}#view=playback&playback.at=70000000`, async (page) => {
+		const told = await page.locator('.story li span').allInnerTexts();
+		assert.match(told[0], /blocks in rest: sleeping\.$/);
+		assert.equal(told.at(-1), 'The threads stand as shown.');
+	});
+});
 
 test('playback steps, plays to the end and goes back', () => withPage(`${address}#view=playback&from=15000000&to=58000000`, async (page) => {
 	const latest = () => textOf(page.locator('.story li span').first());

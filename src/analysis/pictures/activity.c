@@ -32,7 +32,7 @@ struct error *measure_parse(const char *text, enum measure *measure)
 		"choose running, runnable, lock, thread, outside, unexplained, critical, function or waits"));
 }
 
-enum measure block_measure(const struct block *block)
+static enum measure block_measure(const struct block *block)
 {
 	if (block->cause == CAUSE_UNEXPLAINED)
 		return MEASURE_UNEXPLAINED;
@@ -99,7 +99,7 @@ static size_t bin_near(const struct survey *survey, int64_t time_ns)
 			(scope->to_ns - scope->from_ns));
 }
 
-static enum measure span_measure(const struct thread *thread, const struct span *span)
+enum measure span_measure(const struct thread *thread, const struct span *span)
 {
 	if (span->state == STATE_WAITING)
 		return block_measure(&thread->blocks.items[span->block]);

@@ -21,8 +21,8 @@ enum measure {
 const char *measure_name(enum measure measure);
 struct error *measure_parse(const char *text, enum measure *measure);
 
-// Which kind of waiting a block is.
-enum measure block_measure(const struct block *block);
+// One of the first six.
+enum measure span_measure(const struct thread *thread, const struct span *span);
 
 // Both answers set "from_ns" and "to_ns", and "is_estimate" if a thread changed state so often within a stretch that
 // its time off a core was divided by spot checks. Time on a core is always exact.

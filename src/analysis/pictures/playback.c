@@ -104,19 +104,18 @@ static void add_span(struct stage *stage, const struct thread *thread, const str
 	const struct model *model = stage->model;
 	int64_t to_ns = span_end_ns(thread, span);
 	const struct block *block = span->state == STATE_WAITING ? &thread->blocks.items[span->block] : NULL;
-	enum measure measure = block ? block_measure(block) : MEASURE_RUNNABLE;
+	enum measure measure = span_measure(thread, span);
 	uint32_t stack = block ? stack_owner(&model->code, block->stack) : 0;
-	if (span->state == STATE_RUNNING) {
-		measure = MEASURE_RUNNING;
+	if (span->state == STATE_RUNNING)
 		add_work(stage, thread, MAX(span->from_ns, stage->scope.from_ns), MIN(to_ns, stage->scope.to_ns));
-	}
 	TABLE_ROW(stage->spans, cell_integer(thread_number(model, thread)), cell_integer(span->from_ns),
 		  cell_integer(to_ns), cell_text(measure_name(measure)),
 		  measure == MEASURE_RUNNING && span->cpu != CPU_UNKNOWN ? cell_integer(span->cpu) : cell_absent(),
 		  function_cell(stage, stack),
 		  cell_text(block ? wait_label(&stage->answer->texts, model, block->call, block->object) : NULL),
-		  measure == MEASURE_LOCK && block->object ? lock_cell(stage, block->object) : cell_absent(),
-		  block && block->waker ? cell_integer(block->waker) : cell_absent());
+		  block && measure == MEASURE_LOCK && block->object ? lock_cell(stage, block->object) : cell_absent(),
+		  block && block->waker ? cell_integer(block->waker) : cell_absent(),
+		  block && block->is_weak ? cell_integer(true) : cell_absent());
 }
 
 static bool segment_holds_lock(const struct model *model, const struct thread *thread, size_t segment)
@@ -129,13 +128,18 @@ static bool segment_holds_lock(const struct model *model, const struct thread *t
 }
 
 // A lock that only one thread ever uses has no part in the story.
-static void add_hold(struct stage *stage, const struct thread *thread, const struct event *take, struct cell to_ns)
+static void add_hold(struct stage *stage, const struct thread *thread, const struct event *take,
+		     const struct event *give)
 {
+	struct cell to_ns = give                                 ? cell_integer(give->time_ns)
+			    : thread->to_ns < stage->scope.to_ns ? cell_integer(thread->to_ns)
+								 : cell_absent();
 	uint32_t lock = event_lock_taken(stage->model, take);
 	if (stage->model->objects.items[lock].is_shared)
 		TABLE_ROW(stage->holds, cell_integer(thread_number(stage->model, thread)), lock_cell(stage, lock),
 			  cell_integer(take->time_ns), to_ns,
-			  cell_integer((take->flags & EVENT_SHARED) || take->call == CALL_READ_LOCK));
+			  cell_integer((take->flags & EVENT_SHARED) || take->call == CALL_READ_LOCK),
+			  cell_integer(give != NULL));
 }
 
 static void add_holds(struct stage *stage, const struct thread *thread)
@@ -156,31 +160,33 @@ static void add_holds(struct stage *stage, const struct thread *thread)
 			if (event_lock_taken(model, takes.items[k]) != given)
 				continue;
 			if (event->time_ns > stage->scope.from_ns)
-				add_hold(stage, thread, takes.items[k], cell_integer(event->time_ns));
+				add_hold(stage, thread, takes.items[k], event);
 			takes.items[k] = takes.items[--takes.count];
 			break;
 		}
 	}
 	vec_each(take, &takes)
-		add_hold(stage, thread, *take,
-			 thread->to_ns < stage->scope.to_ns ? cell_integer(thread->to_ns) : cell_absent());
+		add_hold(stage, thread, *take, NULL);
 	vec_deinit(&takes);
 }
 
 static void add_tables(struct stage *stage)
 {
 	static const struct column spans[] = {
-		{ "thread", "Thread", UNIT_ID }, { "from_ns", "From", UNIT_NS }, { "to_ns", "To", UNIT_NS },
-		{ "state", "State", UNIT_TEXT }, { "cpu", "CPU", UNIT_ID },      { "function", "In", UNIT_TEXT },
-		{ "reason", "Why", UNIT_TEXT },  { "lock", "Lock", UNIT_ID },    { "waker", "Waker", UNIT_ID },
+		{ "thread", "Thread", UNIT_ID }, { "from_ns", "From", UNIT_NS },
+		{ "to_ns", "To", UNIT_NS },      { "state", "State", UNIT_TEXT },
+		{ "cpu", "CPU", UNIT_ID },       { "function", "In", UNIT_TEXT },
+		{ "reason", "Why", UNIT_TEXT },  { "lock", "Lock", UNIT_ID },
+		{ "waker", "Waker", UNIT_ID },   { "is_inferred", "Inferred", UNIT_FLAG },
 	};
 	static const struct column work[] = { { "thread", "Thread", UNIT_ID },
 					      { "from_ns", "From", UNIT_NS },
 					      { "to_ns", "To", UNIT_NS },
 					      { "function", "In", UNIT_TEXT } };
 	static const struct column holds[] = {
-		{ "thread", "Thread", UNIT_ID }, { "lock", "Lock", UNIT_ID },          { "from_ns", "From", UNIT_NS },
-		{ "to_ns", "To", UNIT_NS },      { "is_shared", "Shared", UNIT_FLAG },
+		{ "thread", "Thread", UNIT_ID },      { "lock", "Lock", UNIT_ID },
+		{ "from_ns", "From", UNIT_NS },       { "to_ns", "To", UNIT_NS },
+		{ "is_shared", "Shared", UNIT_FLAG }, { "is_released", "Released", UNIT_FLAG },
 	};
 	static const struct column threads[] = { { "id", "Thread", UNIT_ID },
 						 { "parent", "Parent", UNIT_ID },

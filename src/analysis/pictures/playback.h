@@ -13,9 +13,10 @@ struct playback_limits {
 // Covers the beginning of the scope, as far as the limits allow. Sets "from_ns", "to_ns" and "threads_left_out".
 // Times are not cut to the stretch. Adds:
 // - "spans", by thread and then time: thread, from_ns, to_ns, state (a name from activity.h), cpu; and for a wait its
-//   function, its reason, its lock, and the waker.
+//   function, its reason, its lock, the waker, and whether that is_inferred.
 // - "work", the time on a core within the stretch, cut at the thread's events: thread, from_ns, to_ns, function.
-// - "holds": thread, lock, from_ns, to_ns, is_shared. One that outlasts the stretch has no end.
+// - "holds": thread, lock, from_ns, to_ns, is_shared, is_released. One that outlasts the stretch has no end, and
+//   one that is not released ends with its thread.
 // - "locks", those that the other tables name: id, name, and is_counted if some of its holds were only counted.
 // - "messages", between MPI ranks: the threads from and to, from_ns, to_ns, bytes, tag.
 // - "threads": id, parent, from_ns, to_ns.

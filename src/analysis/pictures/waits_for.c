@@ -18,7 +18,7 @@ struct party {
 };
 
 struct link {
-	int64_t wait_ns, count, inferred_ns, reason_ns;
+	int64_t wait_ns, count, inferred_ns, reason_ns, longest_ns;
 	uint32_t from, to;
 	const struct block *reason, *longest;
 };
@@ -73,13 +73,15 @@ static void link_parties(struct graph *graph, uint32_t from, uint32_t to, const 
 	const struct model *model = graph->model;
 	uint32_t number = map_number(&graph->link_numbers, from, to);
 	if (number > graph->links.count)
-		vec_push(&graph->links, (struct link){ .from = from, .to = to, .longest = block });
+		vec_push(&graph->links, (struct link){ .from = from, .to = to });
 	struct link *link = &graph->links.items[number - 1];
 	add_time(&link->wait_ns, wait_ns);
 	add_time(&link->inferred_ns, block->is_weak ? wait_ns : 0);
 	link->count++;
-	if (wait_ns > scope_overlap_ns(graph->scope, link->longest->from_ns, link->longest->woken_ns))
+	if (wait_ns > link->longest_ns) {
+		link->longest_ns = wait_ns;
 		link->longest = block;
+	}
 
 	uint64_t key = map_pair(number, block->call);
 	uint64_t cause = map_pair(model->objects.items[block->object].family,
@@ -200,7 +202,7 @@ static void add_links(struct graph *graph, struct answer *answer)
 		{ "inferred_ns", "Inferred", UNIT_NS }, { "reason", "Mostly", UNIT_TEXT },
 		{ "function", "In", UNIT_TEXT },        { "function_id", NULL, UNIT_ID },
 		{ "reason_ns", NULL, UNIT_NS },         { "longest_from_ns", NULL, UNIT_NS },
-		{ "longest_to_ns", NULL, UNIT_NS },
+		{ "longest_to_ns", NULL, UNIT_NS },     { "longest_ns", "Longest", UNIT_NS },
 	};
 	const struct model *model = graph->model;
 	struct table *table = answer_add_table(answer, "waits", columns, COUNT_OF(columns));
@@ -215,7 +217,7 @@ static void add_links(struct graph *graph, struct answer *answer)
 			  cell_text(owner ? stack_function(&model->code, owner)->name : NULL),
 			  owner ? cell_integer(stack_frame(&model->code, owner)->function) : cell_absent(),
 			  cell_integer(link->reason_ns), cell_integer(link->longest->from_ns),
-			  cell_integer(link->longest->woken_ns));
+			  cell_integer(link->longest->woken_ns), cell_integer(link->longest_ns));
 	}
 }
 

@@ -15,6 +15,6 @@ enum party_size {
 //   "unknown", for waits that are unexplained, never ended, or whose waker was missed.
 // - "waits", longest first: from and to (rows of "parties", from 0), wait_ns, count, inferred_ns (the part whose waker
 //   is inferred), and of the heaviest cause: reason, function (with function_id) and reason_ns. Then longest_from_ns
-//   and longest_to_ns, the longest single wait.
+//   and longest_to_ns, the longest single wait, and longest_ns, its time within the scope.
 void waits_for_answer(const struct model *model, const struct scope *scope, enum party_size size, size_t max_parties,
 		      struct answer *answer);

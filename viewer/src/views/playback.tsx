@@ -1,5 +1,5 @@
 import { useCallback, useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { type Answer, isExported, rowsOf, useData, useTrace } from '../data';
+import { type Answer, isCutAt, isExported, rowsOf, useData, useTrace } from '../data';
 import * as format from '../format';
 import { useKeys } from '../keys';
 import { Canvas, type Draw, useSize } from '../parts/canvas';
@@ -169,6 +169,7 @@ interface PlayerProps {
 }
 
 function Player({ answer, isLoading, begin, end, time, setTime, load }: PlayerProps) {
+	const trace = useTrace();
 	const name = useThreadName();
 	const { threads } = useSelection();
 	const [isPlaying, setPlaying] = useState(false);
@@ -177,7 +178,7 @@ function Player({ answer, isLoading, begin, end, time, setTime, load }: PlayerPr
 	const [everyLock, setEveryLock] = useSetting('playback.locks', '');
 	const { steps, locks } = useMemo(() => {
 		const holds = everyLock ? stretch.holds : contendedHolds(stretch);
-		return { steps: stepsOf(stretch, holds, name), locks: busiestLocks(stretch, holds, SHOWN_LOCKS) };
+		return { steps: stepsOf(stretch, holds, name, (ns) => isCutAt(trace, ns)), locks: busiestLocks(stretch, holds, SHOWN_LOCKS) };
 	}, [stretch, everyLock]);
 	const index = stepAt(steps, time);
 	const [first, last] = isExported ? [stretch.from_ns, stretch.to_ns] : [begin, end];

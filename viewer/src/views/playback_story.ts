@@ -12,6 +12,7 @@ export interface Span {
 	reason?: string;
 	lock?: number;
 	waker?: number;
+	is_inferred?: boolean;
 }
 
 export interface Hold {
@@ -20,6 +21,7 @@ export interface Hold {
 	from_ns: number;
 	to_ns?: number;
 	is_shared: boolean;
+	is_released: boolean;
 }
 
 export interface Lock {
@@ -69,7 +71,7 @@ function describe(span: Span, before: Span | undefined, name: (thread: number) =
 	const core = span.cpu === undefined ? 'a core' : `core ${span.cpu}`;
 	if (before?.reason) {
 		const then = span.state === 'running' ? `, which runs on ${core}` : '';
-		if (before.waker) return { text: `${name(before.waker)} wakes ${own}${then} (${before.reason}).`, by: before.waker };
+		if (before.waker) return { text: `${name(before.waker)} ${before.is_inferred ? 'probably ' : ''}wakes ${own}${then} (${before.reason}).`, by: before.waker };
 		if (!span.reason) return { text: `${own} is done waiting (${before.reason})${span.state === 'running' ? ` and runs on ${core}` : ''}.` };
 	}
 	if (span.state === 'running') return { text: `${own} gets ${core}.` };
@@ -90,14 +92,14 @@ export function contendedHolds({ spans, holds }: Stretch): Hold[] {
 }
 
 /** The moments at which a thread or one of the holds changes, in order. The first is always the stretch's beginning. */
-export function stepsOf(stretch: Stretch, holds: readonly Hold[], name: (thread: number) => string): Step[] {
+export function stepsOf(stretch: Stretch, holds: readonly Hold[], name: (thread: number) => string, isCutAt: (time: number) => boolean): Step[] {
 	const steps = new Map<number, Change[]>([[stretch.from_ns, []]]);
 	const add = (time: number | undefined, change: Change) => {
-		if (time !== undefined && time >= stretch.from_ns && time <= stretch.to_ns) steps.set(time, [...(steps.get(time) ?? []), change]);
+		if (time !== undefined && time >= stretch.from_ns && time <= stretch.to_ns && !isCutAt(time)) steps.set(time, [...(steps.get(time) ?? []), change]);
 	};
 	const lockName = (hold: Hold) => stretch.locks.find(({ id }) => id === hold.lock)?.name;
 	// Within one moment, causes are told before their effects.
-	for (const hold of holds) add(hold.to_ns, { thread: hold.thread, text: `${name(hold.thread)} releases ${lockName(hold)}.` });
+	for (const hold of holds) if (hold.is_released) add(hold.to_ns, { thread: hold.thread, text: `${name(hold.thread)} releases ${lockName(hold)}.` });
 	for (const { id, parent, from_ns, to_ns } of stretch.threads) {
 		add(from_ns, { thread: id, by: parent, text: parent ? `${name(parent)} starts ${name(id)}.` : `${name(id)} starts.` });
 		add(to_ns, { thread: id, text: `${name(id)} ends.` });

@@ -29,6 +29,7 @@ interface Wait {
 	reason_ns: number;
 	longest_from_ns: number;
 	longest_to_ns: number;
+	longest_ns: number;
 }
 
 /** What the graph and the matrix both show, and point at. */
@@ -51,6 +52,12 @@ function partyName(party: Party, trace: Trace) {
 	if (party.kind === 'others') return format.plural(count, 'other thread');
 	if (party.kind !== 'threads') return party.kind === 'outside' ? 'the outside' : 'unknown';
 	return count > 1 ? `${party.label} ×${count}` : format.threadName(trace.threads[threadsOf(party)[0] - 1]);
+}
+
+// A thread that is not selected has no running or waiting of its own counted.
+function timesOf({ running_ns, waiting_ns, waited_for_ns }: Party) {
+	const times = [['ran', running_ns], ['waited', waiting_ns], ['was waited for', waited_for_ns]] as const;
+	return times.filter(([, ns]) => ns).map(([verb, ns]) => `${verb} ${format.duration(ns)}`).join(', ');
 }
 
 function colourOf(wait: Wait, parties: Party[]) {
@@ -98,7 +105,7 @@ function Graph({ parties, names, waits, strength, pointed, point }: Picture) {
 					const [across, down] = [Math.cos(angle), Math.sin(angle)];
 					return (
 						<g class="party" transform={`translate(${x} ${y})`} onPointerEnter={() => setNear(i)} onPointerLeave={() => setNear(undefined)} onClick={() => select({ threads: threadsOf(party) })}>
-							<title>{`${names[i]}: ran ${format.duration(party.running_ns)}, waited ${format.duration(party.waiting_ns)}, was waited for ${format.duration(party.waited_for_ns)}`}</title>
+							<title>{`${names[i]}: ${timesOf(party)}`}</title>
 							<circle r={radius} fill={party.kind === 'outside' ? 'var(--outside)' : party.kind === 'unknown' ? 'var(--unexplained)' : 'var(--waiting)'} />
 							<circle r={radius / 2} fill="none" stroke="var(--running)" stroke-width={radius} pathLength={1} stroke-dasharray={`${busy} 1`} transform="rotate(-90)" />
 							<text x={across * (radius + 7)} y={down * (radius + 12)} text-anchor={Math.abs(across) < 0.05 ? 'middle' : across > 0 ? 'start' : 'end'}>{short(names[i])}</text>
@@ -106,7 +113,7 @@ function Graph({ parties, names, waits, strength, pointed, point }: Picture) {
 					);
 				})}
 			</svg>
-			<p class="dim">Larger: waited for longer. Slice: running, against waiting. Dashed: inferred.{waits.length > DRAWN_ARROWS && ` The ${DRAWN_ARROWS} longest are drawn.`}</p>
+			<p class="dim">Larger: waited for longer. Slice: running, against these waits. Dashed: inferred.{waits.length > DRAWN_ARROWS && ` The ${DRAWN_ARROWS} longest are drawn.`}</p>
 		</div>
 	);
 }
@@ -168,14 +175,14 @@ function Pictures({ answer }: { answer: Answer }) {
 			<div class="waits-pictures"><Graph {...picture} /><Matrix {...picture} /></div>
 			<div class="waits-list">
 				<Table
-					table={{ ...table, columns: [...table.columns.filter(({ key }) => key !== 'inferred_ns'), { key: 'longest', heading: 'Longest', unit: 'ns' }], rows: waits.map((wait) => ({ ...wait, longest: wait.longest_to_ns - wait.longest_from_ns })) }}
+					table={{ ...table, columns: table.columns.filter(({ key }) => key !== 'inferred_ns') }}
 					label="Waits"
 					limit={30}
 					cells={{
 						from: (wait) => names[wait.from],
 						to: (wait) => names[wait.to],
 						function: (wait) => wait.function && <button class="link" onClick={() => select({ function: wait.function })}>{wait.function}</button>,
-						longest: (wait) => <button class="link" title="Show it in the timeline" onClick={() => showLongest(wait)}>{format.duration(wait.longest)}</button>,
+						longest_ns: (wait) => <button class="link" title="Show it in the timeline" onClick={() => showLongest(wait)}>{format.duration(wait.longest_ns)}</button>,
 					}}
 				/>
 			</div>

@@ -1,4 +1,4 @@
-import type { Trace } from '../../data';
+import { isCutAt, type Trace } from '../../data';
 import * as format from '../../format';
 import { fillFitted } from '../../parts/canvas';
 import { ACTIVITIES, eachRun, paintPath, type Picture, type Scale, type StripRow, type Strips } from '../../parts/strips';
@@ -105,7 +105,7 @@ export function arrowsOf(trace: Trace, picture: Picture<TimelineRow>, visible: R
 		const [row, thread] = [picture.row(id), trace.threads[id - 1]];
 		if (!row) continue;
 		if (!row.wake_ups) return undefined;
-		if (thread.parent) arrows.push([thread.parent, thread.from_ns, id, thread.from_ns]);
+		if (thread.parent && !isCutAt(trace, thread.from_ns)) arrows.push([thread.parent, thread.from_ns, id, thread.from_ns]);
 		for (const [waker, wakerNs, wokenNs] of triples(row.wake_ups)) arrows.push([waker, wakerNs, id, wokenNs]);
 	}
 	return arrows;
