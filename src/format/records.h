@@ -128,7 +128,7 @@
 // What ties a loop's iterations together. The first five need only a clause; the rest keep it serial.
 #define TAUT_TIES(X)                                                                                           \
 	X(TIE_INDUCTION, "induction") /* A further counter; `detail` is its step. */                           \
-	X(TIE_COUNTER,   "counter")   /* That of a loop inside, declared outside. */                           \
+	X(TIE_COUNTER,   "counter")   /* That of a loop inside; or its own, if `detail` is "last". */          \
 	X(TIE_PRIVATE,   "private")   /* `detail` is "first" if it also holds something from before. */        \
 	X(TIE_LAST,      "last")      /* The same, and what the last iteration wrote is read afterwards. */    \
 	X(TIE_REDUCTION, "reduction") /* `detail` is the operator. */                                          \

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#define SITES_REGISTRATION "taut_register_sites_2"
+#define SITES_REGISTRATION "taut_register_sites_3"
 
 // What happens at a site, and what the `address` and `number` of its events then hold.
 enum site_kind {
@@ -35,7 +35,7 @@ enum site_kind {
 	SITE_EXIT,   // Out of `loop`, and any inside it.
 
 	// These have no events.
-	SITE_SCALAR, // How `loop` uses the variable `name`, which never is in memory: written at `line`, read at
+	SITE_SCALAR, // How `loop` uses the variable `name`, as far as the code shows: written at `line`, read at
 		     // `other`.
 	SITE_VALUE, // A value passes outside memory, from the call or loop `other` to `loop`; 0 is the function itself.
 	SITE_KIND_COUNT
@@ -75,6 +75,9 @@ enum scalar_use {
 	SCALAR_LAST,      // Likewise, and it is read after the loop.
 	SCALAR_SOMETIMES, // Some iterations write it, and it is read after the loop.
 	SCALAR_CARRIED,   // An iteration may read what an earlier one wrote.
+	SCALAR_FINAL,     // The counter that the loop tests, if it may be read afterwards.
+	SCALAR_IRREGULAR, // One that it tests beside another, or that it moves more than once in an iteration.
+	SCALAR_LENT,      // A variable in memory whose address the loop takes.
 	SCALAR_USE_COUNT
 };
 

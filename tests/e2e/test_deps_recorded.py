@@ -56,6 +56,12 @@ class Recorded(TautCase):
         self.assertLessEqual({("main", "jumps", "until_escape", "loop"), ("main", "jumps", "loop")},
                              set(self.stacks(answer).values()))
 
+    def test_a_directive_keeps_the_result_or_says_that_it_would_not(self):
+        source = SOURCES / "clauses.c"
+        self.assertEqual({loop["line"]: loop.get("directive") for loop in self.trace(source)["loops"]},
+                         {number: "#pragma omp parallel for" + line.partition("//=")[2]
+                          for number, line in enumerate(source.read_text().splitlines(), 1) if "//=" in line})
+
     def test_objects_exceptions_and_a_plain_library(self):
         library = self.compile(SOURCES / "library.c", "-c")
         answer = self.trace("-O0", SOURCES / "objects.cc", "-Wl," + str(library), compiler="clang++")

@@ -18,8 +18,8 @@ inline site_entry access_entry(Marks &marks, site_kind kind, Instruction *at, Va
 inline bool is_traced(const Marks &marks, Value *address)
 {
 	auto *global = dyn_cast<GlobalVariable>(getUnderlyingObject(address));
-	return !marks.scalars.count(address) && !(global && global->isConstant()) &&
-	       !address->getType()->getPointerAddressSpace();
+	return !marks.scalars.count(address) && !isa<ConstantPointerNull>(address) &&
+	       !(global && global->isConstant()) && !address->getType()->getPointerAddressSpace();
 }
 
 inline void mark_access(Marks &marks, site_kind kind, Instruction *at, Value *address, Type *type, site_op op)

@@ -54,13 +54,19 @@ inline void describe_scalars(Marks &marks, const Loop &loop, const std::map<cons
 		marks.table.add(entry);
 	};
 	for (const auto &[address, stores] : own.stores) {
+		DbgDeclareInst *declaration = declaration_of(address);
 		if (!marks.scalars.count(address)) {
+			bool counts = false;
 			for (StoreInst *store : stores)
-				if (own.is_counter(address) && (!marks.ops.count(store) || own.is_tested(address)))
+				if (own.is_counter(address) && (!marks.ops.count(store) || own.is_tested(address))) {
 					marks.counts[store] = &loop;
+					counts = true;
+				}
+			if (counts && variable_of(address) && !(declaration && loop.contains(declaration)))
+				describe(variable_of(address)->getName(), own.use_of_counter(address),
+					 address->getType());
 			continue;
 		}
-		DbgDeclareInst *declaration = declaration_of(address);
 		if (!declaration || loop.contains(declaration))
 			continue;
 		auto *scalar = cast<AllocaInst>(address);
@@ -69,6 +75,8 @@ inline void describe_scalars(Marks &marks, const Loop &loop, const std::map<cons
 			use.use = SCALAR_INNER;
 		describe(declaration->getVariable()->getName(), use, scalar->getAllocatedType());
 	}
+	for (Value *variable : own.lent_variables())
+		describe(variable_of(variable)->getName(), { SCALAR_LENT }, variable->getType());
 }
 
 struct LoopExit {

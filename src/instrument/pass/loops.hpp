@@ -85,15 +85,43 @@ class LoopFacts
 			if (op && !scalar->getAllocatedType()->isPointerTy())
 				return { SCALAR_REDUCTION, op, write_line, line_of(load) };
 			if (is_counter(scalar))
-				return { SCALAR_COUNTER, OP_NONE, write_line, line_of(load), step_text(scalar) };
+				return use_of_counter(scalar);
 			return { SCALAR_CARRIED, OP_NONE, write_line, line_of(load) };
 		}
-		SmallVector<BasicBlock *> exits;
-		loop.getExitBlocks(exits);
-		if (LoadInst *load = first_read(scalar, exits, false))
+		if (LoadInst *load = read_afterwards(scalar))
 			return { is_always_written(scalar) ? SCALAR_LAST : SCALAR_SOMETIMES, OP_NONE, write_line,
 				 line_of(load) };
 		return { SCALAR_PRIVATE, OP_NONE, write_line, write_line };
+	}
+
+	// It may be in memory.
+	ScalarUse use_of_counter(Value *counter) const
+	{
+		const auto &writes = stores.find(counter)->second;
+		unsigned line = line_of(writes.back());
+		if (!is_tested(counter))
+			return { SCALAR_COUNTER, OP_NONE, line, line, step_text(counter) };
+		// OpenMP would count the iterations from the loop's head alone.
+		if (writes.size() > 1 ||
+		    any_of(stores, [&](const auto &other) { return other.first != counter && is_tested(other.first); }))
+			return { SCALAR_IRREGULAR, OP_NONE, line, line };
+		bool lives_on = isa<GlobalVariable>(counter) || read_afterwards(counter);
+		return { lives_on ? SCALAR_FINAL : SCALAR_COUNTER, OP_NONE, line, line };
+	}
+
+	// The variables whose addresses it passes on or keeps.
+	SmallSetVector<Value *, 8> lent_variables() const
+	{
+		SmallSetVector<Value *, 8> lent;
+		for (BasicBlock *block : loop.blocks())
+			for (Instruction &user : *block) {
+				if (!isa<CallBase, StoreInst, PHINode, SelectInst>(user) || isa<IntrinsicInst>(user))
+					continue;
+				for (Value *operand : make_range(user.op_begin(), user.op_end() - isa<StoreInst>(user)))
+					if (Value *object = getUnderlyingObject(operand, 0); variable_of(object))
+						lent.insert(object);
+			}
+		return lent;
 	}
 
       private:
@@ -188,11 +216,9 @@ class LoopFacts
 		return all_of(instruction->operands(), holds);
 	}
 
-	// For a `linear` clause. Empty for the counter that the loop's condition tests.
-	std::string step_text(AllocaInst *counter) const
+	// For a `linear` clause.
+	std::string step_text(Value *counter) const
 	{
-		if (is_tested(counter))
-			return "";
 		int64_t total = 0;
 		for (StoreInst *store : stores.find(counter)->second) {
 			auto *constant = dyn_cast<ConstantInt>(step_of(store));
@@ -236,6 +262,13 @@ class LoopFacts
 		LoadInst *found = nullptr;
 		walk_unwritten(scalar, from, stays_inside, [&](BasicBlock *, LoadInst *load) { return found = load; });
 		return found;
+	}
+
+	LoadInst *read_afterwards(Value *scalar) const
+	{
+		SmallVector<BasicBlock *> exits;
+		loop.getExitBlocks(exits);
+		return first_read(scalar, exits, false);
 	}
 
 	bool is_always_written(Value *scalar) const
