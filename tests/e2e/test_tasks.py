@@ -114,6 +114,17 @@ class Tasks(TautCase):
         self.assert_takes(trace, "--faster slow=100%", 20)
         self.assert_takes(trace, "--faster slow=75% --cores 5", 10)
 
+    def test_a_lock_that_is_held_for_longer_than_the_span_gets_a_warning(self):
+        def warnings(release_ms):
+            trace = (START + "object id=o1 kind=spinlock\n" + region(0) + "0ms t1 task chunk\n0ms t2 task chunk\n"
+                     + "0ms t1 acquire object=o1\n0ms t2 wait call=lock object=o1\n" + sampled(1, MASTER + "body", 0, 40)
+                     + f"{release_ms}ms t1 release object=o1\n{release_ms}ms t2 resume\n{2 * release_ms}ms t2 release object=o1\n"
+                     + sampled(2, WORKER + "body", release_ms, release_ms + 40) + "40ms t1 done\n40ms t1 done\n"
+                     + f"{release_ms + 40}ms t2 done\n" * 2 + ending(release_ms + 40))
+            return " ".join(self.ask(trace, "tasks").get("warnings", []))
+        self.assertIn("held for longer than the span", warnings(40))
+        self.assertNotIn("held for longer than the span", warnings(10))
+
     def test_the_span_follows_dependences_and_not_the_schedule(self):
         self.assert_work_and_span(four_tasks([], [], [], []), 40, 10)
         self.assert_takes(four_tasks([], [], [], []), "--cores 4", 10)

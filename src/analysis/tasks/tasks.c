@@ -1,5 +1,6 @@
 #include "analysis/tasks/tasks.h"
 
+#include "analysis/locks/ledger.h"
 #include "analysis/tasks/sites.h"
 #include "analysis/warnings.h"
 #include "analysis/words.h"
@@ -203,6 +204,24 @@ static void warn_of_assumptions(const struct survey *survey)
 			    100 * counted_ns / survey->work_ns);
 }
 
+// Holds of one lock follow each other, as do the turns of an ordered loop, though the span lets them overlap.
+static void warn_of_locks(const struct survey *survey)
+{
+	struct ledger ledger;
+	ledger_init(&ledger, survey->model);
+	const struct lock_family *worst = NULL;
+	vec_each(family, &ledger.families)
+		if (!family->has_readers && family->wait_ns > NOTABLE * survey->work_ns &&
+		    family->busiest_ns > (worst ? worst->busiest_ns : (1 + 2 * NOTABLE) * survey->span_ns))
+			worst = family;
+	if (worst)
+		answer_warn(survey->answer,
+			    "lock %s was held for longer than the span, which leaves it out, so the parallelism is out "
+			    "of reach; taut scale allows for it",
+			    survey->model->objects.items[worst->object].name);
+	ledger_deinit(&ledger);
+}
+
 static void set_work_and_span(struct answer *answer, double work_ns, double span_ns)
 {
 	answer_set(answer, "work_ns", UNIT_NS, cell_time(work_ns));
@@ -234,6 +253,7 @@ static void survey_tasks(struct survey *survey, const struct plan *plan)
 	answer_set(answer, "overhead_ns", UNIT_NS, cell_time(survey->overhead_ns));
 	answer_set(answer, "threads", UNIT_COUNT, cell_integer(threads));
 	warn_of_assumptions(survey);
+	warn_of_locks(survey);
 	vec_deinit(&chain);
 	free(weights);
 }
