@@ -12,8 +12,10 @@
 
 enum {
 	CACHED_COUNT = 1 << 17, // Descriptors beyond these cost a few system calls at each use.
-	IS_WRITABLE_END = 0x20, // Kept with the key in the cache.
+	// Kept with the key in the cache, for the writable end of a stream and for a file that has been locked.
+	GIVES_AT_CLOSE = 0x20,
 	KEY_SHIFT = 6,
+	SIGNALFD_KEY = OBJECT_FILE, // They all have the identity 0.
 	NAME_BYTES = 384,
 	// After fork, a child often closes ends of pipes that neither process has used yet.
 	EXAMINED_AT_CLOSE = 64,
@@ -43,7 +45,7 @@ static uint64_t remember(int fd, uint64_t entry)
 
 static uint64_t key_of(uint64_t entry)
 {
-	return entry & ~(uint64_t)IS_WRITABLE_END;
+	return entry & ~(uint64_t)GIVES_AT_CLOSE;
 }
 
 static uint64_t announce(struct thread *thread, int fd, enum object_kind kind, uint64_t identity,
@@ -97,9 +99,9 @@ static uint64_t describe_file(struct thread *thread, int fd, const struct stat *
 	if (kind == OBJECT_PIPE) {
 		long capacity_bytes = system_call(SYS_fcntl, fd, F_GETPIPE_SZ);
 		details.capacity_bytes = capacity_bytes > 0 ? (uint64_t)capacity_bytes : 0;
-		writable = (system_call(SYS_fcntl, fd, F_GETFL) & O_ACCMODE) != O_RDONLY ? IS_WRITABLE_END : 0;
+		writable = (system_call(SYS_fcntl, fd, F_GETFL) & O_ACCMODE) != O_RDONLY ? GIVES_AT_CLOSE : 0;
 	} else if (text_after(name, "anon_inode:")) {
-		identity = process_take_number();
+		identity = text_after(name, "anon_inode:[signalfd]") ? 0 : process_take_number();
 	} else {
 		identity = bytes_hash(identity, name, text_length(name, NAME_BYTES)); // Inodes are reused.
 	}
@@ -120,7 +122,7 @@ static uint64_t describe_socket(struct thread *thread, int fd, const struct stat
 	uint64_t key = announce(thread, fd, OBJECT_SOCKET, identity_of(status), &details, buffer);
 	if (process.is_live)
 		live_note_socket(key, &details);
-	return key | IS_WRITABLE_END;
+	return key | GIVES_AT_CLOSE;
 }
 
 // A signal arrives most often as a system call returns, and its handler's own calls would be lost inside the guard.
@@ -167,15 +169,31 @@ uint64_t descriptor_key(int fd)
 
 bool descriptor_is_writable_end(int fd)
 {
-	return (cached(fd) ?: describe(fd, true)) & IS_WRITABLE_END;
+	return (cached(fd) ?: describe(fd, true)) & GIVES_AT_CLOSE;
 }
 
 void descriptor_wait_begin(struct wait *wait, enum call call, int fd, uint64_t site)
 {
 	uint64_t key = descriptor_key(fd);
 	*wait = (struct wait){ .call = call, .kind = key_kind(key), .object = key, .site = site };
+	if (key == SIGNALFD_KEY && call == CALL_READ)
+		*wait = (struct wait){ .call = CALL_SIGNAL, .site = site };
 	if (key)
 		wait_begin(wait);
+}
+
+void descriptor_locking(int fd)
+{
+	uint64_t key = descriptor_key(fd);
+	if (key_kind(key) == OBJECT_FILE)
+		remember(fd, key | GIVES_AT_CLOSE);
+}
+
+void descriptor_unlocking(int fd, uint64_t site)
+{
+	uint64_t key = descriptor_key(fd);
+	if (key)
+		thread_record(EVENT_WAKE, key_kind(key), false, key, site);
 }
 
 int descriptor_forget(int fd)
@@ -222,8 +240,9 @@ uint64_t descriptor_connected(int fd, enum socket_role role, const struct sockad
 void descriptor_closing(int fd, uint64_t site)
 {
 	uint64_t entry = cached(fd) ?: describe(fd, true);
-	if (entry & IS_WRITABLE_END)
-		thread_record(EVENT_CLOSE, key_kind(entry), 0, key_of(entry), site);
+	if (entry & GIVES_AT_CLOSE)
+		thread_record(key_kind(entry) == OBJECT_FILE ? EVENT_WAKE : EVENT_CLOSE, key_kind(entry), 0,
+			      key_of(entry), site);
 	descriptor_forget(fd);
 }
 

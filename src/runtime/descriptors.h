@@ -9,11 +9,21 @@
 // 0 if the descriptor is not open, or nothing is being recorded.
 uint64_t descriptor_key(int fd);
 
-// Whether it is an end of a pipe or a socket that can be written.
+// Whether this end of a pipe can be written.
 bool descriptor_is_writable_end(int fd);
 
-// Starts a wait on a descriptor.
+// Starts a wait on a descriptor. A read of a signalfd is a wait for a signal.
 void descriptor_wait_begin(struct wait *wait, enum call call, int fd, uint64_t site);
+
+// A receive that consumes nothing from the stream is a poll of that one descriptor.
+static inline enum call descriptor_receive_call(int flags, bool has_room)
+{
+	return flags & (MSG_PEEK | MSG_ERRQUEUE) || !has_room ? CALL_POLL : CALL_READ;
+}
+
+// Call before locking or unlocking a file. Unlocking it, or closing it once it has been locked, is a wake-up on it.
+void descriptor_locking(int fd);
+void descriptor_unlocking(int fd, uint64_t site);
 
 // The descriptor has just been opened, or closed. Returns `fd`, which may be negative.
 int descriptor_forget(int fd);

@@ -122,6 +122,13 @@ struct thread *thread_enter_settled(void);
 // Records one event of the calling thread, now.
 void thread_record(enum event_kind kind, unsigned detail, uint32_t number, uint64_t object, uint64_t site);
 
+// The thread is about to signal a process or a thread, or with an `id` below 1 a group.
+static inline void thread_record_kill(int id, int number, uint64_t site)
+{
+	if (number > 0)
+		thread_record(EVENT_KILL, false, (uint32_t)number, id > 0 ? (uint64_t)id : 0, site);
+}
+
 // After a call that sets up or destroys a lock or the like. They record it if `result` is 0, and return that.
 int lifetime_begin(enum object_kind kind, const volatile void *object, uint32_t count, uint64_t site, int result);
 int lifetime_end(enum object_kind kind, const volatile void *object, int result);

@@ -236,9 +236,10 @@ int wait_end_with_c11_result(const struct wait *wait, int result)
 long wait_end_with_transfer(const struct wait *wait, long count, const void *buffer)
 {
 	uint64_t number;
-	if (wait->kind != OBJECT_EVENTFD || count != sizeof number || !buffer)
+	bool is_signal = wait->call == CALL_SIGNAL;
+	if ((wait->kind != OBJECT_EVENTFD && !is_signal) || count < (long)sizeof number || !buffer)
 		return wait_end_with_count(wait, count);
 	__builtin_memcpy(&number, buffer, sizeof number);
-	wait_end(wait, STATUS_OK, number, 0);
+	wait_end(wait, STATUS_OK, is_signal ? (uint32_t)number : number, 0);
 	return count;
 }

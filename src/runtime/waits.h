@@ -3,6 +3,7 @@
 
 #include "runtime/thread.h"
 
+#include <sys/uio.h>
 #include <time.h>
 
 enum {
@@ -38,8 +39,15 @@ int wait_end_with_c11_result(const struct wait *wait, int result);
 // For a call that returns a count, or -1 and sets errno; returns that.
 long wait_end_with_count(const struct wait *wait, long count);
 
-// The same for a read or a write of `buffer`, which may be NULL. On an eventfd, the number in it is what counts.
+// The same for a read or a write of `buffer`, which may be NULL. On an eventfd or a signalfd, the number in it is what
+// counts.
 long wait_end_with_transfer(const struct wait *wait, long count, const void *buffer);
+
+// The buffer to give it for a vector that the kernel has accepted.
+static inline const void *vector_start(const struct iovec *vector)
+{
+	return vector->iov_len >= sizeof(uint64_t) ? vector->iov_base : NULL;
+}
 
 // Whether glibc accepts these. If not, it fails before it looks at the lock, and so trying that first would be wrong.
 static inline bool is_valid_deadline(clockid_t clock, const struct timespec *deadline)

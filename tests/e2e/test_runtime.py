@@ -134,6 +134,18 @@ class Runtime(TautCase):
         names = [dump.objects[resume["object"]]["name"] for _, resume in dump.waits(call="accept")]
         self.assertRegex(" / ".join(names), r"^meeting / 127\.0\.0\.1:\d+ to 127\.0\.0\.1:\d+$")
 
+    def test_unlocking_or_closing_a_locked_file_wakes_its_waiters(self):
+        dump = self.scene("file_locks")
+        file = dump.named("locked")
+        self.assertEqual((len(dump.waits(call="futex", object=file)), len(dump.all("wake", object=file))), (3, 4))
+
+    def test_calls_through_syscall_and_signalfd_keep_bytes_and_signals(self):
+        dump = self.scene("raw_calls")
+        for call in "write", "read":
+            self.assertEqual([resume["value"] for _, resume in dump.waits(call=call)], ["1", "10", "100"])
+        self.assertEqual([(kill["peer"], kill["signal"]) for kill in dump.all("kill")], [("t1", "10")])
+        self.assertEqual([resume["value"] for _, resume in dump.waits(call="signal")], ["10"])
+
     def test_children_keep_their_arguments_and_edges(self):
         dump = self.scene("children")
         commands = {record.thread: record["command"] for record in sorted(dump.all("exec"), key=lambda r: r.time_ns)}

@@ -141,7 +141,7 @@ static void give(struct step *step, enum event_kind kind, unsigned detail, uint6
 	if (kind == EVENT_CLOSE) {
 		peers_note_close(object);
 		peers_note_transfer(object, step->now);
-	} else if (kind == EVENT_KILL) {
+	} else if (kind == EVENT_KILL || detail == OBJECT_FILE) {
 		peers_note_gift(step->now);
 	}
 }

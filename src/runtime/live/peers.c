@@ -127,6 +127,8 @@ bool peers_was_outside(const struct wait *wait, enum status status, uint64_t val
 	case CALL_POLL:
 	case CALL_SIGNAL:
 		return !follows_gift;
+	case CALL_FUTEX:
+		return wait->kind == OBJECT_FILE && !follows_gift;
 	default:
 		return false;
 	}

@@ -86,9 +86,6 @@ WRAP_IO(fsync, (int fd), (fd))
 WRAP_IO(fdatasync, (int fd), (fd))
 WRAP_IO(syncfs, (int fd), (fd))
 WRAP_IO(sync_file_range, (int fd, off_t offset, off_t size, unsigned flags), (fd, offset, size, flags))
-WRAP_IO(flock, (int fd, int operation), (fd, operation))
-WRAP_IO(lockf, (int fd, int operation, off_t size), (fd, operation, size))
-WRAP_IO(lockf64, (int fd, int operation, off_t size), (fd, operation, size))
 WRAP_MAKING(eventfd, OBJECT_EVENTFD, (unsigned count, int flags), (count, flags))
 WRAP_MAKING(timerfd_create, OBJECT_TIMER, (clockid_t clock, int flags), (clock, flags))
 WRAP_MAKING(epoll_create, OBJECT_POLLER, (int size), (size))
@@ -163,11 +160,41 @@ WRAPPER int dup3(int fd, int copy, int flags)
 	return descriptor_copied(fd, REAL(dup3)(fd, copy, flags));
 }
 
+// A lock on a file may cover a part of it, pass to a child, or go with any close. So who holds it is not followed: the
+// file is like a bare futex, on which a wait is ended by whoever unlocks next.
+static void begin_file_lock(struct wait *wait, int fd, bool unlocks, bool may_wait, uint64_t site)
+{
+	if (unlocks) {
+		descriptor_unlocking(fd, site);
+		return;
+	}
+	descriptor_locking(fd);
+	if (may_wait)
+		descriptor_wait_begin(wait, CALL_FUTEX, fd, site);
+}
+
+#define WRAP_FILE_LOCK(name, unlocks, may_wait, parameters, arguments)                                                 \
+	WRAPPER int name parameters                                                                                    \
+	{                                                                                                              \
+		struct wait wait = { 0 };                                                                              \
+		begin_file_lock(&wait, fd, unlocks, may_wait, SITE);                                                   \
+		return (int)wait_end_with_count(&wait, REAL(name) arguments);                                          \
+	}
+
+// clang-format off
+WRAP_FILE_LOCK(flock, how & LOCK_UN, !(how & LOCK_NB), (int fd, int how), (fd, how))
+WRAP_FILE_LOCK(lockf, how == F_ULOCK, how == F_LOCK, (int fd, int how, off_t size), (fd, how, size))
+WRAP_FILE_LOCK(lockf64, how == F_ULOCK, how == F_LOCK, (int fd, int how, off_t size), (fd, how, size))
+// clang-format on
+
 static int control(int (*real)(int, int, ...), int fd, int command, void *argument, uint64_t site)
 {
 	struct wait wait = { 0 };
-	if (command == F_SETLKW || command == F_OFD_SETLKW)
-		descriptor_wait_begin(&wait, CALL_IO, fd, site);
+	const struct flock *lock = argument;
+	bool may_wait = command == F_SETLKW || command == F_OFD_SETLKW;
+	if ((may_wait || command == F_SETLK || command == F_OFD_SETLK) && lock &&
+	    thread_can_read(lock, sizeof lock->l_type))
+		begin_file_lock(&wait, fd, lock->l_type == F_UNLCK, may_wait, site);
 	int result = real(fd, command, argument);
 	if (command == F_DUPFD || command == F_DUPFD_CLOEXEC)
 		descriptor_copied(fd, result);

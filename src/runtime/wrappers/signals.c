@@ -65,33 +65,33 @@ WRAPPER int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct time
 	return number;
 }
 
-IN_WRAPPER void note_kill(uint64_t target, bool is_pthread, int number)
+IN_WRAPPER void note_kill(pthread_t id, int number)
 {
 	if (number > 0)
-		thread_record(EVENT_KILL, is_pthread, (uint32_t)number, target, SITE);
+		thread_record(EVENT_KILL, true, (uint32_t)number, id, SITE);
 }
 
 WRAPPER int kill(pid_t pid, int number)
 {
-	note_kill(pid > 0 ? (uint64_t)pid : 0, false, number);
+	thread_record_kill(pid, number, SITE);
 	return REAL(kill)(pid, number);
 }
 
 WRAPPER int sigqueue(pid_t pid, int number, const union sigval value)
 {
-	note_kill((uint64_t)pid, false, number);
+	thread_record_kill(pid, number, SITE);
 	return REAL(sigqueue)(pid, number, value);
 }
 
 WRAPPER int tgkill(pid_t pid, pid_t tid, int number)
 {
-	note_kill((uint64_t)tid, false, number);
+	thread_record_kill(tid, number, SITE);
 	return REAL(tgkill)(pid, tid, number);
 }
 
 WRAPPER int pthread_kill(pthread_t id, int number)
 {
-	note_kill(id, true, number);
+	note_kill(id, number);
 	return REAL(pthread_kill)(id, number);
 }
 
@@ -100,20 +100,20 @@ __asm__(".symver first_pthread_kill, pthread_kill@" FIRST_VERSION);
 WRAPPER int first_pthread_kill(pthread_t id, int number);
 WRAPPER int first_pthread_kill(pthread_t id, int number)
 {
-	note_kill(id, true, number);
+	note_kill(id, number);
 	return REAL_VERSION(pthread_kill, true)(id, number);
 }
 
 WRAPPER int pthread_sigqueue(pthread_t id, int number, const union sigval value)
 {
-	note_kill(id, true, number);
+	note_kill(id, number);
 	return REAL(pthread_sigqueue)(id, number, value);
 }
 
 // Cancellation is a signal too, the one that glibc keeps just below ours.
 WRAPPER int pthread_cancel(pthread_t id)
 {
-	note_kill(id, true, SAMPLE_SIGNAL - 1);
+	note_kill(id, SAMPLE_SIGNAL - 1);
 	return REAL(pthread_cancel)(id);
 }
 

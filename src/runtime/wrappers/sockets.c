@@ -8,10 +8,9 @@ ssize_t __recv_chk(int fd, void *buffer, size_t size, size_t room, int flags);
 ssize_t __recvfrom_chk(int fd, void *buffer, size_t size, size_t room, int flags, __SOCKADDR_ARG from,
 		       socklen_t *from_bytes);
 
-// A call that consumes nothing from the stream is a poll of that one descriptor.
-IN_WRAPPER void begin_receive(struct wait *wait, int fd, int flags)
+IN_WRAPPER void begin_receive(struct wait *wait, int fd, int flags, bool has_room)
 {
-	descriptor_wait_begin(wait, flags & (MSG_PEEK | MSG_ERRQUEUE) ? CALL_POLL : CALL_READ, fd, SITE);
+	descriptor_wait_begin(wait, descriptor_receive_call(flags, has_room), fd, SITE);
 }
 
 static ssize_t end_receive(const struct wait *wait, ssize_t count)
@@ -20,11 +19,11 @@ static ssize_t end_receive(const struct wait *wait, ssize_t count)
 	return count;
 }
 
-#define WRAP_RECEIVE(name, parameters, arguments)                                                                      \
+#define WRAP_RECEIVE(name, has_room, parameters, arguments)                                                            \
 	WRAPPER ssize_t name parameters                                                                                \
 	{                                                                                                              \
 		struct wait wait;                                                                                      \
-		begin_receive(&wait, fd, flags);                                                                       \
+		begin_receive(&wait, fd, flags, has_room);                                                             \
 		return end_receive(&wait, REAL(name) arguments);                                                       \
 	}
 
@@ -37,14 +36,15 @@ static ssize_t end_receive(const struct wait *wait, ssize_t count)
 	}
 
 // clang-format off
-WRAP_RECEIVE(recv, (int fd, void *buffer, size_t size, int flags), (fd, buffer, size, flags))
-WRAP_RECEIVE(__recv_chk, (int fd, void *buffer, size_t size, size_t room, int flags), (fd, buffer, size, room, flags))
-WRAP_RECEIVE(recvfrom, (int fd, void *buffer, size_t size, int flags, __SOCKADDR_ARG from, socklen_t *from_bytes),
+WRAP_RECEIVE(recv, size, (int fd, void *buffer, size_t size, int flags), (fd, buffer, size, flags))
+WRAP_RECEIVE(__recv_chk, size, (int fd, void *buffer, size_t size, size_t room, int flags),
+	     (fd, buffer, size, room, flags))
+WRAP_RECEIVE(recvfrom, size, (int fd, void *buffer, size_t size, int flags, __SOCKADDR_ARG from, socklen_t *from_bytes),
 	     (fd, buffer, size, flags, from, from_bytes))
-WRAP_RECEIVE(__recvfrom_chk,
+WRAP_RECEIVE(__recvfrom_chk, size,
 	     (int fd, void *buffer, size_t size, size_t room, int flags, __SOCKADDR_ARG from, socklen_t *from_bytes),
 	     (fd, buffer, size, room, flags, from, from_bytes))
-WRAP_RECEIVE(recvmsg, (int fd, struct msghdr *message, int flags), (fd, message, flags))
+WRAP_RECEIVE(recvmsg, true, (int fd, struct msghdr *message, int flags), (fd, message, flags))
 WRAP_SEND(send, (int fd, const void *buffer, size_t size, int flags), (fd, buffer, size, flags))
 WRAP_SEND(sendto, (int fd, const void *buffer, size_t size, int flags, __CONST_SOCKADDR_ARG to, socklen_t to_bytes),
 	  (fd, buffer, size, flags, to, to_bytes))
@@ -62,7 +62,7 @@ static ssize_t total_bytes(const struct mmsghdr *messages, int count)
 WRAPPER int recvmmsg(int fd, struct mmsghdr *messages, unsigned room, int flags, struct timespec *timeout)
 {
 	struct wait wait;
-	begin_receive(&wait, fd, flags);
+	begin_receive(&wait, fd, flags, room);
 	int count = REAL(recvmmsg)(fd, messages, room, flags, timeout);
 	end_receive(&wait, total_bytes(messages, count));
 	return count;

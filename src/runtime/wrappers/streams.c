@@ -24,8 +24,7 @@ ssize_t __pread64_chk(int fd, void *buffer, size_t size, off_t offset, size_t ro
 	}
 #define WRAP_BUFFER(name, call, parameters, arguments) WRAP_TRANSFER(name, call, size, buffer, parameters, arguments)
 #define WRAP_VECTOR(name, call, parameters, arguments)                                                                 \
-	WRAP_TRANSFER(name, call, parts, vector->iov_len >= sizeof(eventfd_t) ? vector->iov_base : NULL, parameters,   \
-		      arguments)
+	WRAP_TRANSFER(name, call, parts, vector_start(vector), parameters, arguments)
 #define WRAP_BUFFER_AT(name, call, pointer_type)                                                                       \
 	WRAP_BUFFER(name, call, (int fd, pointer_type buffer, size_t size, off_t offset), (fd, buffer, size, offset))
 #define WRAP_VECTOR_AT(name, call)                                                                                     \

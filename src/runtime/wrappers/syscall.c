@@ -51,12 +51,38 @@ static long futex(const long *arguments, uint64_t site)
 	return pass_on(SYS_futex, arguments);
 }
 
-static long transfer(long number, const long *arguments, uint64_t site)
+// What a call that moves bytes is recorded as, or CALL_UNKNOWN. One that is missed would shift the stream's offsets.
+static enum call transfer_of(long number, const long *arguments)
+{
+	switch (number) {
+	case SYS_read:
+	case SYS_readv:
+		return arguments[2] ? CALL_READ : CALL_UNKNOWN;
+	case SYS_recvfrom:
+		return descriptor_receive_call((int)arguments[3], arguments[2]);
+	case SYS_recvmsg:
+		return descriptor_receive_call((int)arguments[2], true);
+	case SYS_write:
+	case SYS_writev:
+	case SYS_sendto:
+		return arguments[2] ? CALL_WRITE : CALL_UNKNOWN;
+	case SYS_sendmsg:
+		return CALL_WRITE;
+	default:
+		return CALL_UNKNOWN;
+	}
+}
+
+static long transfer(enum call call, long number, const long *arguments, uint64_t site)
 {
 	struct wait wait;
-	descriptor_wait_begin(&wait, number == SYS_read ? CALL_READ : CALL_WRITE, arguments[2] ? (int)arguments[0] : -1,
-			      site);
-	return wait_end_with_transfer(&wait, pass_on(number, arguments), (const void *)arguments[1]);
+	descriptor_wait_begin(&wait, call, (int)arguments[0], site);
+	long count = pass_on(number, arguments);
+	const void *buffer = (const void *)arguments[1];
+	if (count > 0 && (number == SYS_readv || number == SYS_writev))
+		buffer = vector_start(buffer);
+	wait_end_with_transfer(&wait, call == CALL_POLL && count >= 0 ? 1 : count, buffer);
+	return count;
 }
 
 static long execute(long *arguments)
@@ -85,6 +111,10 @@ static void before_other_call(long number, const long *arguments, uint64_t site)
 		descriptor_closing((int)arguments[1], site);
 	else if (number == SYS_close_range)
 		descriptors_closing((unsigned)arguments[0], (unsigned)arguments[1], site);
+	else if (number == SYS_kill || number == SYS_tkill || number == SYS_rt_sigqueueinfo)
+		thread_record_kill((int)arguments[0], (int)arguments[1], site);
+	else if (number == SYS_tgkill || number == SYS_rt_tgsigqueueinfo)
+		thread_record_kill((int)arguments[1], (int)arguments[2], site);
 	else if (number == SYS_clone3)
 		thread_prepare_fork();
 	else if (number == SYS_exit_group)
@@ -111,8 +141,9 @@ WRAPPER long syscall(long number, ...)
 	va_end(rest);
 	if (number == SYS_futex)
 		return futex(arguments, SITE);
-	if (number == SYS_read || number == SYS_write)
-		return transfer(number, arguments, SITE);
+	enum call call = transfer_of(number, arguments);
+	if (call != CALL_UNKNOWN)
+		return transfer(call, number, arguments, SITE);
 	if (number == SYS_execve)
 		return execute(arguments);
 	if (number == SYS_clone && !(arguments[0] & CLONE_VM) && !arguments[1])

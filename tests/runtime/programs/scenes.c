@@ -8,7 +8,9 @@
 #include <spawn.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/file.h>
 #include <sys/sendfile.h>
+#include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/un.h>
@@ -217,6 +219,31 @@ static void sockets(void)
 			sizeof(struct sockaddr_in), 30);
 }
 
+static void file_locks(void)
+{
+	int file = open("locked", O_RDWR | O_CREAT, 0600);
+	CHECK(!flock(file, LOCK_EX) && !flock(file, LOCK_UN) && !lockf(file, F_LOCK, 0) && !lockf(file, F_ULOCK, 0));
+	CHECK(!fcntl(file, F_OFD_SETLKW, &(struct flock){ .l_type = F_WRLCK }));
+	CHECK(!fcntl(file, F_OFD_SETLK, &(struct flock){ .l_type = F_UNLCK }) && fcntl(file, F_SETLKW, (void *)8) < 0);
+	CHECK(!flock(file, LOCK_EX | LOCK_NB) && !close(file) && !close(open("locked", O_RDWR)));
+}
+
+static void raw_calls(void)
+{
+	int ends[2];
+	struct iovec ten = { buffer, 10 };
+	struct msghdr message = { .msg_iov = &(struct iovec){ buffer, 100 }, .msg_iovlen = 1 };
+	CHECK(!socketpair(AF_UNIX, SOCK_STREAM, 0, ends) && syscall(SYS_sendto, ends[0], buffer, 1L, 0, NULL, 0) == 1);
+	CHECK(syscall(SYS_writev, ends[0], &ten, 1L) == 10 && syscall(SYS_sendmsg, ends[0], &message, 0) == 100);
+	CHECK(!recv(ends[1], buffer, 0, 0) && syscall(SYS_recvmsg, ends[1], &message, MSG_PEEK) == 100);
+	CHECK(syscall(SYS_recvfrom, ends[1], buffer, 1L, 0, NULL, NULL) == 1);
+	CHECK(syscall(SYS_readv, ends[1], &ten, 1L) == 10 && syscall(SYS_recvmsg, ends[1], &message, 0) == 100);
+
+	sigset_t one;
+	CHECK(!sigemptyset(&one) && !sigaddset(&one, SIGUSR1) && !sigprocmask(SIG_BLOCK, &one, NULL));
+	CHECK(!syscall(SYS_tgkill, getpid(), gettid(), SIGUSR1) && read(signalfd(-1, &one, 0), buffer, 128) == 128);
+}
+
 static void children(void)
 {
 	pid_t child = vfork();
@@ -277,9 +304,9 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*play)(void);
-	} scenes[] = { SCENE(locks),      SCENE(callers),  SCENE(busy),     SCENE(interruptions),
-		       SCENE(pipes),      SCENE(sockets),  SCENE(children), SCENE(sharing),
-		       SCENE(scribbling), SCENE(orphaned), SCENE(versions), SCENE(stripes) };
+	} scenes[] = { SCENE(locks),    SCENE(callers),  SCENE(busy),       SCENE(interruptions), SCENE(pipes),
+		       SCENE(sockets),  SCENE(children), SCENE(sharing),    SCENE(scribbling),    SCENE(orphaned),
+		       SCENE(versions), SCENE(stripes),  SCENE(file_locks), SCENE(raw_calls) };
 	for (size_t i = 0; argc == 2 && i < sizeof scenes / sizeof *scenes; i++)
 		if (strcmp(argv[1], scenes[i].name) == 0)
 			return scenes[i].play(), 0;
