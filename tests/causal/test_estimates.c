@@ -244,6 +244,24 @@ TEST(nothing_is_decided_with_more_threads_than_cores)
 	expect_rows(&script, "gain verdict", "0.3 undecided", "kept threads from running");
 }
 
+static void expect_with_unseen_blocks(int length_ms, const char *remark, const char *warning)
+{
+	struct script script;
+	script_init(&script, recording);
+	fputs("0ms t2 start\n", script.out);
+	for (int at_ms = 0; at_ms < 400; at_ms += length_ms + 1)
+		fprintf(script.out, "%dms t2 off\n%dms t2 on\n", at_ms + 1, at_ms + 1 + length_ms);
+	fputs("500ms t2 exit\n", script.out);
+	add_steady(&script, "hot", 4, 30, 800);
+	expect_rows(&script, "remark", remark, warning);
+}
+
+TEST(brief_blocks_outside_any_call_decide_nothing)
+{
+	expect_with_unseen_blocks(1, "the method does not hold", "blocks briefly");
+	expect_with_unseen_blocks(400, "range is too wide", NULL);
+}
+
 TEST(a_coz_profile_gives_each_target_its_baseline_and_keeps_names_as_text)
 {
 	struct script script;
@@ -285,6 +303,7 @@ int main(void)
 		cmocka_unit_test(intervals_hold_the_truth_nineteen_times_in_twenty),
 		cmocka_unit_test(verdicts),
 		cmocka_unit_test(nothing_is_decided_with_more_threads_than_cores),
+		cmocka_unit_test(brief_blocks_outside_any_call_decide_nothing),
 		cmocka_unit_test(a_coz_profile_gives_each_target_its_baseline_and_keeps_names_as_text),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

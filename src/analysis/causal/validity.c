@@ -1,13 +1,18 @@
 #include "analysis/causal/validity.h"
 
 #include "analysis/latency/subject.h"
+#include "base/duration.h"
 
 #include <math.h>
 
 #define CROWDED_LIMIT 0.15
 #define HINDERED_LIMIT 0.1
 #define COUNTED_LIMIT 0.1
+#define UNSEEN_LIMIT 0.1
 #define PACED_LIMIT 0.25
+// The usual periods of live sampling, with perf events and at the kernel's tick.
+#define PULSE_NS MILLISECOND_NS
+#define TICK_NS (4 * MILLISECOND_NS)
 
 enum {
 	PROBES = 1000
@@ -44,6 +49,24 @@ static double hindered_share(const struct replay *replay)
 		    fmin(preempted_ns / length_ns / busy_count, 1));
 }
 
+// The runtime knows of a block outside its calls only by a gap in the samples, so it misses a period of each.
+static double unseen_share(const struct model *model)
+{
+	int64_t period_ns = PULSE_NS;
+	vec_each(experiment, &model->experiments.all)
+		if (experiment->question != BASELINE && experiment->sampler == SAMPLER_TIMER)
+			period_ns = TICK_NS;
+	double most_ns = 0;
+	threads_each(thread, model) {
+		double missed_ns = 0;
+		vec_each(block, &thread->blocks)
+			if (block->cause == CAUSE_UNEXPLAINED && block->call == CALL_UNKNOWN)
+				missed_ns += (double)MIN(block->to_ns - block->from_ns, period_ns);
+		most_ns = fmax(most_ns, missed_ns);
+	}
+	return model->threads.count > 2 ? most_ns / (double)(model->to_ns - model->from_ns + 1) : 0;
+}
+
 // Whether a thread that does a good part of the work also spends much of the run sleeping to a schedule.
 static bool keeps_schedule(const struct model *model)
 {
@@ -69,6 +92,7 @@ struct validity validity_find(const struct replay *replay, struct answer *answer
 	struct subject subject;
 	subject_init(&subject, replay, answer, "");
 	struct validity validity = { crowded_share(model), hindered_share(replay), replay->doubts.counted,
+				     unseen_share(model),
 				     (subject_is_server(&subject) && replay->plan.service.arrivals.count > 1) ||
 					     keeps_schedule(model) };
 	subject_deinit(&subject);
@@ -85,6 +109,10 @@ struct validity validity_find(const struct replay *replay, struct answer *answer
 	if (validity.counted > COUNTED_LIMIT)
 		answer_warn(answer, "some locks are taken so often that keeping account of delays slows them, and live "
 				    "gains decide nothing; go by taut whatif and taut locks");
+	if (validity.unseen > UNSEEN_LIMIT)
+		answer_warn(answer, "a thread often blocks briefly outside any call that taut sees, and delays cannot "
+				    "follow such waits, so live gains decide nothing; show the hand-overs with "
+				    "TAUT_SEND and TAUT_RECEIVE, and go by taut whatif");
 	if (validity.is_driven)
 		answer_warn(
 			answer,
@@ -98,5 +126,6 @@ double validity_doubt(const struct validity *validity)
 {
 	return (validity->crowded > CROWDED_LIMIT ? fmin(2 * validity->crowded, 1) : 0) +
 	       (validity->hindered > HINDERED_LIMIT ? validity->hindered : 0) +
-	       (validity->counted > COUNTED_LIMIT ? fmin(validity->counted, 1) : 0);
+	       (validity->counted > COUNTED_LIMIT ? fmin(validity->counted, 1) : 0) +
+	       (validity->unseen > UNSEEN_LIMIT ? fmin(2 * validity->unseen, 1) : 0);
 }

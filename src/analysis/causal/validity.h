@@ -8,6 +8,7 @@ struct validity {
 	double crowded;  // The share of the threads' wanted core time in which more wanted a core than there were.
 	double hindered; // The same share, in which other programs kept them from one, then or later.
 	double counted;  // The share of the work under locks so hot that the runtime's own cost matters.
+	double unseen;   // The most of a thread's time that was blocked outside any call, and taken for work.
 	bool is_driven;  // The outside sets the pace, and the outside cannot be delayed.
 };
 
