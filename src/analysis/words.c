@@ -64,6 +64,8 @@ const char *wait_label(struct string_set *texts, const struct model *model, enum
 		[CALL_NO_TASK] = "without a task",
 		[CALL_JVM] = "waiting for the JVM",
 	};
+	if (call == CALL_FUTEX && model->objects.items[object].kind == OBJECT_FILE)
+		call = CALL_LOCK;
 	return object && call != CALL_JVM
 		       ? string_set_format(texts, "%s %s", phrases[call], model->objects.items[object].name)
 		       : phrases[call];

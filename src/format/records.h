@@ -40,7 +40,7 @@
 	X(CALL_CONDITION, "condition") /* Releases `mutex`; any resume acquires it again. */                   \
 	X(CALL_SEMAPHORE, "semaphore") /* One that had no token. Resuming "ok" takes one. */                   \
 	X(CALL_BARRIER,   "barrier")   /* Every arrival. */                                                    \
-	X(CALL_FUTEX,     "futex")                                                                             \
+	X(CALL_FUTEX,     "futex")     /* Or, on a file, a wait for its lock. */                               \
 	X(CALL_JOIN,      "join")      /* `peer` is the thread, in the wait if known and in the resume. */     \
 	X(CALL_CHILD,     "child")     /* The resume's `peer` is the first thread of the reaped process. */    \
 	X(CALL_VFORK,     "vfork")     /* Until `peer` calls exec or ends; posix_spawn too. */                 \
@@ -52,7 +52,7 @@
 	X(CALL_POLL,      "poll")      /* `object` is the poller or the first descriptor; `value`: ready. */   \
 	X(CALL_ACCEPT,    "accept")    /* On the listener; the resume's `object` is the new socket. */         \
 	X(CALL_CONNECT,   "connect")                                                                           \
-	X(CALL_IO,        "io")        /* Any other call that may wait for a file: open, fsync, flock. */     \
+	X(CALL_IO,        "io")        /* Any other call that may wait for a file: open, fsync, msync. */     \
 	X(CALL_MESSAGE,   "message")   /* Any MPI call, which `object` names. "again": tests that failed. */ \
 	X(CALL_FLOW,      "flow")      /* In another tool's file: until the `receive` that follows. */         \
 	X(CALL_DELAY,     "delay")     /* There too: from a flow's sending to its arrival. */                  \

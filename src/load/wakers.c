@@ -230,7 +230,13 @@ static void find_waker(struct search *search, const struct waking *waking)
 	} else if (resume->call == CALL_CONDITION || resume->call == CALL_SEMAPHORE || resume->call == CALL_BARRIER) {
 		wake_by(waking, first_give(search, waking, resume->object), resume->call == CALL_CONDITION);
 	} else if (resume->call == CALL_FUTEX) {
-		if (!wake_by_edge(search, waking, first_give(search, waking, resume->object)))
+		// A file's lock is also let go by its holder's end, or by a program outside the recording.
+		bool is_file = event_object(search->model, resume)->kind == OBJECT_FILE;
+		struct give *give = first_give(search, waking, resume->object);
+		if (!give && is_file)
+			give = gives_last(&search->gives.process_ends, waking->thread,
+					  MAX(block->from_ns, waking->to_ns - COINCIDENCE_NS), waking->to_ns);
+		if (!wake_by_edge(search, waking, give) && !is_file)
 			block->cause = CAUSE_UNEXPLAINED;
 	} else if (resume->call == CALL_JVM) {
 		if (resume->object)
