@@ -1,8 +1,9 @@
 // Finds pools: threads that take their work from one queue, or from a counter under one lock, so that any of them could
 // have done any task. Threads that own their work look much the same, except that one of them stops while the others go
-// on taking.
+// on taking, or that they run different code.
 #include "base/memory.h"
 #include "replay/planner.h"
+#include "replay/roles.h"
 
 // A queue says more than a lock does: a lock is preferred only if it is taken this many times as often.
 enum {
@@ -181,6 +182,26 @@ static size_t round_end(const struct source *source, size_t first)
 	return end;
 }
 
+// Threads that are stopped together, by a flag or by the end of the recording, also end as a pool does.
+static bool has_roles(const struct model *model, const struct source *source)
+{
+	bool differ = false;
+	for (size_t first = 0, end; first < source->stints.count && !differ; first = end) {
+		end = round_end(source, first);
+		work_vec tasks = { 0 };
+		for (const struct stint *stint = &source->stints.items[first]; stint < &source->stints.items[end];
+		     stint++) {
+			const struct take *const *takes = source->takes.items + stint->first;
+			for (uint32_t i = 1; i < stint->count; i++)
+				vec_push(&tasks, (struct stretch_of_work){ takes[i - 1]->time_ns, takes[i]->time_ns,
+									   stint->thread });
+		}
+		differ = roles_differ(model, &tasks);
+		vec_deinit(&tasks);
+	}
+	return differ;
+}
+
 static bool is_free(const struct source *source, const claim_vec *claims)
 {
 	vec_each(stint, &source->stints) {
@@ -232,7 +253,7 @@ static void try_source(struct planner *planner, struct source *source, claim_vec
 	if (evidence.tasks < (evidence.workers > 1 ? evidence.workers : MIN_LONE_TASKS) ||
 	    MOST_TAKES_A_TASK * evidence.tasks < source->takes.count || 50 * evidence.late_tasks > evidence.tasks ||
 	    (!is_gate && (evidence.workers < 2 || 200 * evidence.late_tasks > evidence.tasks)) ||
-	    is_certain != wants_certain || !is_free(source, claims))
+	    is_certain != wants_certain || !is_free(source, claims) || (!is_gate && has_roles(planner->model, source)))
 		return;
 	vec_push(&planner->plan->pools, (struct pool){ .object = source->takes.items[0]->object,
 						       .thread = vec_last(&source->stints)->thread,

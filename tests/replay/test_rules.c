@@ -300,6 +300,15 @@ TEST(threads_that_own_their_work_are_no_pool)
 	run_destroy(run);
 }
 
+TEST(threads_that_end_together_in_different_code_are_no_pool)
+{
+	struct run *run = run_of_scene("main: spawn, join\n"
+				       "worker: repeat 90, work paint 2ms, lock sum, unlock sum, end\n"
+				       "worker: repeat 30, work simulate 6ms, lock sum, unlock sum, end");
+	assert_takes_ms(run, "paint=50%", 180);
+	run_destroy(run);
+}
+
 TEST(a_heartbeat_stops_when_the_work_does)
 {
 	struct run *run = run_of_scene("main: spawn, work solve 201ms, set done, join\n"
@@ -484,6 +493,7 @@ int main(void)
 		cmocka_unit_test(a_counter_under_a_mutex_is_a_pool),
 		cmocka_unit_test(workers_are_a_pool_though_another_thread_takes_their_lock),
 		cmocka_unit_test(threads_that_own_their_work_are_no_pool),
+		cmocka_unit_test(threads_that_end_together_in_different_code_are_no_pool),
 		cmocka_unit_test(a_heartbeat_stops_when_the_work_does),
 		cmocka_unit_test(workers_that_nap_and_end_together_do_not_poll_for_each_other),
 		cmocka_unit_test(a_fixed_number_of_sleeps_keeps_its_length),
