@@ -24,8 +24,10 @@ struct error *build_link(struct build *build, const char *file)
 		return error_with_remedy(error_from_errno(errno, "cannot read %s", path),
 					 "keep lib/taut beside the folder of the taut executable");
 	// As a plain input it would fall under the user's -x, and -Wl would split it at commas.
+	build_add(build, "-Wl,--whole-archive");
 	build_add(build, "-Xlinker");
 	build_add(build, "%s", path);
+	build_add(build, "-Wl,--no-whole-archive");
 	return NULL;
 }
 
@@ -42,7 +44,7 @@ static struct error *add_measurements(struct build *build)
 struct error *build_init(struct build *build, char *const *words, const struct build_options *options)
 {
 	*build = (struct build){ .options = options };
-	struct error *error = compiler_call_init(&build->call, words);
+	struct error *error = compiler_call_init(&build->call, words, &build->texts);
 	for (; *words; words++)
 		vec_push(&build->words, *words);
 	if (!error && build->call.has_inputs)

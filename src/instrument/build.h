@@ -27,7 +27,7 @@ void build_deinit(struct build *build);
 // Whether the debug information fails to say which function an inlined call of a hook is for.
 bool build_misplaces_hooks(const struct build *build);
 
-// For the functions below. The first appends a word; the second, a file of the library folder for the linker.
+// For the functions below. The first appends a word; the second, all of an archive in the library folder.
 void build_add(struct build *build, const char *format, ...) __attribute__((format(printf, 2, 3)));
 struct error *build_link(struct build *build, const char *file);
 

@@ -3,13 +3,25 @@
 #include "base/memory.h"
 #include "base/vec.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+enum {
+	MOST_RESPONSE_FILES = 256 // One may name itself.
+};
+
+struct arguments {
+	VEC(const char *) words;
+	struct string_set *texts;
+	int file_count;
+};
 
 static bool is_one_of(const char *word, const char *const *list)
 {
@@ -23,7 +35,8 @@ static bool is_one_of(const char *word, const char *const *list)
 static bool takes_next_word(const char *word)
 {
 	return IS_ONE_OF(word, "-o", "-x", "-I", "-D", "-U", "-L", "-J", "-MF", "-MT", "-MQ", "-include", "-isystem",
-			 "-isysroot", "-target", "-Xlinker", "-Xclang", "-Xassembler", "-Xpreprocessor", "-mllvm");
+			 "-isysroot", "-target", "-Xlinker", "-Xclang", "-Xassembler", "-Xpreprocessor", "-mllvm",
+			 "-imacros", "-iquote", "-idirafter", "-include-pch", "--param", "--sysroot");
 }
 
 // The compiler, and any launchers before it.
@@ -36,9 +49,53 @@ static size_t count_program_words(char *const *words)
 	return count;
 }
 
-static void read_arguments(struct compiler_call *call, char *const *words)
+// From a response file, where quotes and backslashes protect spaces. NULL at its end.
+static const char *read_word(FILE *file, struct string_set *texts)
 {
-	bool stops_early = false;
+	VEC(char) text = { 0 };
+	int next, quote = 0;
+	while (isspace(next = getc(file)))
+		continue;
+	bool has_word = next != EOF;
+	for (; next != EOF && (quote || !isspace(next)); next = getc(file)) {
+		if (quote ? next == quote : next == '"' || next == '\'')
+			quote = quote ? 0 : next;
+		else if (next != '\\' || (next = getc(file)) != EOF)
+			vec_push(&text, (char)next);
+	}
+	vec_push(&text, '\0');
+	const char *word = has_word ? string_set_intern(texts, text.items) : NULL;
+	vec_deinit(&text);
+	return word;
+}
+
+// @FILE stands for the words in that file. A pipe's are left for the compiler.
+static void add_argument(struct arguments *arguments, const char *word)
+{
+	struct stat status;
+	bool names_file = *word == '@' && stat(word + 1, &status) == 0 && S_ISREG(status.st_mode);
+	FILE *file = names_file && arguments->file_count++ < MOST_RESPONSE_FILES ? fopen(word + 1, "re") : NULL;
+	if (!file) {
+		vec_push(&arguments->words, word);
+		return;
+	}
+	while ((word = read_word(file, arguments->texts)))
+		add_argument(arguments, word);
+	fclose(file);
+}
+
+// It is precompiled, and gives the linker nothing. `language` is that of the last -x.
+static bool is_header(const char *input, const char *language)
+{
+	if (strcmp(language, "none") != 0)
+		return strstr(language, "-header") != NULL;
+	return IS_ONE_OF(strrchr(input, '.') ?: "", ".h", ".hh", ".H", ".hp", ".hxx", ".hpp", ".HPP", ".h++", ".tcc");
+}
+
+static void read_arguments(struct compiler_call *call, const char *const *words)
+{
+	bool stops_early = false, feeds_linker = false;
+	const char *language = "none";
 	for (; *words; words++) {
 		const char *word = *words;
 		if (takes_next_word(word) && words[1])
@@ -47,12 +104,16 @@ static void read_arguments(struct compiler_call *call, char *const *words)
 			call->output = word[2] ? word + 2 : *words;
 		call->chooses_own_runtime |= IS_ONE_OF(word, "-nostdlib", "-nodefaultlibs", "-nostdlib++") ||
 					     (*word == '-' && strstr(*words, "-wrap"));
-		call->has_inputs |= *word != '-' || !word[1] || word[1] == 'l';
+		if (strncmp(word, "-x", 2) == 0)
+			language = word[2] ? word + 2 : *words;
+		bool is_input = *word != '-' || !word[1] || word[1] == 'l';
+		call->has_inputs |= is_input;
+		feeds_linker |= is_input && !is_header(word, language);
 		stops_early |= IS_ONE_OF(word, "-c", "-S", "-E", "-M", "-MM", "-r", "-fsyntax-only");
 		call->is_static |= IS_ONE_OF(word, "-static", "--static", "-static-pie");
 		call->chooses_debug_level |= IS_ONE_OF(word, "-g", "-g0", "-g1", "-g2", "-g3", "-ggdb", "-ggdb3");
 	}
-	call->links = call->has_inputs && !stops_early;
+	call->links = feeds_linker && !stops_early;
 }
 
 static void read_macros(struct compiler_call *call, FILE *macros)
@@ -101,7 +162,7 @@ static struct error *ask_family(struct compiler_call *call, size_t program_words
 	return NULL;
 }
 
-struct error *compiler_call_init(struct compiler_call *call, char *const *words)
+struct error *compiler_call_init(struct compiler_call *call, char *const *words, struct string_set *texts)
 {
 	*call = (struct compiler_call){ .words = words,
 					.program_words = count_program_words(words),
@@ -109,6 +170,11 @@ struct error *compiler_call_init(struct compiler_call *call, char *const *words)
 	size_t program_words = call->program_words;
 	const char *compiler = basename(words[program_words - 1]);
 	call->is_for_cxx = strstr(compiler, "++") || strstr(compiler, "cxx");
-	read_arguments(call, words + program_words);
+	struct arguments arguments = { .texts = texts };
+	for (words += program_words; *words; words++)
+		add_argument(&arguments, *words);
+	vec_push(&arguments.words, NULL);
+	read_arguments(call, arguments.words.items);
+	vec_deinit(&arguments.words);
 	return call->has_inputs ? ask_family(call, program_words) : NULL;
 }

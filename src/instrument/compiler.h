@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/string_set.h"
 
 #include <stddef.h>
 
@@ -24,5 +25,6 @@ struct compiler_call {
 	const char *output;
 };
 
-// Reads the words, and runs the compiler once to learn its family unless there are no inputs.
-struct error *compiler_call_init(struct compiler_call *call, char *const *words);
+// Reads the words, and runs the compiler once to learn its family unless there are no inputs. The words of response
+// files are kept in `texts`.
+struct error *compiler_call_init(struct compiler_call *call, char *const *words, struct string_set *texts);

@@ -22,9 +22,8 @@ static void add_block_hooks(struct build *build)
 static struct error *wrap_allocator(struct build *build, const char *archive, const char *names)
 {
 	size_t count = build->words.count;
-	build_add(build, "-Wl,%s,--whole-archive", names);
+	build_add(build, "-Wl,%s", names);
 	struct error *error = build_link(build, archive);
-	build_add(build, "-Wl,--no-whole-archive");
 	for (size_t moved = build->words.count - count; moved; moved--) {
 		const char **first = build->words.items + build->call.program_words, *last = *vec_last(&build->words);
 		memmove(first + 1, first, (size_t)(vec_last(&build->words) - first) * sizeof *first);

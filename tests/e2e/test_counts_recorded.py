@@ -163,6 +163,21 @@ class Recorded(TautCase):
         self.assertEqual(answer["rows"], [[2 ** 15]])
         self.assertIn("lack their callers", " ".join(answer["warnings"]))
 
+    def test_the_hooks_win_over_those_of_libc(self):
+        for flag in "-flto", "-lc":
+            self.taut("cc", "--", "gcc", self.write("empty.c", "int main(void) {}"), flag, "-o", "program")
+            self.assertEqual(paths(self.count()), {"main": 1})
+
+    def test_a_header_is_only_precompiled(self):
+        self.taut("cc", "--", "gcc", self.write("all.h", "int f(void);"))
+        self.taut("cc", "--", "gcc", "-x", "c-header", self.write("all.c", "int f(void);"), "-o", "all.gch")
+
+    def test_response_files(self):
+        self.write("inner", "-o 'pro'\\gram")
+        self.write("outer words", f'"{PROGRAMS / "tree.c"}"\n-pthread @inner')
+        self.taut("cc", "--only", "leaf", "--", "gcc", "@outer words")
+        self.assertEqual(paths(self.count()), {"leaf": 20})
+
     def test_as_the_compiler_of_make(self):
         self.write("Makefile", f"program: tree.o\n\t$(CC) -o $@ $^\ntree.o:\n\t$(CC) -Werror -c {PROGRAMS / 'tree.c'}\n")
         self.run_plainly("make", f"CC={TAUT} cc -- cc")

@@ -1,5 +1,5 @@
-# What `taut cc` links into a program. The hooks are members of an archive, so that a program's own take their place.
-# The allocator's stand-ins are archives of their own, which are linked whole.
+# What `taut cc` links into a program. Each archive is linked whole: else libc's empty hooks would win after -lc, or
+# under GCC's -flto. The functions are weak, so that a program's own take their place.
 function(taut_hooks name)
 	add_library(taut_${name} STATIC ${ARGN})
 	target_include_directories(taut_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -27,6 +27,6 @@ static inline struct counter *quick_counter(void)
 	return UNLIKELY(!offset) || UNLIKELY(!is_quick(counter)) ? NULL : counter;
 }
 
-#define HOOK __attribute__((aligned(64)))
+#define HOOK __attribute__((weak, aligned(64)))
 #define HOOK_PLACE ((uintptr_t)__builtin_return_address(0))
 #define HOOK_STACK ((uintptr_t)__builtin_dwarf_cfa())
