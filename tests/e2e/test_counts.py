@@ -110,8 +110,9 @@ class Counts(TautCase):
                                    dict(file="/s/main.c", calls=6, cohesion=0, files_called=1)],
             "structure-coupling": [{"from": "/s/main.c", "to": "/s/parse.c", "calls": 6, "functions": 1}],
             "structure-depth": [dict(contexts=4, mean_depth=2.35, greatest_depth=3, deepest_stack=6)],
-            "structure-fan": [dict(function="parse", fan_in=1, fan_out=1), dict(function="main", fan_in=0, fan_out=1),
-                              dict(function="token", fan_in=1, fan_out=0)],
+            "structure-fan": [dict(function="parse", fan_in=1, fan_out=1, file="/s/parse.c"),
+                              dict(function="main", fan_in=0, fan_out=1, file="/s/main.c"),
+                              dict(function="token", fan_in=1, fan_out=0, file="/s/parse.c")],
             "structure-recursion": [dict(function="parse", recursive_calls=3, share=self.near(1 / 3))]})
         manual = (ROOT / "docs/counts.md").read_text()
         self.assertEqual([name for name in self.metrics() if f"`{name}`" not in manual], [])
