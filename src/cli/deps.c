@@ -190,7 +190,7 @@ static struct error *ask(struct answers *trace, struct answer *answer)
 			return NULL;
 	return !wanted_loop ? NULL
 			    : error_as_usage(error_with_remedy(error_create("no loop ran at or in '%s'", wanted_loop),
-							       "taut deps --rows 0 lists them all"));
+							       "taut deps --csv lists them all"));
 }
 
 static struct error *run(char **operands, int *status)

@@ -136,7 +136,7 @@
 	X(TIE_ANTI,      "anti")      /* Read, then overwritten by a later one. */                             \
 	X(TIE_OUTPUT,    "output")    /* Written by several, and it matters which came last. */                \
 	X(TIE_CALL,      "call")      /* To code that is not instrumented. */                                  \
-	X(TIE_EXIT,      "exit")      /* It was left early. */                                                 \
+	X(TIE_EXIT,      "exit")      /* It was left early; or with a `detail`, it could be. */                \
 	X(TIE_CONDITION, "condition") /* Its end cannot be known at its start. */                              \
 	X(TIE_UNKNOWN,   "unknown")   /* Not everything was traced; `detail` says why. */
 

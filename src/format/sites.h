@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#define SITES_REGISTRATION "taut_register_sites_3"
+#define SITES_REGISTRATION "taut_register_sites_4"
 
 // What happens at a site, and what the `address` and `number` of its events then hold.
 enum site_kind {
@@ -64,7 +64,7 @@ enum site_flag {
 	SITE_IS_TOP = 16,      // And that stands before the body.
 	SITE_IS_COUNTED = 32,  // And it compares a counter with a bound that the loop leaves alone.
 	SITE_IS_HARMLESS = 64, // A call that does nothing unseen, even if the callee is not instrumented.
-	SITE_IS_DEEP = 128,    // The data lies behind a further pointer, as in `rows[i][j]`.
+	SITE_IS_DEEP = 128,    // No clause on `name` serves: as in `rows[i][j]`, or a sum inside an object.
 };
 
 enum scalar_use {
@@ -78,6 +78,10 @@ enum scalar_use {
 	SCALAR_FINAL,     // The counter that the loop tests, if it may be read afterwards.
 	SCALAR_IRREGULAR, // One that it tests beside another, or that it moves more than once in an iteration.
 	SCALAR_LENT,      // A variable in memory whose address the loop takes.
+	SCALAR_LEFT,      // No variable: the loop has a way out at `line`, beside its condition.
+	// These are of accesses.
+	SCALAR_PER_THREAD, // To errno or a thread-local variable.
+	SCALAR_REFERENCE,  // To all that the C++ reference `name` stands for.
 	SCALAR_USE_COUNT
 };
 

@@ -35,6 +35,13 @@ class Recorded(TautCase):
                 self.assertEqual(found[line]["verdict"], verdict, found[line]["carried"])
                 self.assertLessEqual(set(variables), {tie["variable"] for tie in found[line]["carried"]})
 
+    def assert_directives(self, source, compiler):
+        loops = self.trace(source, compiler=compiler)["loops"]
+        self.assertEqual({loop["line"]: loop.get("directive", " none").replace("#pragma omp parallel for", "")
+                          for loop in loops if loop["file"] == str(source)},
+                         {number: line.partition("//=")[2]
+                          for number, line in enumerate(source.read_text().splitlines(), 1) if "//=" in line})
+
     def stacks(self, answer):
         stacks = {None: ()}
         for unit in answer["units"]:
@@ -57,10 +64,10 @@ class Recorded(TautCase):
                              set(self.stacks(answer).values()))
 
     def test_a_directive_keeps_the_result_or_says_that_it_would_not(self):
-        source = SOURCES / "clauses.c"
-        self.assertEqual({loop["line"]: loop.get("directive") for loop in self.trace(source)["loops"]},
-                         {number: "#pragma omp parallel for" + line.partition("//=")[2]
-                          for number, line in enumerate(source.read_text().splitlines(), 1) if "//=" in line})
+        self.assert_directives(SOURCES / "clauses.c", "clang")
+
+    def test_clauses_name_only_what_openmp_takes_of_cxx(self):
+        self.assert_directives(SOURCES / "clauses.cc", "clang++")
 
     def test_objects_exceptions_and_a_plain_library(self):
         library = self.compile(SOURCES / "library.c", "-c")

@@ -9,6 +9,15 @@ from support import ROOT, TAUT, TautCase
 
 SIDE = 64
 ROW_LINES = SIDE // 8
+ONE_SLOT = """#include <pthread.h>
+void *fill(void *data) { for (int i = 0; i < 64; i++) ((long *)data)[i] = i; return 0; }
+int main(void) {
+    long sum = 0;
+    { long first[64]; pthread_t thread; pthread_create(&thread, 0, fill, first); pthread_join(thread, 0); sum += first[32]; }
+    { long second[64]; pthread_t thread; pthread_create(&thread, 0, fill, second); pthread_join(thread, 0); sum += second[32]; }
+    return sum != 64;
+}
+"""
 
 
 class Recorded(TautCase):
@@ -61,6 +70,11 @@ class Recorded(TautCase):
     def test_data_under_a_lock_is_truly_shared(self):
         account, = self.record("lock", 2)["objects"]
         self.assertEqual((account["name"], account["kind"]), ("account", "true"))
+
+    def test_variables_in_one_slot_of_the_stack_keep_their_names(self):
+        self.taut("cc", "--memory", "--", "clang", "-O2", "-pthread", self.write("slot.c", ONE_SLOT), "-o", "slot")
+        self.taut("record", "--", "./slot")
+        self.assertLessEqual({"first", "second"}, {each["name"] for each in self.taut_json("sharing")["objects"]})
 
     def test_a_sampled_run_gives_estimates_and_proves_no_loop_parallel(self):
         answer = self.record("transpose", 60, "--budget", "10%")

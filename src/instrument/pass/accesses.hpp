@@ -12,6 +12,10 @@ inline site_entry access_entry(Marks &marks, site_kind kind, Instruction *at, Va
 	entry.name = marks.table.text(target.name);
 	entry.detail = marks.table.text(target.field);
 	entry.flags = (target.is_indirect ? SITE_IS_INDIRECT : 0) | (target.is_deep ? SITE_IS_DEEP : 0);
+	if (is_per_thread(address))
+		entry.use = SCALAR_PER_THREAD;
+	else if (target.is_reference && !target.is_indexed)
+		entry.use = SCALAR_REFERENCE;
 	return entry;
 }
 
@@ -28,6 +32,8 @@ inline void mark_access(Marks &marks, site_kind kind, Instruction *at, Value *ad
 		return;
 	site_entry entry = access_entry(marks, kind, at, address, type);
 	entry.op = op;
+	if (op && designate(address, marks.layout).is_wrapped)
+		entry.flags |= SITE_IS_DEEP;
 	entry.flags |= (at->isAtomic() ? SITE_IS_ATOMIC : 0) | (type->isFloatingPointTy() ? SITE_IS_REAL : 0);
 	if (const Loop *loop = marks.counts.lookup(at)) {
 		entry.op = OP_STEP;
@@ -132,8 +138,20 @@ inline void mark_call_effects(Marks &marks, CallBase *call)
 	}
 }
 
+// What goes through a pointer to a thread's own variable looks ordinary, so taking that pointer counts as a read.
+inline void mark_thread_addresses(Marks &marks, Instruction *user)
+{
+	if (!isa<CallBase, StoreInst, ReturnInst, SelectInst>(user) || isa<IntrinsicInst>(user) ||
+	    (isa<ReturnInst>(user) && user->getParent()->getTerminatingMustTailCall()))
+		return;
+	for (Value *operand : make_range(user->op_begin(), user->op_end() - isa<StoreInst>(user)))
+		if (operand->getType()->isPointerTy() && is_per_thread(operand))
+			mark_access(marks, SITE_READ, user, operand, Type::getInt8Ty(user->getContext()), OP_NONE);
+}
+
 inline void mark_memory(Marks &marks, Instruction *instruction)
 {
+	mark_thread_addresses(marks, instruction);
 	if (auto *load = dyn_cast<LoadInst>(instruction); load && !marks.ops.count(load) && !marks.repeated.count(load))
 		mark_access(marks, SITE_READ, load, load->getPointerOperand(), load->getType(), OP_NONE);
 	else if (auto *store = dyn_cast<StoreInst>(instruction))
@@ -148,11 +166,27 @@ inline void mark_memory(Marks &marks, Instruction *instruction)
 		mark_call_effects(marks, call);
 }
 
-// A variable's life begins where it is declared, and a temporary's in the last block that precedes all its uses.
+// An optimised build marks the lives of variables, and lets those that never meet share their memory.
+inline Instruction *marked_birth_of(Value *storage)
+{
+	for (User *user : storage->users()) {
+		auto *marker = dyn_cast<IntrinsicInst>(user);
+		if (marker && marker->getIntrinsicID() == Intrinsic::lifetime_start)
+			return marker->getNextNode();
+		if (Instruction *birth = isa<BitCastInst>(user) ? marked_birth_of(user) : nullptr)
+			return birth;
+	}
+	return nullptr;
+}
+
+// Otherwise a variable's life begins where it is declared, and a temporary's in the last block that precedes all its
+// uses.
 inline Instruction *birth_of(Marks &marks, AllocaInst *storage, Instruction *start)
 {
 	if (!storage->isStaticAlloca())
 		return storage->getNextNode();
+	if (Instruction *birth = marked_birth_of(storage))
+		return birth;
 	DbgDeclareInst *declaration = declaration_of(storage);
 	if (declaration)
 		return marks.loops.getLoopFor(declaration->getParent()) ? declaration : start;

@@ -41,15 +41,18 @@ inline bool counts_inner_loop(const Loop &loop, const std::map<const Loop *, Loo
 inline void describe_scalars(Marks &marks, const Loop &loop, const std::map<const Loop *, LoopFacts> &facts)
 {
 	const LoopFacts &own = facts.at(&loop);
-	auto describe = [&](StringRef name, const ScalarUse &use, Type *type) {
+	auto describe = [&](const DIVariable *variable, const ScalarUse &use, Type *type) {
 		site_entry entry = marks.entry_at(SITE_SCALAR, loop.getStartLoc().get());
 		entry.use = use.use;
 		entry.op = use.op;
 		entry.flags = type->isFloatingPointTy() ? SITE_IS_REAL : 0;
+		// `reduction` and `linear` take no object, even one that only wraps a number or a pointer.
+		if ((use.op || !use.step.empty()) && is_record(variable->getType()))
+			entry.flags |= SITE_IS_DEEP;
 		entry.line = use.write_line ?: entry.line;
 		entry.other = use.read_line ?: entry.line;
 		entry.loop = marks.loop_sites[&loop];
-		entry.name = marks.table.text(name);
+		entry.name = marks.table.text(variable->getName());
 		entry.detail = marks.table.text(use.step);
 		marks.table.add(entry);
 	};
@@ -63,8 +66,7 @@ inline void describe_scalars(Marks &marks, const Loop &loop, const std::map<cons
 					counts = true;
 				}
 			if (counts && variable_of(address) && !(declaration && loop.contains(declaration)))
-				describe(variable_of(address)->getName(), own.use_of_counter(address),
-					 address->getType());
+				describe(variable_of(address), own.use_of_counter(address), address->getType());
 			continue;
 		}
 		if (!declaration || loop.contains(declaration))
@@ -73,10 +75,40 @@ inline void describe_scalars(Marks &marks, const Loop &loop, const std::map<cons
 		ScalarUse use = own.use_of(scalar, marks.ops);
 		if (use.use == SCALAR_PRIVATE && counts_inner_loop(loop, facts, scalar))
 			use.use = SCALAR_INNER;
-		describe(declaration->getVariable()->getName(), use, scalar->getAllocatedType());
+		describe(declaration->getVariable(), use, scalar->getAllocatedType());
 	}
 	for (Value *variable : own.lent_variables())
-		describe(variable_of(variable)->getName(), { SCALAR_LENT }, variable->getType());
+		describe(variable_of(variable), { SCALAR_LENT }, variable->getType());
+}
+
+// Whether all ways from the block end in a call like abort, and never meet the function's other code.
+inline bool is_dead_end(const Marks &marks, BasicBlock *start)
+{
+	SmallSetVector<BasicBlock *, 8> reached;
+	reached.insert(start);
+	for (size_t i = 0; i < reached.size(); i++) {
+		BasicBlock *block = reached[i];
+		if (block->isLandingPad() || isa<UnreachableInst>(block->front()))
+			continue;
+		if (isa<ReturnInst>(block->getTerminator()) || !start->getUniquePredecessor() ||
+		    !marks.dominators.dominates(start, block))
+			return false;
+		reached.insert(succ_begin(block), succ_end(block));
+	}
+	return true;
+}
+
+// A `break`, `return` or `goto`, for each loop that it leaves.
+inline void describe_early_exit(Marks &marks, BasicBlock *from, BasicBlock *to)
+{
+	site_entry entry = marks.entry_at(SITE_SCALAR, from->getTerminator());
+	entry.use = SCALAR_LEFT;
+	entry.other = entry.line;
+	for (const Loop *loop = marks.loops.getLoopFor(from); loop && !loop->contains(to);
+	     loop = loop->getParentLoop()) {
+		entry.loop = marks.loop_sites[loop];
+		marks.table.add(entry);
+	}
 }
 
 struct LoopExit {
@@ -113,6 +145,8 @@ inline std::vector<LoopExit> describe_loops(Marks &marks)
 			entry.loop = marks.loop_sites[outer];
 			entry.flags = facts.at(inner).exit_flags(&block);
 			exits.push_back({ &block, next, marks.table.add(entry) });
+			if (!entry.flags && !is_dead_end(marks, next))
+				describe_early_exit(marks, &block, next);
 		}
 	}
 	return exits;

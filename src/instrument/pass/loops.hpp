@@ -264,10 +264,15 @@ class LoopFacts
 		return found;
 	}
 
+	// A parallel loop ends by its condition. What lies on the way to another exit is part of its body.
 	LoadInst *read_afterwards(Value *scalar) const
 	{
+		SmallVector<Loop::Edge> edges;
+		loop.getExitEdges(edges);
 		SmallVector<BasicBlock *> exits;
-		loop.getExitBlocks(exits);
+		for (auto [from, to] : edges)
+			if (exit_flags(from))
+				exits.push_back(to);
 		return first_read(scalar, exits, false);
 	}
 

@@ -87,18 +87,39 @@ inline const DIType *element_type(const DIType *type)
 	return type;
 }
 
+inline bool is_record(const DIType *type)
+{
+	type = element_type(type);
+	return isa_and_nonnull<DICompositeType>(type) && type->getTag() != dwarf::DW_TAG_enumeration_type;
+}
+
+inline bool is_errno(const Value *address)
+{
+	auto *call = dyn_cast<CallBase>(address);
+	return call && call->getCalledFunction() && call->getCalledFunction()->getName() == "__errno_location";
+}
+
+// Whether the same code would reach other memory in another thread.
+inline bool is_per_thread(Value *address)
+{
+	Value *object = without_thread(getUnderlyingObject(address, 0));
+	auto *global = dyn_cast<GlobalVariable>(object);
+	return global ? global->isThreadLocal() && !global->isConstant() : is_errno(object);
+}
+
 // What an address points to.
 struct Designation {
 	std::string name, field;
 	const DIType *type = nullptr;
 	bool is_indirect = false, is_deep = false, is_indexed = false;
-	bool ends_in_pointer = false, is_wrapped = false;
+	bool ends_in_pointer = false, is_wrapped = false, is_reference = false;
 
 	void follow_pointer()
 	{
 		auto *pointer = dyn_cast_or_null<DIDerivedType>(element_type(type));
 		type = pointer ? pointer->getBaseType() : nullptr;
 		ends_in_pointer = pointer && pointer->getTag() == dwarf::DW_TAG_pointer_type;
+		is_reference = pointer && pointer->getTag() == dwarf::DW_TAG_reference_type;
 		is_deep = is_indirect || is_indexed || is_wrapped;
 		is_indirect = true;
 		is_indexed = false;
@@ -149,6 +170,8 @@ inline Designation designate(Value *address, const DataLayout &layout, unsigned 
 		result.type = variable->getType();
 	} else if (isa<GlobalVariable>(address)) {
 		result.name = demangle(address->getName().str());
+	} else if (is_errno(address)) {
+		result.name = "errno";
 	} else if (depth > 16) {
 		return result;
 	} else if (auto *load = dyn_cast<LoadInst>(address)) {

@@ -15,6 +15,16 @@ bool can_mark(const Function &function)
 	       !function.getName().ends_with(".inline");
 }
 
+// A clause's minimum or maximum compares in the variable's own type.
+bool compares_as_declared(const Marks &marks, StoreInst *store, const Update &update)
+{
+	Designation target = designate(store->getPointerOperand(), marks.layout);
+	target.narrow_to(store->getValueOperand()->getType(), store->getPointerOperand(), marks.layout);
+	auto *type = dyn_cast_or_null<DIBasicType>(element_type(target.type));
+	auto sign = type ? type->getSignedness() : decltype(type->getSignedness())();
+	return !sign || (*sign == DIBasicType::Signedness::Unsigned) == update.is_unsigned;
+}
+
 void find_updates(Marks &marks, ArrayRef<WeakVH> originals)
 {
 	UpdateFinder finder(marks.scalars, marks.loops);
@@ -25,8 +35,9 @@ void find_updates(Marks &marks, ArrayRef<WeakVH> originals)
 		if (!update.op)
 			continue;
 		if ((update.op == OP_MIN || update.op == OP_MAX) &&
-		    orders.try_emplace(store->getPointerOperand(), update.is_unsigned).first->second !=
-			    update.is_unsigned)
+		    (!compares_as_declared(marks, store, update) ||
+		     orders.try_emplace(store->getPointerOperand(), update.is_unsigned).first->second !=
+			     update.is_unsigned))
 			continue;
 		marks.ops[store] = update.op;
 		for (LoadInst *load : update.loads)

@@ -187,7 +187,8 @@ class UpdateFinder
 			StringRef name = CmpInst::getPredicateName(relation).drop_front();
 			update.op = name.starts_with("g") ? OP_MAX : name == "lt" || name == "le" ? OP_MIN : OP_NONE;
 			update.loads.insert(update.loads.begin(), load);
-			update.is_unsigned = comparison->isUnsigned();
+			update.is_unsigned =
+				comparison->isUnsigned() || isa<ZExtInst>(comparison->getOperand(1 - side));
 			return update.op != OP_NONE;
 		}
 		return false;

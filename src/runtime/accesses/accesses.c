@@ -321,8 +321,8 @@ static bool attach(void)
 }
 
 // Returns the number of the table's first site.
-WRAPPER uint32_t taut_register_sites_3(const struct site_table *table, hook **hooks);
-WRAPPER uint32_t taut_register_sites_3(const struct site_table *table, hook **hooks)
+WRAPPER uint32_t taut_register_sites_4(const struct site_table *table, hook **hooks);
+WRAPPER uint32_t taut_register_sites_4(const struct site_table *table, hook **hooks)
 {
 	if (!attach())
 		return 0;
