@@ -99,6 +99,32 @@ class ExportTest(TautCase):
         for change, gain in (("work=50%", 0.375), ("work=100%", 0.625), ("aside=100%", 0)):
             self.assertAlmostEqual(self.taut_json("whatif", "out", "--faster", change)["gain"], gain, 2, change)
 
+    def test_chrome_survives_the_order_that_perfetto_gives_it(self):
+        """Perfetto puts each E first among the events of its moment, and ties a flow to the innermost slice."""
+        slices = [{"ph": "X", "pid": 1, "tid": 1, "ts": ts, "dur": dur, "name": name}
+                  for name, ts, dur in (("a", 0, 9), ("b", 4, 0), ("c", 4, 0))]
+        events = json.loads(self.export("chrome", file=self.write("in", json.dumps(slices))).read_text())["traceEvents"]
+        self.assertEqual([(each["ph"], each["ts"]) for each in events if each["tid"] == 1 and each["ph"] != "M"],
+                         [("B", 0), ("X", 4), ("X", 4), ("E", 9)])
+        events = json.loads(self.export("chrome").read_text())["traceEvents"]
+        self.assertEqual({(before["ph"], before["tid"] - each["tid"], before["ts"] - each["ts"])
+                          for before, each in zip(events, events[1:]) if each["ph"] in "sf"}, {("X", 0, 0)})
+
+    def test_short_stretches_share_slices(self):
+        def turn(us):
+            inside = us // 1000 % 4 == 0
+            sample = f"{us + (1 if inside else 5)}us t1 sample main;{'inside' if inside else 'outside'}\n"
+            lines = [f"{us}us t1 acquire mutex:m\n", f"{us + 2}us t1 release mutex:m\n"]
+            if us % 1000 == 0:
+                lines.insert(1 if inside else 2, sample)
+            return "".join(lines)
+
+        self.write("run.taut", "run period=1ms\n0ms t1 start\n" + "".join(map(turn, range(0, 200000, 8))) + "200ms t1 exit\n")
+        self.assertLess(self.export("chrome").read_text().count('"B"'), 2000)
+        weights = self.own_weights("out")
+        self.assertEqual(sum(weights.values()), 200 * MS)
+        self.assertAlmostEqual(weights["inside"], 50 * MS, delta=6 * MS)
+
     @needs("protoc")
     def test_perfetto_nests_its_slices_and_pairs_its_flows(self):
         with open(self.export("perfetto"), "rb") as trace:
