@@ -63,6 +63,17 @@ class ChromeTest(ImportCase):
         for change, gain in (("long=10%", 0.06), ("long=90%", 0.2), ("short=90%", 0), ("merge=50%", 0.15)):
             self.assertAlmostEqual(self.gain(change), gain, 2, change)
 
+    def test_async_spans_of_one_id_nest(self):
+        ends = [event(phase, 1, ts, "Source", id=0) for phase, ts in zip("bebe", (20, 30, 10, 100))]
+        report = self.report([*ends, event("X", 1, 0, "Frontend", dur=200)])
+        self.assertEqual(report["async"], [{"name": "Source", "count": 2, "total_ns": 100000, "longest_ns": 90000}])
+
+    def test_what_is_drawn_over_other_slices_is_no_work(self):
+        for category, tid in (("gpu_user_annotation", 2), ("critical path component", 0)):
+            report = self.report([*self.FORK, event("X", tid, 20, "echo", dur=900, cat=category)])
+            self.assertEqual((report["busy_ns"], report["async"][0]["total_ns"]), (1400000, 900000), category)
+            self.assertAlmostEqual(self.gain("split=100%"), 0.1, 2, category)
+
     def test_without_flows_nothing_is_predicted(self):
         report = self.report([each for each in self.FORK if each["ph"] == "X"])
         self.assertNotIn("opportunities", report)
@@ -136,6 +147,11 @@ class CsvTest(ImportCase):
         self.assertEqual(totalled["functions"], report["functions"])
         self.assert_warns(totalled, "file:7: a total")
 
+    def test_a_task_may_be_called_sum(self):
+        rows = "name,thread,start_ms,end_ms\na,1,10,20\nb,2,15,30\n"
+        self.assertEqual(self.functions(self.report(rows + "sum,1,30,90\n"), "total_ns")["sum"], 60 * MS)
+        self.assert_warns(self.report(rows + "Sum,3,25,50\n"), "file:4: a total")
+
     def test_clock_times_and_durations(self):
         report = self.report((CORPUS / "csv/spreadsheet.csv").read_bytes())
         self.assertEqual(self.functions(report, "total_ns"), {"a; b": 1234.5 * MS, "c": 20 * MS})
@@ -162,6 +178,10 @@ class ProfileTest(ImportCase):
         self.assert_fails(["report", "file", "--from", "1ms"], 1, "need a timeline")
         self.assert_fails(["locks", "file"], 1, "which file (folded) lacks")
         self.assert_refused("a;b 1\n" + "c;" * (3 << 20) + " 1\n", "file:2:", "longer than 4 MiB")
+
+    def test_a_folded_function_is_one_whatever_its_line_or_compiler(self):
+        report = self.report("m;f (a.py:1) 3\nm;f (a.py:2) 3\nm;f (b.py:1) 4\nm;A.g_[j] 2\nm;A.g_[i] 3\n")
+        self.assertEqual(self.functions(report, "self"), {"f (a.py)": 6, "A.g": 5, "f (b.py)": 4, "m": 0})
 
     def test_diff_compares_weights_of_one_unit(self):
         self.write("good", "main;a 10\nmain;b 10\n")
@@ -208,11 +228,18 @@ class PerfTest(ImportCase):
             self.assertEqual(self.functions(report, "self"), {"f<void (*)(int)>(a; b)": 3, "main": 0}, heading)
             self.assertNotIn("opportunities", report)
 
+    def test_a_period_or_a_data_address_is_no_frame(self):
+        for columns in ("250000 55e19e add (/bin/app)", "401136 add (/bin/app)", "250000 401136 add",
+                        "1 page-faults: 7f57 table+0x0 (/lib/c.so) 55e19e add+0x1 (/bin/app)"):
+            report = self.report("".join(f"app 8 {i}.5: {columns}\n" for i in range(3)))
+            self.assertEqual(self.functions(report, "self"), {"add": 3}, columns)
+
     def test_a_period_that_varies_weighs_its_sample(self):
         samples = [(1, "few")] * 3 + [(97, "many")]
-        report = self.report("".join(f"app 8 {i}.5: {period} page-faults:\n\t4010 {name}+0x1 (/bin/app)\n\n"
-                                     for i, (period, name) in enumerate(samples)))
-        self.assertEqual((self.functions(report, "self"), report["source"]["unit"]), ({"many": 97, "few": 3}, "page-faults"))
+        for unit in ("page-faults", "stalled-cycles-backend"):
+            report = self.report("".join(f"app 8 {i}.5: {period} {unit}:\n\t4010 {name}+0x1 (/bin/app)\n\n"
+                                         for i, (period, name) in enumerate(samples)))
+            self.assertEqual((self.functions(report, "self"), report["source"]["unit"]), ({"many": 97, "few": 3}, unit))
 
     def test_scheduler_events_give_states_and_dependencies(self):
         report = self.report((CORPUS / "perf_script/sched.txt").read_text())

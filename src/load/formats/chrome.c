@@ -16,6 +16,7 @@ struct chrome_event {
 	bool is_local, binds_enclosing, flows_in, flows_out;
 	bool is_summary; // One of the totals that Clang adds, each on a thread of its own.
 	bool is_derived; // A state or the critical path, in taut's own export.
+	bool is_echo;    // It draws a stretch over work that has slices of its own.
 };
 
 // A B or an E.
@@ -27,12 +28,18 @@ struct bracket {
 
 typedef VEC(struct bracket) bracket_vec;
 
+struct async_end {
+	struct span_end end;
+	uint32_t track;
+};
+
 struct chrome {
 	struct import *import;
 	struct json json;
 	struct timeline timeline;
 	char_vec name, argument;   // Of the event being read.
 	VEC(bracket_vec) brackets; // By track.
+	VEC(struct async_end) async_ends;
 	flow_point_vec points;
 	int64_t end_ns;
 	uint64_t untimed, lengthless, unopened, misnamed;
@@ -143,6 +150,7 @@ static void read_member(struct chrome *chrome, const struct json_place *place, s
 		struct json_text text = json_scalar(&chrome->json);
 		event->category = hash_of(text);
 		event->is_derived = is_text(text, DERIVED_MARK);
+		event->is_echo = is_text(text, "critical path component") || is_text(text, "gpu_user_annotation");
 	} else if (json_key_is(place, "args")) {
 		read_inner(chrome, event, false);
 	} else {
@@ -189,6 +197,12 @@ static void add_slice(struct chrome *chrome, const struct chrome_event *event, u
 		vec_push(&chrome->points, (struct flow_point){ event->time_ns, event->bind_id, track, FLOW_START });
 }
 
+static void add_async_end(struct chrome *chrome, uint32_t track, int64_t time_ns, uint64_t key, bool is_beginning)
+{
+	uint32_t label = import_label(chrome->import, chrome->name.items);
+	vec_push(&chrome->async_ends, (struct async_end){ { time_ns, key, label, is_beginning }, track });
+}
+
 static void add_event(struct chrome *chrome, const struct chrome_event *event)
 {
 	struct timeline *timeline = &chrome->timeline;
@@ -205,7 +219,11 @@ static void add_event(struct chrome *chrome, const struct chrome_event *event)
 	}
 	uint32_t track = timeline_track(timeline, event->pid, event->tid);
 	chrome->end_ns = MAX(chrome->end_ns, event->time_ns);
-	if (event->phase == 'X' || event->phase == 'B' || event->phase == 'E') {
+	if (event->phase == 'X' && event->is_echo && event->has_length && event->length_ns >= 0) {
+		uint64_t key = chrome->async_ends.count;
+		add_async_end(chrome, track, event->time_ns, key, true);
+		add_async_end(chrome, track, event->time_ns + event->length_ns, key, false);
+	} else if (event->phase == 'X' || event->phase == 'B' || event->phase == 'E') {
 		add_slice(chrome, event, track);
 	} else if (strchr("stf", event->phase)) {
 		enum flow_phase phase = event->phase == 's'      ? FLOW_START
@@ -216,10 +234,8 @@ static void add_event(struct chrome *chrome, const struct chrome_event *event)
 			vec_push(&chrome->points,
 				 (struct flow_point){ event->time_ns, key_of(chrome, event), track, phase });
 	} else {
-		vec_push(&timeline->tracks.items[track].span_ends,
-			 (struct span_end){ event->time_ns, key_of(chrome, event),
-					    import_label(chrome->import, chrome->name.items),
-					    event->phase == 'b' || event->phase == 'S' });
+		add_async_end(chrome, track, event->time_ns, key_of(chrome, event),
+			      event->phase == 'b' || event->phase == 'S');
 	}
 }
 
@@ -288,6 +304,23 @@ static void pair_brackets(struct chrome *chrome, uint32_t track, bracket_vec *br
 	vec_deinit(brackets);
 }
 
+// Spans of one name and id nest, so each depth gets an id of its own.
+static void nest_spans(struct chrome *chrome)
+{
+	struct map depths = { 0 };
+	sort_by_time(&chrome->async_ends);
+	vec_each(each, &chrome->async_ends) {
+		struct span_end end = each->end;
+		uint64_t depth = map_get(&depths, end.id, 0);
+		depth -= depth && !end.is_beginning;
+		map_set(&depths, end.id, 0, depth + end.is_beginning);
+		end.id = map_hash(end.id, depth);
+		vec_push(&chrome->timeline.tracks.items[each->track].span_ends, end);
+	}
+	map_deinit(&depths);
+	vec_deinit(&chrome->async_ends);
+}
+
 static void warn_of(struct chrome *chrome, uint64_t count, const char *what, const char *outcome)
 {
 	if (count)
@@ -303,6 +336,7 @@ static void read_chrome(struct import *import)
 	read_document(&chrome);
 	for (uint32_t track = 0; track < chrome.brackets.count; track++)
 		pair_brackets(&chrome, track, &chrome.brackets.items[track]);
+	nest_spans(&chrome);
 	timeline_end_slices(&chrome.timeline, chrome.end_ns);
 	warn_of(&chrome, chrome.untimed, "events without \"ts\"", "are left out");
 	warn_of(&chrome, chrome.lengthless, "X events without \"dur\"", "are left out");

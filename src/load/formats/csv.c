@@ -4,6 +4,7 @@
 #include "load/formats/timeline.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #define AMBIGUOUS UINT64_MAX
@@ -26,6 +27,7 @@ struct sheet {
 	struct map by_id;          // From the index of a text to that of its interval, plus one.
 	bool has_point, has_comma; // As a decimal mark, beyond doubt.
 	bool lacks_unit, has_guessed;
+	double starts_ns; // Their sum.
 	uint64_t timeless, first_timeless, early, first_early;
 };
 
@@ -104,18 +106,23 @@ static void add_interval(struct sheet *sheet, struct interval interval)
 	if (*cell(sheet, COLUMN_AFTER))
 		interval.after = string_set_intern(&sheet->texts, cell(sheet, COLUMN_AFTER));
 	vec_push(&sheet->intervals, interval);
+	sheet->starts_ns += (double)interval.start.ns;
 	if (*id && has(sheet, COLUMN_AFTER)) {
 		size_t index = string_set_index(&sheet->texts, id);
 		map_set(&sheet->by_id, index, 0, map_get(&sheet->by_id, index, 0) ? AMBIGUOUS : sheet->intervals.count);
 	}
 }
 
-// A spreadsheet's last row adds up the numbers, and has no text but its label.
-static bool is_total(const struct sheet *sheet)
+// A spreadsheet's last row adds up the numbers, and has no text but its label. A task may be called "sum" too,
+// so there the starts must add up.
+static bool is_total(const struct sheet *sheet, const struct csv_time *start)
 {
-	static const char *const labels[] = { "total", "totals", "total:", "grand total", "sum" };
+	static const char *const labels[] = { "total", "totals", "total:", "grand total" };
 	const char *first = csv_rows_cell(&sheet->rows, 0);
-	bool is_labelled = false;
+	bool adds_up =
+		!start || start->doubtful_mark ||
+		(sheet->intervals.count > 1 && fabs((double)start->ns - sheet->starts_ns) < 1e-3 * sheet->starts_ns);
+	bool is_labelled = adds_up && strcasecmp(first, "sum") == 0;
 	for (size_t i = 0; i < COUNT_OF(labels); i++)
 		is_labelled |= strcasecmp(first, labels[i]) == 0;
 	for (enum csv_column column = 0; is_labelled && column < COLUMN_START; column++)
@@ -144,7 +151,8 @@ static void read_row(struct sheet *sheet, uint64_t line)
 		import_fail(import, line, "put a cell that holds the separator in double quotes",
 			    "the row has %zu cells, but the header has %zu", sheet->rows.starts.count,
 			    sheet->header.cell_count);
-	else if (is_total(sheet) || (!*cell(sheet, COLUMN_START) && !*cell(sheet, COLUMN_END)))
+	else if (is_total(sheet, has_start ? &interval.start : NULL) ||
+		 (!*cell(sheet, COLUMN_START) && !*cell(sheet, COLUMN_END)))
 		sheet->first_timeless = sheet->timeless++ ? sheet->first_timeless : line;
 	else if (is_whole)
 		add_interval(sheet, interval);

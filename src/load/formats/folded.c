@@ -1,6 +1,7 @@
 // Folded stacks: on each line, frames from the root joined by ';', a space and a weight.
 #include "load/formats/weights.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -52,13 +53,31 @@ static bool recognises(const char *head, size_t size_bytes)
 	return strlen(head) == size_bytes && fitting + stacks > others;
 }
 
+// One function is one name. So the "_[j]" that says how it was compiled is cut off, and py-spy's "work (a.py:12)"
+// becomes "work (a.py)" with a line.
+static struct import_place place_of(struct import *import, char *name)
+{
+	struct import_place place = { .function = name };
+	size_t length = strlen(name);
+	if (length > 4 && fnmatch("_\\[[01ijk]]", name + length - 4, 0) == 0)
+		name[length - 4] = '\0';
+	char *colon = strrchr(name, ':');
+	const char *file = strstr(name, " (");
+	size_t digits = colon ? strspn(colon + 1, "0123456789") : 0;
+	if (digits && digits < 10 && file && file < colon && strcmp(colon + 1 + digits, ")") == 0) {
+		place.file = string_set_format(&import->texts, "%.*s", (int)(colon - file - 2), file + 2);
+		place.line = strtoull(colon + 1, NULL, 10);
+		memcpy(colon, ")", 2);
+	}
+	return place;
+}
+
 static uint32_t stack_of(struct import *import, char *frames)
 {
 	uint32_t stack = 0;
 	for (char *name; (name = strsep(&frames, ";")) && !import_has_failed(import);)
 		if (*name || (!stack && !frames))
-			stack = import_stack(import, stack,
-					     import_frame(import, (struct import_place){ .function = name }));
+			stack = import_stack(import, stack, import_frame(import, place_of(import, name)));
 	return stack;
 }
 

@@ -313,7 +313,19 @@ static bool is_on_clock(const char *event)
 // Samples of cache misses and the like say nothing of time.
 static bool is_timed(const char *event)
 {
-	return !*event || is_on_clock(event) || strstr(event, "cycles");
+	return !*event || is_on_clock(event) || (strstr(event, "cycles") && !strstr(event, "stall"));
+}
+
+// A heading's frame comes last. Before it may be a period, or the address of some data with its own symbol and module.
+static const char *last_frame(const char *details)
+{
+	const char *frame = details;
+	for (const char *word = details, *next; *(next = next_word(word)) && next != word; word = next) {
+		bool ends_column = word == details || word[strcspn(word, BLANKS) - 1] == ')';
+		if (ends_column && address_length(next) > 3 && !strchr("(\r\n", *next_word(next)))
+			frame = next;
+	}
+	return frame;
 }
 
 static void add_sample(struct script *script, const struct heading *heading, uint32_t thread)
@@ -333,7 +345,7 @@ static void add_sample(struct script *script, const struct heading *heading, uin
 	event->count = is_timed(script->sampled) ? 0 : (uint32_t)CLAMP(heading->period, 0, UINT32_MAX);
 	script->import->source.weight++;
 	if (address_length(heading->details))
-		add_frame(script, (char *)heading->details);
+		add_frame(script, (char *)last_frame(heading->details));
 }
 
 static bool open_event(struct script *script, const struct heading *heading)
