@@ -55,6 +55,21 @@ static void warn_of_hidden_waits(struct answer *answer, const struct replay *rep
 				    "counts; ranges are wider");
 }
 
+static void warn_of_adapting(struct answer *answer, const struct replay *replay)
+{
+	if (replay->timed_out > 2 * NOTABLE)
+		answer_warn(answer,
+			    "%.0f%% of the run is waits for other threads that timed out; predictions keep them and "
+			    "what followed, though a faster program may not time out",
+			    100 * replay->timed_out);
+	const struct thread *stopped = stopped_thread(&replay->plan);
+	if (stopped)
+		answer_warn(answer,
+			    "thread %s ends as soon as it is joined, so it may work until told to stop; predictions "
+			    "keep its work as recorded, and do not show that it would get more done",
+			    thread_label(replay->plan.model, stopped));
+}
+
 static void warn_of_idle_threads(struct answer *answer, const struct replay *replay)
 {
 	if (replay->doubts.unexplained > NOTABLE)
@@ -127,6 +142,7 @@ void warn_of_replay(struct answer *answer, const struct replay *replay)
 		warn_of_idle_threads(answer, replay);
 	else
 		warn_of_hidden_waits(answer, replay);
+	warn_of_adapting(answer, replay);
 	warn_of_machine(answer, &replay->doubts);
 	warn_of_switching(answer, &replay->plan);
 }

@@ -128,6 +128,12 @@ static const char *why_wide(const struct replay *replay, const struct prediction
 {
 	if (replay->blind > USELESS_WIDTH / 2)
 		return ", depending on what its unexplained waits were for";
+	if (prediction->cut_width > USELESS_WIDTH / 2)
+		return ", depending on which threads the run waits for in the end, which was not recorded";
+	if (replay->timed_out > USELESS_WIDTH / 2)
+		return ", depending on whether its waits would still time out";
+	if (stopped_thread(&replay->plan) && prediction->rules_width > USELESS_WIDTH / 2)
+		return ", depending on whether its threads work until they are told to stop";
 	return prediction->rules_width > USELESS_WIDTH / 2
 		       ? ", depending on waits that never happened in it, such as for a queue that was never full"
 		       : "";

@@ -16,8 +16,8 @@ uint32_t compiler_part(struct compiler *compiler, struct part part)
 {
 	struct plan *plan = compiler->planner->plan;
 	uint64_t a = map_pair(part.class, part.stack);
-	uint64_t b =
-		map_pair(part.is_wait ? part.object : part.family, (uint32_t)part.is_wait << 1 | part.is_unexplained);
+	uint64_t b = map_pair(part.is_wait ? part.object : part.family,
+			      (uint32_t)part.gave_up << 2 | (uint32_t)part.is_wait << 1 | part.is_unexplained);
 	if (!map_get(compiler->part_numbers, a, b)) {
 		map_set(compiler->part_numbers, a, b, plan->parts.count);
 		vec_push(&plan->parts, part);
@@ -152,12 +152,15 @@ static void emit_sleep(struct compiler *compiler, const struct event *event, con
 		return;
 	if (compiler->notes->is_idle && compiler->notes->is_idle[block - compiler->thread->blocks.items])
 		return;
+	enum timer timer =
+		compiler->notes->timers ? compiler->notes->timers[block - compiler->thread->blocks.items] : TIMER_PLAIN;
 	struct part part = { .class = compiler->thread->classes[event - compiler->thread->events.items],
 			     .stack = block->stack,
 			     .object = block->object,
 			     .call = block->call,
 			     .is_wait = true,
-			     .is_unexplained = block->cause == CAUSE_UNEXPLAINED };
+			     .is_unexplained = block->cause == CAUSE_UNEXPLAINED,
+			     .gave_up = timer == TIMER_GAVE_UP };
 	// Much later than usual, it was waiting for a core, which the replay decides afresh.
 	double late_ns = (double)(block->to_ns - block->woken_ns);
 	late_ns = late_ns > 3 * planner->oversleep_ns ? planner->oversleep_ns : late_ns;
@@ -166,14 +169,22 @@ static void emit_sleep(struct compiler *compiler, const struct event *event, con
 			 .part = compiler_part(compiler, part),
 			 .amount = (uint32_t)MIN(late_ns, INT32_MAX) };
 	bool is_timer = block->call == CALL_READ && planner->model->objects.items[block->object].kind == OBJECT_TIMER;
-	if ((event->flags & EVENT_PACED) || is_timer) {
+	if ((event->flags & EVENT_PACED) || is_timer || (timer != TIMER_PLAIN && timer != TIMER_GAVE_UP)) {
 		op.action = ACTION_PACE;
 		op.amount =
-			compiler->paced_ns
+			compiler->paced_ns && timer != TIMER_FIRST_BEAT
 				? (uint32_t)CLAMP((block->woken_ns + 500) / 1000 - (compiler->paced_ns + 500) / 1000, 1,
 						  INT32_MAX)
 				: 0;
 		compiler->paced_ns = block->woken_ns;
+	}
+	// With less work, the turn that overran may have fitted in its period.
+	if (timer == TIMER_LATE_BEAT) {
+		struct op afresh = op;
+		afresh.amount = 0;
+		afresh.skipped = NOT_IN_LIKELY | NOT_IN_TIGHT;
+		emit_action(compiler, afresh);
+		op.skipped = NOT_IN_LOOSE;
 	}
 	emit_action(compiler, op);
 }
@@ -287,6 +298,7 @@ static void compile_thread(struct compiler *compiler)
 		compiler->program->ops.items[compiler->held[--compiler->held_count]].action = ACTION_NONE;
 	vec_deinit(&compiler->notes->orders);
 	free(compiler->notes->is_idle);
+	free(compiler->notes->timers);
 }
 
 void compile_threads(struct planner *planner)

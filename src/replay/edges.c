@@ -18,7 +18,8 @@ static void count_process_ends(struct planner *planner, uint32_t *counters, uint
 		uint32_t number = thread_number(model, thread);
 		planner->plan->programs[number].is_essential =
 			!thread->is_cut_off || (!any_essential && !thread->is_housekeeping);
-		if (thread->is_cut_off || !model->threads.items[thread->leader].parent)
+		if (thread->is_cut_off || planner->plan->programs[number].may_be_stopped ||
+		    !model->threads.items[thread->leader].parent)
 			continue;
 		if (!members[thread->leader]++) {
 			counters[thread->leader] = planner_add_counter(planner, COUNTER_THREAD_END);
@@ -48,7 +49,9 @@ static void plan_families(struct planner *planner)
 				continue;
 			uint32_t leader = model->threads.items[event->value].leader;
 			if (event->call == CALL_JOIN)
-				planner_add_edge(planner, end_of(planner, event->value), place, 0);
+				planner_add_edge(planner, end_of(planner, event->value), place,
+						 planner->plan->programs[event->value].may_be_stopped ? NOT_IN_LOOSE
+												      : 0);
 			else if (event->call == CALL_CHILD && members[leader])
 				planner_order(planner, place, MOMENT_GATE,
 					      (struct order){ .action = ACTION_AWAIT,

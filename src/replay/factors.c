@@ -143,10 +143,20 @@ static double context_factor(const struct reckoning *reckoning, const struct par
 	return factor;
 }
 
+static double wait_factor(const struct reckoning *reckoning, const struct part *part)
+{
+	if (part->is_unexplained)
+		return reckoning->hidden_factor;
+	double factor = reckoning->stacks[part->stack];
+	if (part->gave_up && reckoning->options.drops_time_outs)
+		return 0;
+	return part->gave_up && factor == 1 ? reckoning->hidden_factor : factor;
+}
+
 static double part_factor(const struct reckoning *reckoning, const struct part *part, double own)
 {
 	if (part->is_wait)
-		return part->is_unexplained ? reckoning->hidden_factor : reckoning->stacks[part->stack];
+		return wait_factor(reckoning, part);
 	const struct work_class *class = &reckoning->model->classes.items[part->class];
 	const struct estimate *estimate = &reckoning->estimates[part->class];
 	double sampled = estimate->mean + estimate->error;

@@ -16,8 +16,10 @@ struct factors {
 struct factor_options {
 	// Moves every estimate of a target's share by this many standard errors of their total, towards a larger gain.
 	double sampling_errors;
-	bool keeps_overhead; // Leaves taut's own cost in.
-	// Spinning and unexplained waits shrink with the targets, as they would if they were waits for them.
+	bool keeps_overhead;  // Leaves taut's own cost in.
+	bool drops_time_outs; // Those that gave up on another thread.
+	// Spinning, unexplained waits and such time-outs shrink with the targets, as they would if they were waits for
+	// them.
 	bool hidden_waits_follow;
 };
 

@@ -80,9 +80,11 @@ void plan_init(struct plan *plan, const struct model *model)
 	plan_tokens(&planner);
 	plan_streams(&planner);
 	plan_monitors(&planner);
+	find_endings(&planner);
 	plan_edges(&planner);
 	plan_messages(&planner);
 	plan_service(&planner);
+	plan_timers(&planner);
 	plan_strands(&planner);
 	compile_threads(&planner);
 	gather_strands(&planner);

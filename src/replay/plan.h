@@ -56,6 +56,7 @@ struct part {
 	uint32_t thread, first_sample, sample_count;
 	uint8_t call;
 	bool is_wait, is_unexplained;
+	bool gave_up; // A time-out that a faster thread might have forestalled.
 };
 
 enum counter_kind {
@@ -136,9 +137,11 @@ struct contention {
 struct program {
 	VEC(struct op) ops;
 	VEC(struct shift) shifts;
-	float spin_load;    // The share of a core that it takes while it waits for a message.
-	uint32_t last_team; // It ends while it waits for this team, and so goes on as one of the workers.
-	bool is_essential;  // The run lasts until all such threads have ended.
+	float spin_load;     // The share of a core that it takes while it waits for a message.
+	uint32_t last_team;  // It ends while it waits for this team, and so goes on as one of the workers.
+	bool is_essential;   // The run lasts until all such threads have ended.
+	bool may_be_stopped; // It ended as soon as it was joined. Under the loose rules, nothing waits for it.
+	bool is_interrupted; // It was still at work when the recording was cut short.
 };
 
 struct plan {
@@ -165,3 +168,6 @@ struct plan {
 
 void plan_init(struct plan *plan, const struct model *model);
 void plan_deinit(struct plan *plan);
+
+// The first thread that may have worked until it was told to stop, or NULL.
+const struct thread *stopped_thread(const struct plan *plan);

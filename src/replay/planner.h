@@ -28,11 +28,21 @@ struct take {
 	bool is_gate;
 };
 
+// What a wait for a timer was.
+enum timer {
+	TIMER_PLAIN,
+	TIMER_FIRST_BEAT, // Of a schedule.
+	TIMER_BEAT,
+	TIMER_LATE_BEAT, // The one before it was missed.
+	TIMER_GAVE_UP,   // A time-out, for something that another thread gave later.
+};
+
 struct thread_notes {
 	VEC(struct order) orders;
 	VEC(struct take) takes;
-	bool *is_idle;  // By block: it only waited for an arrival. NULL if none did.
-	uint32_t group; // Threads of one group start in one function and use much the same objects.
+	bool *is_idle;   // By block: it only waited for an arrival. NULL if none did.
+	uint8_t *timers; // By block. NULL if all are plain.
+	uint32_t group;  // Threads of one group start in one function and use much the same objects.
 };
 
 struct planner {
@@ -81,12 +91,14 @@ bool uses_are_shared(const use_vec *uses);
 // The rules, in their order.
 void measure_wake_ups(struct planner *planner); // wake_ups.c
 void group_threads(struct planner *planner);    // groups.c
+void find_endings(struct planner *planner);     // endings.c
 void plan_edges(struct planner *planner);       // edges.c: starts, joins, children, and the model's own.
 void plan_tokens(struct planner *planner);      // tokens.c: semaphores and barriers.
 void plan_streams(struct planner *planner);     // streams.c
 void plan_monitors(struct planner *planner);    // monitors.c
 void plan_messages(struct planner *planner);    // messages.c
 void plan_service(struct planner *planner);     // service/service.c
+void plan_timers(struct planner *planner);      // timers.c
 void plan_strands(struct planner *planner);     // tasks/task_plan.c
 void compile_threads(struct planner *planner);  // compile.c
 void gather_strands(struct planner *planner);   // tasks/task_plan.c

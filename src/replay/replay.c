@@ -60,6 +60,7 @@ static void find_baselines(struct replay *replay)
 	replay->costly_ns = items[RULES_COUNT].outcome.wall_ns;
 	replay->mismatch = replay->costly_ns / (double)MAX(model->to_ns - model->from_ns, 1) - 1;
 	replay->stalls = items[RULES_LIKELY].outcome.stalls;
+	replay->first_done_ns = items[RULES_LIKELY].outcome.first_done_ns;
 }
 
 // Threads that get stuck and fall behind the recording when they share their tasks, and not otherwise, were no pool.
@@ -87,6 +88,17 @@ static double blind_share(const struct replay *replay)
 	return fmax(limit.kind == LIMIT_UNEXPLAINED ? limit.share : 0, fmin(doubts->unseen, doubts->unexplained));
 }
 
+static double timed_out_share(const struct replay *replay)
+{
+	bool has_any = false;
+	vec_each(part, &replay->plan.parts)
+		has_any |= part->gave_up;
+	if (!has_any)
+		return 0;
+	struct trial trial = { .options.drops_time_outs = true };
+	return 1 - run(&replay->plan, &(struct change){ 0 }, &trial, NULL).wall_ns / replay->baselines_ns[RULES_LIKELY];
+}
+
 void replay_init(struct replay *replay, const struct model *model)
 {
 	progress_announce("Preparing the replay", 0);
@@ -97,6 +109,7 @@ void replay_init(struct replay *replay, const struct model *model)
 	if (replay->plan.pools.count <= MAX_DOUBTED_POOLS)
 		doubt_pools(replay);
 	replay->blind = blind_share(replay);
+	replay->timed_out = timed_out_share(replay);
 }
 
 void replay_deinit(struct replay *replay)
@@ -168,6 +181,17 @@ static void widen_for_stacks(const struct model *model, const struct change *cha
 	prediction->high += gain > 0 ? gain * more : -gain * less;
 }
 
+// A recording that was cut short does not show which of its threads the run waits for in the end. It may be the one
+// that gains most. A server's threads go by their requests instead.
+static double gain_hidden_by_cut(const struct replay *replay, const struct outcome *outcome, double gain)
+{
+	if (replay->plan.service.arrivals.count > 1 ||
+	    replay->first_done_ns < 0.8 * replay->baselines_ns[RULES_LIKELY] ||
+	    outcome->first_done_ns >= outcome->wall_ns)
+		return 0;
+	return fmax(1 - outcome->first_done_ns / replay->first_done_ns - gain, 0);
+}
+
 struct prediction replay_predict(const struct replay *replay, const struct change *change)
 {
 	const double *baselines_ns = replay->baselines_ns;
@@ -196,7 +220,8 @@ struct prediction replay_predict(const struct replay *replay, const struct chang
 	}
 	prediction.rules_width = most[0] - least[0];
 	prediction.low = prediction.gain + least[0] + least[1];
-	prediction.high = prediction.gain + most[0] + most[1];
+	prediction.cut_width = gain_hidden_by_cut(replay, &items[RULES_LIKELY].outcome, prediction.gain);
+	prediction.high = prediction.gain + fmax(most[0], prediction.cut_width) + most[1];
 	widen_for_stacks(replay->plan.model, change, &prediction);
 	widen(replay, change, items[RULES_LIKELY].outcome.stalls, &prediction);
 	return prediction;

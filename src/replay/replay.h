@@ -13,6 +13,8 @@ struct replay {
 	// By how much that is longer than the recording, as a share of it. Agreement is necessary, but proves little.
 	double mismatch;
 	double blind; // The share of the run that may be waits for other threads, of which the trace knows no waker.
+	double timed_out;     // The share that is time-outs which a faster thread might have forestalled.
+	double first_done_ns; // Of the likeliest baseline; see struct outcome.
 	size_t stalls;
 };
 
@@ -30,6 +32,7 @@ struct prediction {
 	double baseline_ns, predicted_ns;
 	double gain, low, high;
 	double rules_width; // How much of the range is due to rules that could have gone either way.
+	double cut_width;   // And how much to not knowing which of the interrupted threads matter.
 };
 
 // The likeliest gain alone, from one simulation.

@@ -52,6 +52,7 @@ struct simulation_options {
 struct outcome {
 	double wall_ns;
 	size_t stalls; // Times that a waiter had to be let through, because the inferred rules allowed nobody to go on.
+	double first_done_ns; // When the first interrupted thread had done what was recorded of it; else the end.
 };
 
 struct outcome simulate(const struct plan *plan, struct simulation_options options);

@@ -437,6 +437,75 @@ TEST(a_paced_loop_keeps_its_schedule)
 	run_destroy(run);
 }
 
+// Twelve turns of 2, 3 or 4 ms of work, each followed by a nap that is `share` of that work shorter than 10 ms.
+static struct run *run_of_naps(int share)
+{
+	char script[1024] = "main: repeat 4";
+	for (int work_ms = 2; work_ms <= 4; work_ms++)
+		snprintf(script + strlen(script), sizeof script - strlen(script), ", work draw %dms, sleep tick %dms",
+			 work_ms, 10 - share * work_ms);
+	snprintf(script + strlen(script), sizeof script - strlen(script), ", end");
+	return run_of_scene(script);
+}
+
+TEST(naps_that_fill_up_a_period_are_a_schedule)
+{
+	struct run *run = run_of_naps(1);
+	assert_takes_ms(run, "draw=50%", 119);
+	assert_takes_ms(run, "draw=-100%", 122);
+	run_destroy(run);
+	for (int share = 0; share <= 2; share += 2) {
+		run = run_of_naps(share);
+		assert_takes_ms(run, "draw=50%", 120 - 36 * share + 18);
+		run_destroy(run);
+	}
+}
+
+TEST(the_range_covers_a_time_out_that_a_faster_thread_would_forestall)
+{
+	for (int answers = 0; answers <= 1; answers++) {
+		char *text = must_format(
+			"0 t1 start\n0 t2 start\n"
+			"0 t2 wait sleep timeout=70ms stack=ask;fetch\n70ms t2 resume\n%s"
+			"70ms t2 wait futex object=futex:idle\n"
+			"0 t1 wait semaphore object=semaphore:s stack=main;await\n60ms t1 resume timeout\n"
+			"60ms t1 wait sleep timeout=20ms stack=main;fall_back\n80ms t1 resume\n80ms t1 exit\n",
+			answers ? "70ms t2 release semaphore:s\n" : "");
+		struct run *run = run_of_text(text);
+		assert_takes_ms(run, "fetch=50%", 80);
+		assert_near(run->replay.timed_out, answers ? 0.75 : 0, 0.01);
+		assert_int_equal(predict(&run->replay, "fetch=50%").high > 0.37, answers);
+		run_destroy(run);
+		free(text);
+	}
+}
+
+TEST(a_thread_that_ends_as_soon_as_it_is_joined_may_have_been_stopped)
+{
+	struct run *run = run_of_scene("main: spawn, work load 100ms, set stop, join\n"
+				       "helper: until stop, work prefetch 0.7ms, end");
+	assert_non_null(stopped_thread(&run->replay.plan));
+	assert_true(predict(&run->replay, "load=50%").high > 0.5);
+	run_destroy(run);
+	run = run_of_scene("main: spawn, work half 100ms, join\nhelper: work half 101ms");
+	assert_null(stopped_thread(&run->replay.plan));
+	run_destroy(run);
+}
+
+TEST(any_thread_that_the_recording_cut_off_may_be_the_one_that_matters)
+{
+	static const char text[] = "0 t1 start\n0 t2 start\n50ms t1 sample main;solve weight=100ms\n"
+				   "50ms t2 sample helper;prefetch weight=100ms\n";
+	for (int is_cut = 0; is_cut <= 1; is_cut++) {
+		char *whole =
+			must_format("%s%s", text, is_cut ? "100ms end detached=1\n" : "90ms t2 exit\n100ms t1 exit\n");
+		struct run *run = run_of_text(whole);
+		assert_int_equal(predict(&run->replay, "solve=50%").high > 0.45, is_cut);
+		run_destroy(run);
+		free(whole);
+	}
+}
+
 TEST(missing_records_widen_the_range)
 {
 	static const char script[] =
@@ -494,6 +563,10 @@ int main(void)
 		cmocka_unit_test(a_process_is_a_target_and_its_parent_waits_for_it),
 		cmocka_unit_test(an_annotated_hand_over_is_a_dependency),
 		cmocka_unit_test(a_paced_loop_keeps_its_schedule),
+		cmocka_unit_test(naps_that_fill_up_a_period_are_a_schedule),
+		cmocka_unit_test(the_range_covers_a_time_out_that_a_faster_thread_would_forestall),
+		cmocka_unit_test(a_thread_that_ends_as_soon_as_it_is_joined_may_have_been_stopped),
+		cmocka_unit_test(any_thread_that_the_recording_cut_off_may_be_the_one_that_matters),
 		cmocka_unit_test(missing_records_widen_the_range),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -140,6 +140,11 @@ static bool spend_owed(struct simulation *simulation, struct runner *runner)
 	return false;
 }
 
+static bool is_essential(const struct simulation *simulation, const struct program *program)
+{
+	return program->is_essential && !(program->may_be_stopped && simulation->options.rules == RULES_LOOSE);
+}
+
 static void end_thread(struct simulation *simulation, struct runner *runner)
 {
 	runner->has_ended = true;
@@ -148,7 +153,9 @@ static void end_thread(struct simulation *simulation, struct runner *runner)
 		scheduler_lend(&simulation->scheduler, simulation->plan->programs[runner->thread].last_team);
 		workers_dispatch(simulation, runner, true);
 	}
-	if (!simulation->plan->programs[runner->thread].is_essential)
+	if (simulation->plan->programs[runner->thread].is_interrupted)
+		simulation->first_done_ns = fmin(simulation->first_done_ns, simulation->now_ns);
+	if (!is_essential(simulation, &simulation->plan->programs[runner->thread]))
 		return;
 	simulation->essential--;
 	if (simulation->options.course)
@@ -250,6 +257,7 @@ static void simulation_init(struct simulation *simulation, const struct plan *pl
 	*simulation = (struct simulation){
 		.plan = plan,
 		.options = options,
+		.first_done_ns = INFINITY,
 		.locks = must_calloc(model->objects.count, sizeof *simulation->locks),
 		.tallies = must_calloc(plan->counters.count, sizeof *simulation->tallies),
 		.deliveries = must_calloc(plan->delivery_count, sizeof *simulation->deliveries),
@@ -279,7 +287,7 @@ static void simulation_init(struct simulation *simulation, const struct plan *pl
 								   : program->ops.items,
 					 .number = thread,
 					 .thread = thread };
-		simulation->essential += program->is_essential;
+		simulation->essential += is_essential(simulation, program);
 		vec_push(&simulation->ready, thread);
 	}
 	scheduler_init(&simulation->scheduler, plan, change);
@@ -320,7 +328,8 @@ struct outcome simulate(const struct plan *plan, struct simulation_options optio
 		advance(&simulation, &simulation.runners.items[next]);
 	}
 	// Callers round it to whole nanoseconds, which must fit however much slower the question makes the run.
-	struct outcome outcome = { MIN(simulation.now_ns, 0x1p62), simulation.stalls };
+	struct outcome outcome = { MIN(simulation.now_ns, 0x1p62), simulation.stalls,
+				   MIN(simulation.first_done_ns, simulation.now_ns) };
 	if (options.course)
 		vec_each(step, &options.course->steps)
 			step->to_ns = step->to_ns < 0 ? outcome.wall_ns : step->to_ns;

@@ -73,6 +73,7 @@ struct simulation {
 	double spread_load;
 	double buffer_growth; // The share by which bounds rise with the workers.
 	size_t essential, stalls;
+	double first_done_ns;
 	size_t blocked_on[COUNTER_BARRIER + 1];
 };
 

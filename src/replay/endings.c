@@ -1,0 +1,114 @@
+// Finds the threads whose work had no end of its own: they were told to stop, or the recording stopped.
+#include "replay/planner.h"
+
+// A thread that ends within this share of its life after a join began did not just happen to finish then.
+#define PROMPT_SHARE 0.02
+// One that was last seen within this share of a recording that was cut short was still at work.
+#define LAST_SHARE 0.1
+
+static bool waits_for_others(const struct thread *thread)
+{
+	vec_each(block, &thread->blocks)
+		if (block->cause == CAUSE_THREAD && block->call != CALL_LOCK && block->call != CALL_READ_LOCK)
+			return true;
+	return thread->poll_loops.count > 0;
+}
+
+static bool are_peers(const struct model *model, uint32_t a, uint32_t b)
+{
+	return a && model->threads.items[a].entry == model->threads.items[b].entry;
+}
+
+// Whether it came to the join only because it had seen that thread, or its peers, finish.
+static bool has_awaited(const struct model *model, const struct thread *joiner, const struct event *join,
+			int64_t since_ns)
+{
+	for (size_t i = count_until(&joiner->blocks, join->time_ns - 1);
+	     i-- && joiner->blocks.items[i].to_ns > since_ns;)
+		if (are_peers(model, joiner->blocks.items[i].waker, join->value))
+			return true;
+	size_t samples = count_until(&joiner->samples, join->time_ns);
+	return samples && stack_frame(&model->code, joiner->samples.items[samples - 1].stack)->is_spinning;
+}
+
+static uint32_t function_of(const struct model *model, uint32_t stack)
+{
+	return stack_frame(&model->code, stack_owner(&model->code, stack))->function;
+}
+
+// Threads that split one job evenly end together too. `seen` keeps the functions of the joiners so far.
+static bool do_same_work(const struct model *model, const struct thread *joiner, const struct thread *thread,
+			 struct map *seen)
+{
+	uint32_t number = thread_number(model, joiner);
+	if (!map_get(seen, number, UINT64_MAX)) {
+		map_set(seen, number, UINT64_MAX, 1);
+		vec_each(sample, &joiner->samples)
+			map_set(seen, number, function_of(model, sample->stack), 1);
+		vec_each(block, &joiner->blocks)
+			map_set(seen, number, function_of(model, block->stack), 1);
+	}
+	size_t same = 0;
+	vec_each(sample, &thread->samples)
+		same += map_get(seen, number, function_of(model, sample->stack));
+	vec_each(block, &thread->blocks)
+		same += map_get(seen, number, function_of(model, block->stack));
+	return 2 * same >= thread->samples.count + thread->blocks.count;
+}
+
+static void find_stopped(struct planner *planner, const struct thread *joiner, struct map *seen)
+{
+	const struct model *model = planner->model;
+	const struct event *first = NULL; // Of the joins of one team.
+	vec_each(join, &joiner->events) {
+		if (join->kind != EVENT_WAIT || join->call != CALL_JOIN || join->status != STATUS_OK || !join->value)
+			continue;
+		const struct thread *thread = &model->threads.items[join->value];
+		int64_t life_ns = thread->to_ns - thread->from_ns;
+		int64_t prompt_ns = (int64_t)(PROMPT_SHARE * (double)life_ns);
+		if (!first || !are_peers(model, first->value, join->value) || first->time_ns < thread->from_ns)
+			first = join;
+		planner->plan->programs[join->value].may_be_stopped =
+			2 * life_ns > model->to_ns - model->from_ns && thread->to_ns > first->time_ns &&
+			thread->to_ns - first->time_ns < prompt_ns && !thread->runs_java && !waits_for_others(thread) &&
+			!has_awaited(model, joiner, first, first->time_ns - prompt_ns) &&
+			!do_same_work(model, joiner, thread, seen);
+	}
+}
+
+static void find_interrupted(struct planner *planner)
+{
+	const struct model *model = planner->model;
+	size_t cut = 0;
+	threads_each(thread, model)
+		cut += thread->to_ns == model->to_ns;
+	if (!model->is_partial || cut < 2)
+		return;
+	threads_each(thread, model) {
+		const struct event *last = vec_last(&thread->events) - 1;
+		int64_t seen_ns = last->flags & EVENT_UNFINISHED ? last[-1].time_ns : thread->to_ns;
+		planner->plan->programs[thread_number(model, thread)].is_interrupted =
+			thread->to_ns == model->to_ns && !thread->is_housekeeping &&
+			(double)(model->to_ns - seen_ns) < LAST_SHARE * (double)(model->to_ns - model->from_ns);
+	}
+}
+
+void find_endings(struct planner *planner)
+{
+	const struct model *model = planner->model;
+	if (has_tasks(&model->tasks) || model->origin.format)
+		return;
+	struct map seen = { 0 };
+	threads_each(thread, model)
+		find_stopped(planner, thread, &seen);
+	map_deinit(&seen);
+	find_interrupted(planner);
+}
+
+const struct thread *stopped_thread(const struct plan *plan)
+{
+	threads_each(thread, plan->model)
+		if (plan->programs[thread_number(plan->model, thread)].may_be_stopped)
+			return thread;
+	return NULL;
+}
