@@ -11,13 +11,8 @@ static struct place end_of(const struct planner *planner, uint32_t thread)
 static void count_process_ends(struct planner *planner, uint32_t *counters, uint32_t *members)
 {
 	const struct model *model = planner->model;
-	bool any_essential = false;
-	threads_each(thread, model)
-		any_essential |= !thread->is_cut_off;
 	threads_each(thread, model) {
 		uint32_t number = thread_number(model, thread);
-		planner->plan->programs[number].is_essential =
-			!thread->is_cut_off || (!any_essential && !thread->is_housekeeping);
 		if (thread->is_cut_off || planner->plan->programs[number].may_be_stopped ||
 		    !model->threads.items[thread->leader].parent)
 			continue;

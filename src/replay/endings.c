@@ -1,10 +1,11 @@
-// Finds the threads whose work had no end of its own: they were told to stop, or the recording stopped.
+// Finds the threads that the run waits for, and those whose work had no end of its own: they were told to stop, or the
+// recording stopped.
 #include "replay/planner.h"
 
 // A thread that ends within this share of its life after a join began did not just happen to finish then.
 #define PROMPT_SHARE 0.02
-// One that was last seen within this share of a recording that was cut short was still at work.
-#define LAST_SHARE 0.1
+// This share of a recording counts as its beginning, or its end.
+#define EDGE_SHARE 0.1
 
 static bool waits_for_others(const struct thread *thread)
 {
@@ -76,6 +77,33 @@ static void find_stopped(struct planner *planner, const struct thread *joiner, s
 	}
 }
 
+// When it was last seen to do anything, as a share of the recording.
+static double last_seen(const struct model *model, const struct thread *thread)
+{
+	const struct event *last = vec_last(&thread->events) - 1;
+	int64_t seen_ns = last->flags & EVENT_UNFINISHED ? last[-1].time_ns : thread->to_ns;
+	return (double)(seen_ns - model->from_ns) / (double)MAX(model->to_ns - model->from_ns, 1);
+}
+
+// Threads that were cut off hold nothing up, unless no other lasted. Even then, one that slept all through does not,
+// if another worked on.
+static void find_essential(struct planner *planner)
+{
+	const struct model *model = planner->model;
+	bool any_lasted = false;
+	bool any_worked_on = false;
+	threads_each(thread, model) {
+		bool is_late = last_seen(model, thread) > 1 - EDGE_SHARE;
+		any_lasted |= is_late && !thread->is_cut_off;
+		any_worked_on |= is_late && !thread->is_housekeeping;
+	}
+	threads_each(thread, model) {
+		bool is_bystander = thread->is_housekeeping || (any_worked_on && last_seen(model, thread) < EDGE_SHARE);
+		planner->plan->programs[thread_number(model, thread)].is_essential =
+			!thread->is_cut_off || (!any_lasted && !is_bystander);
+	}
+}
+
 static void find_interrupted(struct planner *planner)
 {
 	const struct model *model = planner->model;
@@ -84,18 +112,16 @@ static void find_interrupted(struct planner *planner)
 		cut += thread->to_ns == model->to_ns;
 	if (!model->is_partial || cut < 2)
 		return;
-	threads_each(thread, model) {
-		const struct event *last = vec_last(&thread->events) - 1;
-		int64_t seen_ns = last->flags & EVENT_UNFINISHED ? last[-1].time_ns : thread->to_ns;
+	threads_each(thread, model)
 		planner->plan->programs[thread_number(model, thread)].is_interrupted =
 			thread->to_ns == model->to_ns && !thread->is_housekeeping &&
-			(double)(model->to_ns - seen_ns) < LAST_SHARE * (double)(model->to_ns - model->from_ns);
-	}
+			last_seen(model, thread) > 1 - EDGE_SHARE;
 }
 
 void find_endings(struct planner *planner)
 {
 	const struct model *model = planner->model;
+	find_essential(planner);
 	if (has_tasks(&model->tasks) || model->origin.format)
 		return;
 	struct map seen = { 0 };

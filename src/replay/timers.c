@@ -86,6 +86,12 @@ static bool came_too_late(const struct model *model, uint32_t thread, const stru
 	       !model->threads.items[thread].is_housekeeping;
 }
 
+// A signal from the outside may be an interval timer's.
+static bool has_run_out(const struct event *wait)
+{
+	return wait->call == CALL_SIGNAL || wait->status == (wait->call == CALL_SLEEP ? STATUS_OK : STATUS_TIMEOUT);
+}
+
 static void search_thread(struct planner *planner, const struct thread *thread, const use_vec *gives)
 {
 	uint32_t number = thread_number(planner->model, thread);
@@ -95,8 +101,7 @@ static void search_thread(struct planner *planner, const struct thread *thread, 
 		if (block->cause != CAUSE_OUTSIDE)
 			continue;
 		const struct event *wait = event_at(planner, place_at(planner, number, block->from_ns));
-		if (wait->kind != EVENT_WAIT || (wait->flags & (EVENT_PACED | EVENT_UNFINISHED)) ||
-		    wait->status != (wait->call == CALL_SLEEP ? STATUS_OK : STATUS_TIMEOUT))
+		if (wait->kind != EVENT_WAIT || (wait->flags & (EVENT_PACED | EVENT_UNFINISHED)) || !has_run_out(wait))
 			continue;
 		size_t index = (size_t)(block - thread->blocks.items);
 		if (wait->status == STATUS_TIMEOUT && came_too_late(planner->model, number, wait, gives))

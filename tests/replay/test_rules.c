@@ -506,6 +506,20 @@ TEST(any_thread_that_the_recording_cut_off_may_be_the_one_that_matters)
 	}
 }
 
+TEST(a_run_that_was_cut_off_in_a_call_lasts_as_long_as_its_busy_threads)
+{
+	static const char *const others[] = { "1ms t2 exit\n", "1ms t2 wait sleep stack=idle\n" };
+	for (size_t i = 0; i < COUNT_OF(others); i++) {
+		char *text = must_format("0 t1 start\n0 t2 start\n%s50ms t1 sample main;solve weight=98ms\n"
+					 "98ms t1 wait sleep stack=main;pause\n100ms end detached=1\n",
+					 others[i]);
+		struct run *run = run_of_text(text);
+		assert_takes_ms(run, "solve=50%", 51);
+		run_destroy(run);
+		free(text);
+	}
+}
+
 TEST(missing_records_widen_the_range)
 {
 	static const char script[] =
@@ -567,6 +581,7 @@ int main(void)
 		cmocka_unit_test(the_range_covers_a_time_out_that_a_faster_thread_would_forestall),
 		cmocka_unit_test(a_thread_that_ends_as_soon_as_it_is_joined_may_have_been_stopped),
 		cmocka_unit_test(any_thread_that_the_recording_cut_off_may_be_the_one_that_matters),
+		cmocka_unit_test(a_run_that_was_cut_off_in_a_call_lasts_as_long_as_its_busy_threads),
 		cmocka_unit_test(missing_records_widen_the_range),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
