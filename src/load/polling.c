@@ -181,13 +181,15 @@ static bool is_regular(const struct site *site)
 {
 	size_t pairs = 0;
 	size_t steady = 0;
+	double last_ratio = 0;
 	vec_each(nap, &site->naps) {
 		if (nap == site->naps.items || nap[-1].is_last)
 			continue;
 		double ratio = (double)nap_length_ns(nap) / (double)MAX(nap_length_ns(nap - 1), 1);
 		pairs++;
 		steady += nap->wait->call != CALL_SLEEP || (nap->wait->flags & EVENT_PACED) || fabs(ratio - 1) < 0.15 ||
-			  fabs(ratio - 2) < 0.15;
+			  fabs(ratio - 2) < 0.15 || (ratio > 1 && fabs(ratio - last_ratio) < 0.05);
+		last_ratio = ratio;
 	}
 	return 10 * steady >= 7 * pairs;
 }

@@ -327,6 +327,26 @@ TEST(workers_that_nap_and_end_together_do_not_poll_for_each_other)
 	run_destroy(run);
 }
 
+TEST(polling_may_back_off_by_any_factor)
+{
+	char *text = NULL;
+	size_t size_bytes = 0;
+	FILE *out = open_memstream(&text, &size_bytes);
+	fputs("run millicores=2000 sampler=timer period=1ms\n0 t1 start pid=1 tid=1\n0 t2 start pid=1 tid=2 parent=t1\n"
+	      "50ms t2 sample work;solve weight=100ms\n100ms t2 exit\n",
+	      out);
+	int us = 10;
+	for (int nap_us = 300; us < 100000; us += nap_us + 10, nap_us = nap_us * 13 / 10)
+		fprintf(out, "%dus t1 wait sleep stack=main;pause\n%dus t1 off\n%dus t1 on\n%dus t1 resume\n", us, us,
+			us + nap_us, us + nap_us);
+	fprintf(out, "%dus t1 exit\n", us);
+	fclose(out);
+	struct run *run = run_of_text(text);
+	assert_near(predict(&run->replay, "solve=50%").gain, 0.45, 0.1);
+	run_destroy(run);
+	free(text);
+}
+
 TEST(a_fixed_number_of_sleeps_keeps_its_length)
 {
 	struct run *run = run_of_scene("main: spawn, work solve 101ms, join\n"
@@ -579,6 +599,7 @@ int main(void)
 		cmocka_unit_test(threads_that_end_together_in_different_code_are_no_pool),
 		cmocka_unit_test(a_heartbeat_stops_when_the_work_does),
 		cmocka_unit_test(workers_that_nap_and_end_together_do_not_poll_for_each_other),
+		cmocka_unit_test(polling_may_back_off_by_any_factor),
 		cmocka_unit_test(a_fixed_number_of_sleeps_keeps_its_length),
 		cmocka_unit_test(the_range_covers_what_a_futex_hides),
 		cmocka_unit_test(a_futex_at_which_threads_take_turns_to_wake_all_is_a_barrier),
