@@ -131,7 +131,10 @@ static uint64_t balance(const struct draft *draft, struct thread *thread, struct
 				draft_of(draft, thread)->unbalanced_region = closed;
 			else
 				unmatched++;
+			bool is_release = event->kind == EVENT_RELEASE;
 			forget(event);
+			if (is_release)
+				event->object = closed;
 		}
 	}
 	return unmatched;
@@ -204,12 +207,26 @@ static void settle_pacing(struct thread *thread)
 			event->flags &= (uint8_t)~EVENT_PACED;
 }
 
+// This must outlast a cut, since the calls that follow do not show which end of a connection is the server's.
+static void note_connections(const struct model *model, const struct thread *thread)
+{
+	vec_each(event, &thread->events) {
+		// Relaxed: threads are settled in parallel, and these are read once all have been.
+		if (event->kind == EVENT_RESUME && event->call == CALL_ACCEPT && event->status == STATUS_OK &&
+		    event->value)
+			__atomic_store_n(&model->objects.items[event->value].listener, event->object, __ATOMIC_RELAXED);
+		else if (event->kind == EVENT_RESUME && event->call == CALL_CONNECT && event->object)
+			__atomic_store_n(&model->objects.items[event->object].has_connected, true, __ATOMIC_RELAXED);
+	}
+}
+
 uint64_t settle_events(const struct draft *draft, struct thread *thread)
 {
 	const struct model *model = draft->model;
 	struct draft_thread *known = draft_of(draft, thread);
 	sort_by_time(&thread->events);
 	uint64_t unmatched = pair_calls(thread);
+	note_connections(model, thread);
 	cut_end(thread);
 
 	size_t first = count_until(&thread->events, thread->from_ns - 1);

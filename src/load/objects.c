@@ -87,6 +87,17 @@ struct first_use {
 	uint32_t thread;
 };
 
+// Without inlining, every std::mutex is taken at one place in the standard library. Only a wait has the whole stack.
+static bool is_better_site(const struct model *model, const struct event *event, const struct first_use *use)
+{
+	const struct object *object = event_object(model, event);
+	if (!object->site || !event->stack)
+		return !object->site;
+	bool had_owner = model->code.stacks.items[object->site].owner;
+	bool has_owner = model->code.stacks.items[event->stack].owner;
+	return object_is_lock(object) && had_owner != has_owner ? has_owner : event->time_ns < use->time_ns;
+}
+
 static void find_sites(struct model *model)
 {
 	struct first_use *uses = must_calloc(model->objects.count, sizeof *uses);
@@ -97,7 +108,7 @@ static void find_sites(struct model *model)
 			struct first_use *use = &uses[event->object];
 			if (!event->object || event->kind == EVENT_DESTROY)
 				continue;
-			if (!object->site || (event->stack && event->time_ns < use->time_ns)) {
+			if (is_better_site(model, event, use)) {
 				object->site = event->stack;
 				use->time_ns = event->time_ns;
 			}

@@ -211,11 +211,15 @@ static void find_waker(struct search *search, const struct waking *waking)
 	struct block *block = waking->block;
 	const struct event *resume = waking->resume;
 	bool is_last = resume->time_ns <= block[1].from_ns; // A sentinel follows the last block.
-	if (resume->call == CALL_CONDITION && !waking->is_first && !(resume->flags & EVENT_UNFINISHED)) {
+	bool is_unfinished = resume->flags & EVENT_UNFINISHED;
+	// In a wait that never ended, only a signal to the condition shows that the thread went on to its mutex.
+	if (resume->call == CALL_CONDITION && !waking->is_first && (!is_unfinished || block[-1].waker)) {
 		block->call = CALL_LOCK;
 		block->object = resume->value;
-		block->cause = wake_from_lock(search, waking, resume->value) ? CAUSE_THREAD : CAUSE_UNEXPLAINED;
-	} else if (is_last && (resume->flags & EVENT_UNFINISHED)) {
+		block->cause = (is_last && is_unfinished) || wake_from_lock(search, waking, resume->value)
+				       ? CAUSE_THREAD
+				       : CAUSE_UNEXPLAINED;
+	} else if (is_last && is_unfinished) {
 		block->cause = needs_thread(search->model, resume) ? CAUSE_THREAD : CAUSE_OUTSIDE;
 	} else if (is_last && resume->status == STATUS_INTERRUPTED) {
 		// A cancelled wait ends for its canceller, who joins it.

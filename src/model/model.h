@@ -20,7 +20,7 @@ enum event_kind {
 	EVENT_END,    // And its last.
 	EVENT_SPAWN,  // `value` is the new thread.
 	EVENT_EXEC,   // `value` indexes the thread's commands.
-	EVENT_MARK,   // Only a cut, where an inferred edge begins or ends.
+	EVENT_MARK,   // Only a cut, as where an inferred edge ends. Its object is a lock let go but not held.
 	EVENT_STRAND, // The thread turns to the strand `value`, or to none (see model/tasks.h).
 	EVENT_INIT,   // `value` is a barrier's parties or a semaphore's tokens.
 	EVENT_DESTROY,
@@ -159,12 +159,14 @@ struct thread {
 struct object {
 	enum object_kind kind;
 	const char *name;
-	uint32_t family; // The first object with the same name, or made at the same site: users see one of each.
-	uint32_t peer;   // Where what is written here is read: itself for a pipe, 0 outside the recording.
-	uint32_t site;   // The stack that made it or, failing that, first used it.
+	uint32_t family;   // The first object with the same name, or made at the same site: users see one of each.
+	uint32_t peer;     // Where what is written here is read: itself for a pipe, 0 outside the recording.
+	uint32_t site;     // The stack that made it or, failing that, first used it.
+	uint32_t listener; // That accepted this socket.
 	uint64_t capacity_bytes;
-	bool is_shared;    // More than one thread used it.
-	bool is_forwarded; // It carries the output of an MPI launcher's ranks.
+	bool has_connected; // The program opened this socket itself.
+	bool is_shared;     // More than one thread used it.
+	bool is_forwarded;  // It carries the output of an MPI launcher's ranks.
 };
 
 // A dependency that holds whether or not it made anyone wait. Both ends are the times of events.

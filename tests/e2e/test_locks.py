@@ -125,6 +125,26 @@ class Locks(TautCase):
         (row,) = answer["stuck"]
         self.assertEqual((answer["deadlock"], row["holder_function"], row["holder_has_ended"]), (False, "forgetful", True))
 
+    def test_a_join_that_began_before_its_thread_is_in_the_cycle(self):
+        self.assertTrue(self.answer(RUN + """0ms t1 start pid=1 tid=1\n1ms t1 acquire mutex:a\n2ms t2 start pid=1 tid=2 parent=t1
+            2ms t1 wait join\n3ms t2 wait lock object=mutex:a\n50ms end signal=2\n""")["deadlock"])
+
+    def test_a_woken_thread_that_never_gets_its_mutex_back_waits_for_a_lock(self):
+        answer = self.answer(RUN.replace("timer", "perf") + threads(2, 50, exits=False) + """1ms t2 acquire mutex:m
+            2ms t2 wait condition object=condition:ready mutex=m\n2ms t2 off\n8ms t1 acquire mutex:m
+            9ms t1 wake condition:ready\n9ms t2 on\n10ms t2 off\n11ms t1 wait join peer=t2\n11ms t1 off\n""")
+        self.assertEqual((answer["locks"][0]["wait_ns"] / MS, answer["deadlock"]), (40, True))
+
+    def test_a_hold_ends_when_another_thread_lets_go(self):
+        (lock,) = self.answer(RUN + threads(2, 100) + "".join(
+            f"{ms}ms t1 acquire mutex:baton\n{ms + 10}ms t2 release mutex:baton\n" for ms in (1, 51)))["locks"]
+        self.assertEqual((lock["hold_ns"] / MS, lock["hold_max_ns"] / MS, "gain" in lock), (20, 10, False))
+
+    def test_a_lock_is_named_by_the_program_rather_than_the_standard_library(self):
+        (lock,) = self.answer(RUN + threads(2, 40) + "object id=o1 kind=mutex\n" + hold(1, "o1", 1, 20, "libc.so.6!lock")
+                              + wait_and_hold(2, "o1", 5, 20, 21, "main;add@cart.c:4;libc.so.6!lock"))["locks"]
+        self.assertEqual(lock["id"], "cart.c:4")
+
     def test_idle_workers_at_the_end_are_no_hang(self):
         answer = self.answer(RUN + threads(2, 900, exits=False) + "1ms t2 wait semaphore object=semaphore:jobs\n")
         self.assertEqual((answer["stuck"], answer["deadlock"]), ([], False))

@@ -176,10 +176,11 @@ static void charge_hold(struct trial *trial, const struct lock_hold *hold)
 	const struct thread *thread = trial->thread = &trial->model->threads.items[hold->thread];
 	trial->site = hold->stack;
 	for (size_t i = count_until(&thread->events, hold->from_ns);
-	     i < thread->events.count && thread->events.items[i].time_ns <= hold->to_ns; i++) {
+	     i < thread->events.count && thread->events.items[i - 1].time_ns < hold->to_ns; i++) {
 		const struct event *event = &thread->events.items[i];
-		if (charge_ns(trial, event[-1].time_ns, event->time_ns) > 0)
-			charge_segment(trial, i, event[-1].time_ns, event->time_ns);
+		int64_t to_ns = MIN(event->time_ns, hold->to_ns);
+		if (charge_ns(trial, event[-1].time_ns, to_ns) > 0)
+			charge_segment(trial, i, event[-1].time_ns, to_ns);
 	}
 }
 
@@ -203,8 +204,7 @@ static void charge_piles(struct trial *trial)
 	}
 }
 
-// A mutex that one thread locks and another unlocks seems to have several holders, who must not be charged more than
-// was waited.
+// A lock whose release was lost seems to have several holders, who must not be charged more than was waited.
 static void close_account(struct blame *blame, double wait_ns)
 {
 	double charged_ns = 0;

@@ -6,6 +6,7 @@
 
 struct member {
 	double held_ns;
+	i64_vec strays_ns; // When threads that did not hold it let it go.
 	bool is_used, is_contended;
 };
 
@@ -112,6 +113,8 @@ static void note_wait_after_condition(struct clerk *clerk, const struct thread *
 static void read_waits(struct clerk *clerk, const struct thread *thread)
 {
 	vec_each(event, &thread->events) {
+		if (event->kind == EVENT_MARK && event->object)
+			vec_push(&clerk->members[event->object].strays_ns, event->time_ns);
 		if (event->kind != EVENT_RESUME)
 			continue;
 		if (event->call == CALL_LOCK || event->call == CALL_READ_LOCK || event->call == CALL_FUTEX)
@@ -120,30 +123,6 @@ static void read_waits(struct clerk *clerk, const struct thread *thread)
 		else if (event->call == CALL_CONDITION)
 			note_wait_after_condition(clerk, thread, event);
 	}
-}
-
-static struct held *find_held(struct clerk *clerk, uint32_t lock)
-{
-	for (size_t i = clerk->held.count; i--;)
-		if (clerk->held.items[i].hold.lock == lock)
-			return &clerk->held.items[i];
-	return NULL;
-}
-
-static void take(struct clerk *clerk, const struct thread *thread, const struct event *event, uint32_t lock)
-{
-	// What was taken before the trace's beginning is no acquisition within it.
-	family_of(clerk, lock)->acquisitions += !clerk->model->is_partial || event->time_ns > clerk->model->from_ns;
-	struct held *held = find_held(clerk, lock);
-	if (held)
-		held->depth++;
-	else
-		vec_push(&clerk->held, (struct held){ .hold = { .from_ns = event->time_ns,
-								.lock = lock,
-								.thread = thread_number(clerk->model, thread),
-								.stack = event->stack,
-								.is_shared = event->flags & EVENT_SHARED },
-						      .depth = 1 });
 }
 
 static void note_hold(struct clerk *clerk, struct lock_hold hold)
@@ -159,9 +138,51 @@ static void note_hold(struct clerk *clerk, struct lock_hold hold)
 		vec_push(&family->contended_holds, hold);
 }
 
+// Ends the hold if another thread had let the lock go by then.
+static bool end_if_passed_on(struct clerk *clerk, struct lock_hold hold, int64_t time_ns)
+{
+	const i64_vec *strays_ns = &clerk->members[hold.lock].strays_ns;
+	size_t next = count_until(strays_ns, hold.from_ns);
+	if (hold.is_shared || next == strays_ns->count || strays_ns->items[next] > time_ns)
+		return false;
+	hold.to_ns = strays_ns->items[next];
+	note_hold(clerk, hold);
+	family_of(clerk, hold.lock)->is_passed_on = true;
+	return true;
+}
+
+static struct held *find_held(struct clerk *clerk, uint32_t lock, int64_t time_ns)
+{
+	for (size_t i = clerk->held.count; i--;) {
+		struct held *held = &clerk->held.items[i];
+		if (held->hold.lock != lock)
+			continue;
+		if (!end_if_passed_on(clerk, held->hold, time_ns))
+			return held;
+		*held = clerk->held.items[--clerk->held.count];
+	}
+	return NULL;
+}
+
+static void take(struct clerk *clerk, const struct thread *thread, const struct event *event, uint32_t lock)
+{
+	// What was taken before the trace's beginning is no acquisition within it.
+	family_of(clerk, lock)->acquisitions += !clerk->model->is_partial || event->time_ns > clerk->model->from_ns;
+	struct held *held = find_held(clerk, lock, event->time_ns);
+	if (held)
+		held->depth++;
+	else
+		vec_push(&clerk->held, (struct held){ .hold = { .from_ns = event->time_ns,
+								.lock = lock,
+								.thread = thread_number(clerk->model, thread),
+								.stack = event->stack,
+								.is_shared = event->flags & EVENT_SHARED },
+						      .depth = 1 });
+}
+
 static void give(struct clerk *clerk, int64_t time_ns, uint32_t lock)
 {
-	struct held *held = find_held(clerk, lock);
+	struct held *held = find_held(clerk, lock, time_ns);
 	if (!held || --held->depth)
 		return;
 	held->hold.to_ns = time_ns;
@@ -196,6 +217,8 @@ static void read_holds(struct clerk *clerk, const struct thread *thread)
 			family_of(clerk, event->object)->failed_tries += event->value;
 	}
 	vec_each(held, &clerk->held) {
+		if (end_if_passed_on(clerk, held->hold, model->to_ns))
+			continue;
 		held->hold.to_ns = thread->to_ns;
 		note_hold(clerk, held->hold);
 		vec_push(&clerk->ledger->open_holds, held->hold);
@@ -224,8 +247,12 @@ void ledger_init(struct ledger *ledger, const struct model *model)
 		learn_habits(&clerk, thread);
 	threads_each(thread, model)
 		read_waits(&clerk, thread);
+	for (size_t i = 0; i < model->objects.count; i++)
+		vec_sort(&clerk.members[i].strays_ns, compare_times);
 	threads_each(thread, model)
 		read_holds(&clerk, thread);
+	for (size_t i = 0; i < model->objects.count; i++)
+		vec_deinit(&clerk.members[i].strays_ns);
 	vec_sort(&ledger->families, compare_families);
 	free(clerk.members);
 	free(clerk.habits);

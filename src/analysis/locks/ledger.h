@@ -21,6 +21,7 @@ struct lock_family {
 	uint32_t object; // The family's number in the model.
 	bool is_futex;   // Only its waits are known.
 	bool has_readers;
+	bool is_passed_on; // One thread takes it and another lets it go, which the replay does not follow.
 	int64_t instances, acquisitions, counted, contended, failed_tries;
 	double wait_ns, hold_ns;
 	double busiest_ns; // How long the member that was held longest was held.

@@ -41,7 +41,8 @@ static void choose_predictions(struct inquiry *inquiry)
 	left = CLAMP(left, 1, MAX_PREDICTED);
 	for (size_t i = 0; i < inquiry->ledger.families.count && left; i++) {
 		const struct lock_family *family = &inquiry->ledger.families.items[i];
-		inquiry->studies[i].is_predicted = !family->is_futex && family->wait_ns + family->hold_ns >= least_ns;
+		inquiry->studies[i].is_predicted =
+			!family->is_futex && !family->is_passed_on && family->wait_ns + family->hold_ns >= least_ns;
 		left -= inquiry->studies[i].is_predicted;
 	}
 }

@@ -29,16 +29,26 @@ struct node {
 struct graph {
 	const struct model *model;
 	VEC(struct node) nodes;
+	struct event *copies; // By thread, for last_wait().
 	struct map lock_numbers;
 	struct map hold_stacks; // By lock node and thread: where it was taken.
 };
 
-static const struct event *last_wait(const struct thread *thread)
+// A thread that a condition has woken, and that cannot get its mutex back, waits for a lock; `copy` then says so.
+static const struct event *last_wait(const struct thread *thread, struct event *copy)
 {
 	const struct event *resume = vec_last(&thread->events) - 1;
 	while (resume->kind == EVENT_MARK)
 		resume--;
 	bool is_open = resume->kind == EVENT_RESUME && (resume->flags & EVENT_UNFINISHED);
+	const struct block *block = thread->blocks.count ? vec_last(&thread->blocks) : NULL;
+	if (is_open && resume->call == CALL_CONDITION && block && block->call == CALL_LOCK &&
+	    block->from_ns >= resume[-1].time_ns) {
+		*copy = (struct event){
+			.time_ns = block->from_ns, .object = block->object, .stack = resume->stack, .call = CALL_LOCK
+		};
+		return copy;
+	}
 	return is_open && resume->call >= CALL_LOCK && resume->call <= CALL_JOIN ? resume - 1 : NULL;
 }
 
@@ -47,6 +57,23 @@ static uint32_t lock_node(struct graph *graph, uint32_t lock)
 	size_t number = graph->model->threads.count + map_number(&graph->lock_numbers, lock, 0) - 1;
 	vec_extend(&graph->nodes, number + 1);
 	return (uint32_t)number;
+}
+
+// A join that began before its thread did names none. With only one of the joiner's threads left, it is that one.
+static uint32_t joined_thread(const struct model *model, const struct thread *joiner, const struct event *wait)
+{
+	if (wait->value)
+		return wait->value;
+	uint32_t found = 0;
+	threads_each(thread, model) {
+		if (thread->parent != thread_number(model, joiner) || thread->leader != joiner->leader ||
+		    !thread->is_cut_off)
+			continue;
+		if (found)
+			return 0;
+		found = thread_number(model, thread);
+	}
+	return found;
 }
 
 static void build(struct graph *graph, const struct ledger *ledger)
@@ -59,11 +86,11 @@ static void build(struct graph *graph, const struct ledger *ledger)
 		map_set(&graph->hold_stacks, lock, hold->thread, hold->stack);
 	}
 	threads_each(thread, model) {
-		const struct event *wait = last_wait(thread);
+		const struct event *wait = last_wait(thread, &graph->copies[thread_number(model, thread)]);
 		uint32_t need = !wait ? 0
 				: wait->call == CALL_LOCK || wait->call == CALL_READ_LOCK
 					? lock_node(graph, wait->object)
-				: wait->call == CALL_JOIN ? wait->value
+				: wait->call == CALL_JOIN ? joined_thread(model, thread, wait)
 							  : 0;
 		struct node *node = &graph->nodes.items[thread_number(model, thread)];
 		node->wait = wait;
@@ -187,7 +214,7 @@ void stuck_answer(const struct ledger *ledger, struct answer *answer)
 		{ "in_cycle", "In cycle", UNIT_FLAG },
 	};
 	const struct model *model = ledger->model;
-	struct graph graph = { .model = model };
+	struct graph graph = { .model = model, .copies = must_calloc(model->threads.count, sizeof *graph.copies) };
 	build(&graph, ledger);
 	answer_set(answer, "deadlock", UNIT_FLAG, cell_integer(find_cycle(&graph)));
 	struct node *nodes = graph.nodes.items;
@@ -205,6 +232,7 @@ void stuck_answer(const struct ledger *ledger, struct answer *answer)
 	vec_each(node, &graph.nodes)
 		vec_deinit(&node->needs);
 	vec_deinit(&graph.nodes);
+	free(graph.copies);
 	map_deinit(&graph.lock_numbers);
 	map_deinit(&graph.hold_stacks);
 }
