@@ -140,7 +140,8 @@ static const char *longest_wait(struct selection *selection, const struct target
 	double total_ns = 0;
 	threads_each(thread, selection->model) {
 		vec_each(block, &thread->blocks) {
-			if (block->cause != CAUSE_OUTSIDE || !target->stacks[block->stack])
+			if (block->cause != CAUSE_OUTSIDE || !target->stacks[block->stack] ||
+			    !(selection->costs->outside.stack_ns[block->stack] > 0))
 				continue;
 			map_add(&waits, block->object, block->call,
 				(uint64_t)(block->to_ns - block->from_ns) / 1000 + 1);

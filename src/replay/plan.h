@@ -23,6 +23,8 @@ enum action {
 	ACTION_LOAD,   // Until further notice the thread uses `amount` thousandths of a core while it waits.
 	ACTION_STAMP,  // Notes the time, in place `subject`.
 	ACTION_ARRIVE, // Waits for the service's arrival `subject`.
+	// An await for the reply after which a client opens its next connection. A flood has clients enough.
+	ACTION_RECONNECT,
 	ACTION_JOIN,   // Waits, at the counter `amount`, until the strand `subject` is ready.
 	ACTION_FINISH, // Ends that strand.
 	ACTION_STRAND, // Only while the plan is made: the thread turns to it.

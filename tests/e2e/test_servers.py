@@ -31,6 +31,44 @@ def steadily(number, _):
     return 1200 * (number + 1)
 
 
+def call(thread, text, begun, end, result="value=8"):
+    return f"{begun}us {thread} wait {text}\n{end}us {thread} resume {result}\n"
+
+
+def accept(socket, begun, end):
+    return f"object id=o{socket} kind=socket\n" + call("t1", "accept object=socket:port", begun, end, f"object=o{socket}")
+
+
+def connections(late=(), new_threads=False):
+    """A client that waits for each reply, thinks for about 1 ms, and connects again. Some requests are 2 ms late."""
+    trace, now, free = HEAD, 0, 0
+    for number in range(1, 41):
+        now += 1000 + 20 * number
+        trace += accept(number, free, now)
+        thread = f"t{number + 1}" if new_threads else "t1"
+        if new_threads:
+            trace += f"{now}us {thread} start pid=1 tid={number + 1} parent=t1\n"
+            trace += call(thread, "sleep stack=main;set_up", now, now + 500, "")
+            free, now = now, now + 500
+        read = now + 2000 * (number in late)
+        trace += call(thread, f"read object=o{number}", now, read)
+        now = read + 4000
+        trace += call(thread, "sleep stack=main;handle", read, now, "") + call(thread, f"write object=o{number}", now, now)
+        trace += f"{now}us {thread} exit\n" if new_threads else ""
+        free = free if new_threads else now
+    return trace + f"{free}us t1 wait accept object=socket:port\n{now}us t1 exit\n"
+
+
+def kept_alive(*steps):
+    """Twenty turns of 10 ms on one connection. A step is a call, its times within the turn, and perhaps its result."""
+    return HEAD + accept(1, 0, 0) + "".join(call("t1", text, turn + begun, turn + end, *result)
+                                            for turn in range(0, 200000, 10000)
+                                            for text, begun, end, *result in steps) + "200ms t1 exit\n"
+
+
+READ, WRITE = "read object=o1 stack=main;receive", "write object=o1"
+
+
 class ServerTest(TautCase):
     def predicted(self, *options):
         rows = self.taut_json("whatif", *options)["latency"]["predictions"]
@@ -91,6 +129,40 @@ class ServerTest(TautCase):
         self.write("run.taut", trace.replace(HEAD, HEAD + "0 t1 wait connect object=socket:client\n0 t1 resume\n"))
         self.assertNotIn("is_server", self.taut_json("report"))
         self.assertIn("answered no requests", self.taut("latency").stdout)
+
+    def latency(self, trace, *options):
+        return self.taut_json("latency", self.write("run.taut", trace), *options)
+
+    def test_a_request_that_is_late_after_its_accept_holds_up_no_others(self):
+        self.assertGreater(self.latency(connections(late=[30]))["fixes"][0]["p99_gain"], 0.45)
+
+    def test_a_thread_for_each_connection(self):
+        answer = self.latency(connections(new_threads=True))
+        self.assertGreater(answer["series"][0]["capacity"], 2000)
+        self.assertEqual({part["part"]: part["median_ns"] for part in answer["parts"]},
+                         {"sleeping, in handle": 4000000, "sleeping, in set_up": 500000})
+
+    def test_a_length_and_a_body_of_one_size_are_one_request(self):
+        trace = kept_alive((READ, 0, 5000), (READ, 5000, 5000), (WRITE, 6000, 6000), (WRITE, 7000, 7000))
+        self.assertEqual(self.latency(trace)["series"][0]["count"], 20)
+
+    def test_a_heartbeat_is_no_part_of_a_reply(self):
+        (series,) = self.latency(kept_alive(
+            ("poll timeout=3ms", 0, 3000, "status=timeout"), (WRITE, 3000, 3000), ("poll timeout=9ms", 3000, 9000, "value=1"),
+            (READ, 9000, 9000), (WRITE, 10000, 10000)))["series"]
+        self.assertEqual((series["median_ns"], round(series["capacity"], -2)), (1000000, 1000))
+
+    def test_waiting_for_the_client_is_warned_of(self):
+        answer = self.latency(kept_alive((READ, 0, 1000), (READ, 1000, 6000), (WRITE, 7000, 7000)))
+        self.assertIn("includes waiting for the client", " ".join(answer["warnings"]))
+
+    def test_a_range_keeps_which_connections_are_served(self):
+        trace = kept_alive((READ, 0, 7000), ("write object=socket:db", 7000, 7000),
+                           ("read object=socket:db stack=main;query;receive", 7000, 9000), (WRITE, 9000, 9000))
+        trace = trace.replace(HEAD, HEAD + "9500us t1 sample main\n" + call("t1", "connect object=socket:db", 0, 0, ""))
+        answer = self.latency(trace, "--from=8ms")
+        self.assertEqual([(row["name"], row["median_ns"]) for row in answer["series"]], [("requests on port", 2000000)])
+        self.assertEqual({fix["target"]: fix["where"] for fix in answer["fixes"]}["receive"], "reading db")
 
     def test_regions_spans_and_progress_points(self):
         lines = []

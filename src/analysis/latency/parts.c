@@ -15,6 +15,8 @@ enum {
 	MAX_SERIES = 20
 };
 
+static const char WAITING_FOR_CLIENT[] = "waiting for the client to send more";
+
 struct timed {
 	int64_t latency_ns;
 	size_t index;
@@ -35,6 +37,7 @@ struct breakdown {
 	VEC(struct part_row) rows;
 	int group;
 	double weight;
+	uint32_t socket; // Of the request being followed.
 };
 
 // `name` is a literal, or kept in the answer's texts.
@@ -58,6 +61,10 @@ static void follow_block(struct breakdown *breakdown, const struct block *block,
 	bool is_lock = block->call == CALL_LOCK || block->call == CALL_READ_LOCK;
 	if (block->waker && !is_lock && depth < MAX_HAND_OVERS) {
 		follow(breakdown, &model->threads.items[block->waker], from_ns, to_ns, depth + 1);
+		return;
+	}
+	if (block->call == CALL_READ && block->object && block->object == breakdown->socket) {
+		charge(breakdown, WAITING_FOR_CLIENT, false, (double)(to_ns - from_ns));
 		return;
 	}
 	// Each connection has a name of its own, which would make a row of each.
@@ -93,7 +100,14 @@ static void follow_request(struct breakdown *breakdown, const struct exchange *r
 	const i64_vec *ends_ns = &breakdown->ends_ns[request->ended.thread];
 	size_t before = breakdown->series->kind == SERIES_REGION ? 0 : count_until(ends_ns, request->ended_ns - 1);
 	int64_t from_ns = before ? MAX(ends_ns->items[before - 1], request->taken_ns) : request->taken_ns;
-	charge(breakdown, "queued in the socket", false, (double)(request->taken_ns - request->begun_ns));
+	// A thread or a process that was started for the request is busy with it before it reads it.
+	const struct thread *taker = &breakdown->subject->model->threads.items[request->taken.thread];
+	bool is_new = taker->from_ns >= request->begun_ns && !before;
+	int64_t queued_ns = is_new ? MIN(taker->from_ns, request->taken_ns) : request->taken_ns;
+	breakdown->socket = request->socket;
+	charge(breakdown, "queued in the socket", false, (double)(queued_ns - request->begun_ns));
+	if (is_new)
+		follow(breakdown, taker, queued_ns, request->taken_ns, 0);
 	charge(breakdown, "queued behind other requests", false, (double)(from_ns - request->taken_ns));
 	follow(breakdown, &breakdown->subject->model->threads.items[request->ended.thread], from_ns, request->ended_ns,
 	       0);
@@ -143,12 +157,20 @@ static void add_series(const struct subject *subject, const struct series *serie
 	vec_sort(&timed, compare_times);
 	for (size_t i = 0; i < model->threads.count; i++)
 		vec_sort(&breakdown.ends_ns[i], compare_times);
+	const struct timed *median = timed.items + (timed.count - 1) / 2;
 	size_t around = timed.count / 20;
 	size_t slowest = MAX(timed.count / 100, 1);
-	follow_group(&breakdown, TYPICAL, timed.items + (timed.count - 1) / 2 - around, 2 * around + 1);
+	follow_group(&breakdown, TYPICAL, median - around, 2 * around + 1);
 	follow_group(&breakdown, SLOWEST, timed.items + timed.count - slowest, slowest);
 
 	vec_sort(&breakdown.rows, compare_rows);
+	vec_each(row, &breakdown.rows)
+		if (row->name == WAITING_FOR_CLIENT && 10 * row->time_ns[TYPICAL] > (double)median->latency_ns)
+			answer_warn(subject->answer,
+				    "the time of %s includes waiting for the client: it sends them slowly, or sends "
+				    "messages that get no reply and count as the start of the next request; mark "
+				    "requests with TAUT_SPAN_BEGIN and TAUT_SPAN_END to leave that out",
+				    series_name(subject, series));
 	vec_each(row, &breakdown.rows)
 		TABLE_ROW(table, cell_text(series_name(subject, series)), cell_text(row->name),
 			  cell_integer(row->is_code), cell_time(row->time_ns[TYPICAL]),

@@ -214,11 +214,11 @@ static int compare_by_time(const void *left, const void *right)
 	return a->latest_ns != b->latest_ns ? COMPARE(a->latest_ns, b->latest_ns) : COMPARE(a->request, b->request);
 }
 
-static int compare_by_source(const void *left, const void *right)
+static int compare_by_client(const void *left, const void *right)
 {
 	const struct arrival *a = *(struct arrival *const *)left;
 	const struct arrival *b = *(struct arrival *const *)right;
-	return a->source != b->source ? COMPARE(a->source, b->source) : compare_by_time(left, right);
+	return a->client != b->client ? COMPARE(a->client, b->client) : compare_by_time(left, right);
 }
 
 // One schedule may be spread over many connections, none of which is regular by itself.
@@ -232,6 +232,37 @@ static bool time_together(struct stream stream)
 	return has_schedule;
 }
 
+// A client that waits for each reply moves as one chain in a replay: its accept, each request of that connection, and
+// then its next connection. A link that kept its recorded time would leave the later ones queued behind it.
+static void chain_connections(struct service *service, const struct series *series)
+{
+	struct exchange *requests = service->requests.items;
+	struct map firsts = { 0 }; // By socket: its first request, and its last, each plus one.
+	struct map lasts = { 0 };
+	for (size_t i = series->first; i < series->end; i++) {
+		if (!requests[i].arrival)
+			continue;
+		struct arrival *arrival = &service->arrivals.items[requests[i].arrival];
+		uint32_t socket = requests[i].socket;
+		uint32_t before = (uint32_t)map_get(&lasts, socket, 0);
+		bool is_second = before && before == map_get(&firsts, socket, 0);
+		if (!before && arrival->after)
+			before = (uint32_t)map_get(&lasts, requests[arrival->after - 1].socket, 0);
+		else if (!is_second || !service->arrivals.items[requests[before - 1].arrival].after)
+			before = 0;
+		if (before && requests[before - 1].ended_ns <= arrival->at_ns[RULES_TIGHT])
+			arrival->after = before;
+		struct arrival *accept = &service->arrivals.items[arrival->accept];
+		if (arrival->accept && arrival->after && requests[arrival->after - 1].ended_ns <= accept->latest_ns)
+			accept->after = arrival->after;
+		if (!map_get(&firsts, socket, 0))
+			map_set(&firsts, socket, 0, i + 1);
+		map_set(&lasts, socket, 0, i + 1);
+	}
+	map_deinit(&firsts);
+	map_deinit(&lasts);
+}
+
 void time_arrivals(struct service *service, const struct series *series)
 {
 	VEC(struct arrival *) all = { 0 };
@@ -240,14 +271,15 @@ void time_arrivals(struct service *service, const struct series *series)
 			vec_push(&all, &service->arrivals.items[service->requests.items[i].arrival]);
 	vec_sort(&all, compare_by_time);
 	bool is_placed = time_together(stream_over(service, all.items, all.count));
-	vec_sort(&all, compare_by_source);
+	vec_sort(&all, compare_by_client);
 	for (size_t first = 0, end = 0; first < all.count; first = end) {
-		while (end < all.count && all.items[end]->source == all.items[first]->source)
+		while (end < all.count && all.items[end]->client == all.items[first]->client)
 			end++;
 		struct stream stream = stream_over(service, all.items + first, end - first);
 		time_stream(&stream, is_placed);
 		vec_deinit(&stream.seen);
 	}
+	chain_connections(service, series);
 	vec_each(arrival, &all)
 		service->requests.items[(*arrival)->request - 1].begun_ns = (*arrival)->at_ns[RULES_LIKELY];
 	vec_deinit(&all);

@@ -11,6 +11,7 @@ struct inputs {
 	struct planner *planner;
 	struct service *service;
 	struct map first_requests; // By the place of a read.
+	struct map replies;        // The socket and the time at which each ends.
 	struct map parts;
 	// By object: whether it had a request, a socket's first one, and when the socket was accepted.
 	bool *is_served;
@@ -68,6 +69,7 @@ static struct arrival bound(struct walk *walk, const struct event *event)
 	struct arrival arrival = { .latest_ns = is_reported ? walk->poll->time_ns : event->time_ns,
 				   .gate = place_of(walk, gate),
 				   .source = event->object,
+				   .client = event->object,
 				   .part = part_of(walk->inputs, gate),
 				   .basis = has_blocked || (is_reported && walk->poll_blocked) ? BASIS_SEEN
 											       : BASIS_ASSUMED };
@@ -165,6 +167,17 @@ static void note_input(struct walk *walk, const struct event *event)
 	}
 }
 
+// What a server sends to a client unasked, such as a heartbeat, leaves it idle.
+static bool serves_someone(const struct inputs *inputs, const struct event *resume)
+{
+	if (resume->call == CALL_POLL || !resume->value ||
+	    event_object(inputs->planner->model, resume)->kind != OBJECT_SOCKET)
+		return false;
+	return resume->call != CALL_WRITE || !inputs->openers[resume->object] ||
+	       map_get(&inputs->replies, resume->object, (uint64_t)resume[-1].time_ns) ||
+	       map_get(&inputs->replies, resume->object, (uint64_t)resume->time_ns);
+}
+
 static void walk_thread(struct inputs *inputs, const struct thread *thread)
 {
 	const struct model *model = inputs->planner->model;
@@ -180,7 +193,7 @@ static void walk_thread(struct inputs *inputs, const struct thread *thread)
 			note_poll(&walk, event);
 		else if (event->call == CALL_READ || event->call == CALL_ACCEPT)
 			note_input(&walk, event);
-		if (event->call != CALL_POLL && event->value && event_object(model, event)->kind == OBJECT_SOCKET)
+		if (serves_someone(inputs, event))
 			walk.idle_blocks.count = 0;
 	}
 	vec_deinit(&walk.idle_blocks);
@@ -209,6 +222,20 @@ static void index_requests(struct inputs *inputs)
 			continue;
 		map_set(&inputs->first_requests, request->taken.thread, request->taken.event, i + 1);
 		inputs->openers[request->socket] = i + 1;
+		map_set(&inputs->replies, request->socket, (uint64_t)request->ended_ns, 1);
+	}
+}
+
+static void join_accept(struct service *service, uint32_t opener, uint32_t accept)
+{
+	struct exchange *request = &service->requests.items[opener - 1];
+	struct arrival *arrivals = service->arrivals.items;
+	if (request->arrival) {
+		arrivals[request->arrival].accept = accept;
+		arrivals[request->arrival].client = arrivals[accept].client;
+	} else {
+		request->arrival = accept;
+		arrivals[accept].request = opener;
 	}
 }
 
@@ -232,11 +259,10 @@ void find_arrivals(struct planner *planner)
 	}
 	for (size_t socket = 1; socket < count; socket++) {
 		uint32_t opener = inputs.openers[socket];
-		if (!opener || service->requests.items[opener - 1].arrival)
-			continue;
-		service->requests.items[opener - 1].arrival = inputs.accept_arrivals[socket];
-		service->arrivals.items[inputs.accept_arrivals[socket]].request = opener;
+		if (opener && inputs.accept_arrivals[socket])
+			join_accept(service, opener, inputs.accept_arrivals[socket]);
 	}
+	map_deinit(&inputs.replies);
 	map_deinit(&inputs.first_requests);
 	map_deinit(&inputs.parts);
 	free(inputs.is_served);

@@ -1,4 +1,5 @@
 // Finds requests on sockets without knowing the protocol: some reads, and then the writes that answer them.
+#include "base/duration.h"
 #include "base/memory.h"
 #include "replay/service/steps.h"
 
@@ -47,15 +48,35 @@ static void check_units(struct side *side)
 	side->least_in_row = MAX(side->least_in_row, 1);
 }
 
-// A write counts from its beginning, since the client may answer it before it returns. A greeting answers nothing.
+// Whether the thread last woke, since `from_ns`, only because its poll ran out of time.
+static bool follows_timer(const struct event *write, int64_t from_ns)
+{
+	for (const struct event *event = write; event->kind != EVENT_START && event->time_ns > from_ns; event--) {
+		if (event->kind != EVENT_RESUME)
+			continue;
+		if (event->call == CALL_POLL)
+			return event->status == STATUS_TIMEOUT && event->time_ns - event[-1].time_ns >= MILLISECOND_NS;
+		if (event->call == CALL_READ && event->value)
+			return false;
+	}
+	return false;
+}
+
+// A write counts from its beginning, since the client may answer it before it returns. A greeting answers nothing, and
+// nor does a heartbeat: what a timer sends after a reply.
 static void sort_calls(struct connection *connection, const use_vec *uses)
 {
+	bool is_unasked = true;
 	vec_each(use, uses) {
 		const struct event *resume = event_at(connection->planner, use->place);
-		if (resume->call == CALL_READ)
+		if (resume->call == CALL_READ) {
+			is_unasked = false;
 			add_call(&connection->reads, *use, resume->value);
-		else if (connection->reads.calls.count &&
-			 connection->reads.calls.items[0].time_ns <= resume[-1].time_ns)
+			continue;
+		}
+		is_unasked = is_unasked || (event_at(connection->planner, use[-1].place)->call == CALL_WRITE &&
+					    follows_timer(resume, use[-1].time_ns));
+		if (!is_unasked && connection->reads.calls.items[0].time_ns <= resume[-1].time_ns)
 			add_call(&connection->writes, (struct use){ resume[-1].time_ns, use->place }, resume->value);
 	}
 }
@@ -172,7 +193,9 @@ static void match(struct connection *connection)
 {
 	const struct side *reads = &connection->reads;
 	count_turns(connection);
-	for (int choice = 0; choice < 3; choice++) {
+	// Reads that never come singly are pieces of one message, such as its length and its body, whatever their
+	// sizes.
+	for (int choice = reads->least_in_row > 1 ? 2 : 0; choice < 3; choice++) {
 		struct cut in = { reads, choice < 2 };
 		struct cut out = { &connection->writes, choice < 1 };
 		if (!cuts_agree(in, out))
@@ -193,51 +216,29 @@ static void match(struct connection *connection)
 	}
 }
 
-enum {
-	WAS_CONNECTED = UINT32_MAX
-};
-
-// By socket: the family of the listener that accepted it, WAS_CONNECTED, or 0. NULL if there are no sockets.
-static uint32_t *origins_create(const struct model *model)
-{
-	bool has_sockets = false;
-	vec_each(object, &model->objects)
-		has_sockets |= object->kind == OBJECT_SOCKET;
-	if (!has_sockets)
-		return NULL;
-	uint32_t *origins = must_calloc(model->objects.count, sizeof *origins);
-	threads_each(thread, model) {
-		vec_each(event, &thread->events) {
-			if (event->kind == EVENT_RESUME && event->call == CALL_ACCEPT && event->status == STATUS_OK)
-				origins[event->value] = event_object(model, event)->family;
-			else if (event->kind == EVENT_RESUME && event->call == CALL_CONNECT)
-				origins[event->object] = WAS_CONNECTED;
-		}
-	}
-	return origins;
-}
-
 // A socket whose making was not recorded is the server's end if it was read before it was written.
-static bool is_served(const struct planner *planner, uint32_t socket, uint32_t origin, const use_vec *uses)
+static bool is_served(const struct planner *planner, const struct object *socket, const use_vec *uses)
 {
-	if (!uses->count || origin == WAS_CONNECTED)
+	if (!uses->count || socket->has_connected)
 		return false;
-	return origin || (!planner->model->objects.items[socket].peer &&
-			  event_at(planner, uses->items[0].place)->call == CALL_READ);
+	return socket->listener || (!socket->peer && event_at(planner, uses->items[0].place)->call == CALL_READ);
 }
 
 void find_socket_requests(struct planner *planner)
 {
 	const struct model *model = planner->model;
-	uint32_t *origins = origins_create(model);
-	if (!origins)
+	const struct object *objects = model->objects.items;
+	bool has_sockets = false;
+	vec_each(object, &model->objects)
+		has_sockets |= object->kind == OBJECT_SOCKET;
+	if (!has_sockets)
 		return;
 	use_vec *uses = uses_create(model, is_transfer);
 	for (uint32_t socket = 1; socket < model->objects.count; socket++) {
-		if (!is_served(planner, socket, origins[socket], &uses[socket]))
+		if (!is_served(planner, &objects[socket], &uses[socket]))
 			continue;
-		struct connection connection = { planner, socket, origins[socket],
-						 .sends = &uses[model->objects.items[socket].peer] };
+		struct connection connection = { planner, socket, objects[objects[socket].listener].family,
+						 .sends = &uses[objects[socket].peer] };
 		sort_calls(&connection, &uses[socket]);
 		if (connection.writes.calls.count)
 			match(&connection);
@@ -249,5 +250,4 @@ void find_socket_requests(struct planner *planner)
 	if (planner->plan->service.requests.count < MIN_REQUESTS)
 		planner->plan->service.requests.count = 0;
 	uses_destroy(model, uses);
-	free(origins);
 }

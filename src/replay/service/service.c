@@ -125,11 +125,13 @@ static void order_arrival(struct planner *planner, uint32_t number)
 	const struct arrival *arrival = &service->arrivals.items[number];
 	enum moment moment = arrival->follows_gate ? MOMENT_AFTER : MOMENT_BEFORE;
 	if (arrival->after) {
-		struct place reply = service->requests.items[arrival->after - 1].ended;
+		const struct exchange *before = &service->requests.items[arrival->after - 1];
+		struct place reply = before->ended;
 		// In a pool, the same thread may have had the reply only by chance.
 		if (reply.thread != arrival->gate.thread || planner->model->objects.items[arrival->source].is_shared)
 			planner_order(planner, arrival->gate, moment,
-				      (struct order){ .action = ACTION_AWAIT,
+				      (struct order){ .action = before->socket == arrival->client ? ACTION_AWAIT
+												  : ACTION_RECONNECT,
 						      .subject = planner_event_counter(planner, reply),
 						      .amount = 1 });
 	}

@@ -46,7 +46,9 @@ struct arrival {
 	int64_t due_ns[RULES_COUNT]; // The same times, dealt out in the order in which their thread took them.
 	struct place gate;           // The event that cannot happen before it.
 	uint32_t source;             // The socket or the listener.
-	uint32_t part;               // Of the plan, for the wait.
+	uint32_t client; // Arrivals with the same one are timed together. A listener has each connection's first.
+	uint32_t accept; // The arrival of its connection, if that came earlier and this is its first.
+	uint32_t part;   // Of the plan, for the wait.
 	// Each an index in the requests, plus one, or 0: its own, and the one whose reply its client waited for.
 	uint32_t request, after;
 	uint8_t basis;

@@ -61,6 +61,8 @@ static bool act(struct simulation *simulation, struct runner *runner, const stru
 		scheduler_finish(&simulation->scheduler, op->subject);
 		workers_dispatch(simulation, runner, false);
 		return true;
+	case ACTION_RECONNECT:
+		return simulation->options.is_flood || waits_await(simulation, runner, op->subject, op->amount);
 	case ACTION_ARRIVE:
 		return arrive(simulation, runner, &simulation->plan->service.arrivals.items[op->subject]);
 	default:
