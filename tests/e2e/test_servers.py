@@ -147,9 +147,11 @@ class ServerTest(TautCase):
         self.assertEqual(self.latency(trace)["series"][0]["count"], 20)
 
     def test_a_heartbeat_is_no_part_of_a_reply(self):
-        (series,) = self.latency(kept_alive(
+        answer = self.latency(kept_alive(
             ("poll timeout=3ms", 0, 3000, "status=timeout"), (WRITE, 3000, 3000), ("poll timeout=9ms", 3000, 9000, "value=1"),
-            (READ, 9000, 9000), (WRITE, 10000, 10000)))["series"]
+            (READ, 9000, 9000), (WRITE, 10000, 10000)))
+        (series,) = answer["series"]
+        self.assertIn("after 19 replies a timer sent more", " ".join(answer["warnings"]))
         self.assertEqual((series["median_ns"], round(series["capacity"], -2)), (1000000, 1000))
 
     def test_waiting_for_the_client_is_warned_of(self):

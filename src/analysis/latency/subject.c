@@ -162,6 +162,13 @@ void subject_explain(const struct subject *subject)
 			counts[subject->service->arrivals.items[subject->service->requests.items[i].arrival].basis]++;
 	answer_set(subject->answer, subject_key(subject, "measured_from"), UNIT_TEXT,
 		   cell_text(origin_text(subject, series, counts)));
+	if (series->kind == SERIES_SOCKET && 100 * subject->service->heartbeats >= count)
+		answer_warn(
+			subject->answer,
+			"after %zu replies a timer sent more, which is taken for a heartbeat and left out; if it is "
+			"the rest "
+			"of the reply, those requests took longer: mark them with TAUT_SPAN_BEGIN and TAUT_SPAN_END",
+			subject->service->heartbeats);
 	if (2 * counts[BASIS_ASSUMED] > count)
 		answer_warn(
 			subject->answer,

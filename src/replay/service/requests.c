@@ -74,8 +74,11 @@ static void sort_calls(struct connection *connection, const use_vec *uses)
 			add_call(&connection->reads, *use, resume->value);
 			continue;
 		}
-		is_unasked = is_unasked || (event_at(connection->planner, use[-1].place)->call == CALL_WRITE &&
-					    follows_timer(resume, use[-1].time_ns));
+		if (!is_unasked && event_at(connection->planner, use[-1].place)->call == CALL_WRITE &&
+		    follows_timer(resume, use[-1].time_ns)) {
+			is_unasked = true;
+			connection->planner->plan->service.heartbeats++;
+		}
 		if (!is_unasked && connection->reads.calls.items[0].time_ns <= resume[-1].time_ns)
 			add_call(&connection->writes, (struct use){ resume[-1].time_ns, use->place }, resume->value);
 	}

@@ -69,6 +69,7 @@ struct service {
 	VEC(struct arrival) arrivals; // From 1.
 	VEC(struct progress_point) points;
 	int64_t first_arrival_ns;
+	size_t heartbeats; // Times that a timer set off writes after a reply, which were left out of it.
 };
 
 void service_deinit(struct service *service);
