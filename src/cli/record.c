@@ -7,6 +7,7 @@
 #include "cli/progress_line.h"
 #include "cli/terminal.h"
 #include "format/counts_memory.h"
+#include "record/program.h"
 #include "record/rank.h"
 #include "record/recording.h"
 
@@ -336,13 +337,14 @@ struct error *record_end(struct error *error, int *status)
 	if (recording_outcome(recording).is_running) {
 		if (error)
 			print_error(error);
-		if (error || !(is_quiet || chosen.stops_program))
+		if (!chosen.stops_program && (error || !is_quiet))
 			print_note("the recording has stopped; the program runs on, and taut ends when it does");
 		error_destroy(error);
 		error = NULL;
 		recording_wait(recording);
 	}
 	int wait_status = recording_outcome(recording).wait_status;
+	bool was_terminated = recording_program(recording)->was_terminated;
 	recording_destroy(recording);
 	recording = NULL;
 
@@ -350,7 +352,7 @@ struct error *record_end(struct error *error, int *status)
 		*status = *status == EXIT_DONE ? EXIT_TAUT_FAILED : *status;
 	} else if (!WIFSIGNALED(wait_status)) {
 		*status = WEXITSTATUS(wait_status);
-	} else if (!chosen.stops_program || WTERMSIG(wait_status) != SIGTERM) {
+	} else if (!was_terminated || WTERMSIG(wait_status) != SIGTERM) {
 		die_by(WTERMSIG(wait_status));
 		*status = 128 + WTERMSIG(wait_status);
 	}

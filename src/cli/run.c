@@ -4,9 +4,20 @@
 #include "cli/record.h"
 #include "cli/report.h"
 
+#include <sys/stat.h>
+
+static struct error *check_output(void)
+{
+	struct stat file;
+	if (stat(record_path(), &file) != 0 || S_ISREG(file.st_mode) || S_ISDIR(file.st_mode))
+		return NULL;
+	return error_as_usage(error_with_remedy(error_create("the trace cannot be read back from %s", record_path()),
+						"name a file with -o, or use taut record"));
+}
+
 static struct error *run(char **operands, int *status)
 {
-	struct error *error = input_check();
+	struct error *error = input_check() ?: check_output();
 	if (!error)
 		error = record_begin(operands, status);
 	if (!error && !record_announce_folder())

@@ -74,5 +74,5 @@ struct error *journal_finish(struct journal *journal, int64_t time_ns)
 {
 	if (journal->window)
 		window_finish(journal->window, time_ns);
-	return journal_flush(journal);
+	return output_check_linked(&journal->output) ?: journal_flush(journal);
 }

@@ -15,3 +15,6 @@ struct error *output_init(struct output *output, const char *path);
 void output_deinit(struct output *output);
 
 void output_keep(struct output *output);
+
+// Whether the file is still there.
+struct error *output_check_linked(const struct output *output);

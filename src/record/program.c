@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
@@ -51,10 +52,20 @@ static void close_all_except(int kept)
 	vec_deinit(&descriptors);
 }
 
+// So that `kill $(pidof taut)` does not look like a signal to the whole group.
+static void take_name(const char *name)
+{
+	prctl(PR_SET_NAME, name);
+	size_t size_bytes = 0;
+	free(proc_read(&size_bytes, "/proc/self/cmdline"));
+	memset(program_invocation_name, 0, size_bytes);
+	(void)snprintf(program_invocation_name, size_bytes, "%s", name);
+}
+
 // Answers each signal's number with whether it has received that signal too, until taut ends.
 static _Noreturn void be_witness(int socket)
 {
-	prctl(PR_SET_NAME, "signal-witness");
+	take_name("signal-witness");
 	close_all_except(socket);
 	for (unsigned char number; read(socket, &number, 1) == 1;) {
 		sigset_t wanted;
@@ -229,10 +240,15 @@ void program_follow(struct program *program, pid_t pid)
 static void handle_signal(struct program *program, const struct signalfd_siginfo *signal)
 {
 	int number = (int)signal->ssi_signo;
+	if (number == SIGCHLD && (pid_t)signal->ssi_pid == program->pid)
+		program->was_paused |= signal->ssi_code == CLD_STOPPED || signal->ssi_code == CLD_CONTINUED;
 	if (number == SIGCHLD || number == SIGPIPE || number == SIGXFSZ)
 		return;
 	if (!program->is_child || program->has_ended) {
-		program->is_interrupted = true;
+		// A blocked signal comes even if it is ignored, as under nohup.
+		struct sigaction action;
+		sigaction(number, NULL, &action);
+		program->is_interrupted |= number != SIGHUP || action.sa_handler != SIG_IGN;
 		return;
 	}
 	// The group's signals have reached the program, unless it has left the group.

@@ -12,8 +12,9 @@
 struct program {
 	pid_t pid;
 	bool is_child, has_ended;
-	bool is_interrupted; // A signal asked taut to stop, and there was no child to pass it to.
-	int64_t started_ns;  // CLOCK_MONOTONIC just before its exec.
+	bool was_paused, was_terminated; // By SIGSTOP or the like; by taut.
+	bool is_interrupted;             // A signal asked taut to stop, and there was no child to pass it to.
+	int64_t started_ns;              // CLOCK_MONOTONIC just before its exec.
 	int wait_status;
 	int exec_errno; // Why it could not be started, or 0.
 	int signals;    // Readable when program_check() has work.

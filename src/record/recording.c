@@ -303,6 +303,13 @@ static struct error *end_trace(struct recording *recording)
 	if (recording->options.times_calls && !recording->journal.counts.by_kind[RECORD_CONTEXT])
 		string_set_intern(&recording->remarks,
 				  "--calls found no calls to time; build the program with taut cc");
+	if (program->was_paused)
+		string_set_intern(&recording->remarks,
+				  "the program was stopped and continued, and the pause counts as its own time; record "
+				  "again, or leave the pause out with --from and --to");
+	if (recording->drained_ns < recording->options.delay_ns)
+		string_set_intern(&recording->remarks,
+				  "the program ended before the delay was over, so nothing was kept; shorten --delay");
 	vec_each(remark, &recording->remarks.texts)
 		sink_note(&sink, "%s", *remark);
 	// Naming reads files that may be large or damaged: what was recorded is safe before it begins.
@@ -357,7 +364,7 @@ struct error *recording_create(const struct recording_options *options, struct r
 	if (!error)
 		error = follow(created);
 	stop_feeds(created);
-	if (!error && options->stops_program)
+	if (created->has_started && options->stops_program)
 		recording_terminate(created);
 	if (!error)
 		error = end_trace(created);
@@ -394,8 +401,10 @@ struct program *recording_program(struct recording *recording)
 
 void recording_terminate(struct recording *recording)
 {
-	if (!recording->program.has_ended)
-		kill(recording->program.pid, SIGTERM);
+	if (recording->program.has_ended)
+		return;
+	kill(recording->program.pid, SIGTERM);
+	recording->program.was_terminated = true;
 }
 
 void recording_wait(struct recording *recording)

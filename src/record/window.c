@@ -184,8 +184,6 @@ void window_finish(struct window *window, int64_t time_ns)
 	if (window->is_open)
 		return;
 	if (window->from_ns > time_ns) {
-		sink_note(&window->sink, "the program ended after %s, before the delay was over, so nothing was kept",
-			  duration_text(time_ns).text);
 		window->from_ns = time_ns;
 	} else if (window->was_shortened && time_ns - window->from_ns < window->last_ns) {
 		sink_note(&window->sink, "only the last %s fitted into the recorder's %zu MB",

@@ -64,6 +64,16 @@ class ProgramKeepsItsWorld(RecorderCase):
         trace = self.record("sh", "-c", "ulimit -c 0; kill -SEGV $$", status=-signal.SIGSEGV)
         self.assertEqual(trace.one("end").signal, str(int(signal.SIGSEGV)))
 
+    def test_only_the_sigterm_that_taut_sent_is_a_success(self):
+        self.taut("record", "--duration", "30s", "--terminate", "sh", "-c", "kill $$", status=-signal.SIGTERM)
+
+    def test_a_delay_that_outlasts_the_program_is_pointed_out(self):
+        self.assertIn("before the delay was over", self.taut("record", "--delay", "30s", "true").stderr)
+
+    def test_a_pause_is_pointed_out(self):
+        script = "(until grep -q stopped /proc/$$/status; do sleep 0.01; done; sleep 0.1; kill -CONT $$) & kill -STOP $$; wait"
+        self.assertIn("stopped and continued", self.taut("record", "sh", "-c", script).stderr)
+
     def test_a_signal_arrives_once_however_it_is_sent(self):
         program = self.compile(COUNT_INTERRUPTS)
         for send in (os.kill, os.killpg):
@@ -108,6 +118,16 @@ class Files(RecorderCase):
         self.assertEqual(sorted(os.listdir(self.folder)), ["run.taut", "run.taut.old"])
 
     @needs_vfork
+    def test_a_trace_that_is_being_written_is_not_replaced(self):
+        self.assertIn("another taut is recording", self.taut("record", "-q", TAUT, "record", "true", status=125).stderr)
+        self.assertEqual(self.trace().one("end").status, "125")
+
+    def test_a_trace_that_cannot_be_kept_is_an_error(self):
+        self.assert_fails(["record", "rm", "run.taut"], 125, "deleted during the recording")
+        self.assert_fails(["run", "-o", "/dev/null", "true"], 2, "cannot be read back")
+        os.symlink("nowhere", self.folder / "link")
+        self.assert_fails(["record", "-o", "link", "true"], 125, "does not exist")
+
     def test_a_command_that_cannot_run_costs_no_file(self):
         self.write("run.taut", "new")
         self.write("run.taut.old", "old")

@@ -112,10 +112,7 @@ TEST(unread_bytes_and_tokens_are_restated)
 
 TEST(a_window_that_cannot_be_as_asked_says_so)
 {
-	char *text = kept(locking, SECOND_NS, 0, SIZE_MAX);
-	assert_contains(text, "before the delay was over");
-	free(text);
-	text = kept(locking, 0, SECOND_NS, 100);
+	char *text = kept(locking, 0, SECOND_NS, 100);
 	assert_contains(text, "only the last");
 	assert_contains(text, "t1 name text=boss");
 	free(text);
