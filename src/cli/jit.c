@@ -81,11 +81,11 @@ static void print_text(FILE *out, const struct answer *answer, void *path)
 				figure_text(answer, "profiling_share").text,
 				figure_text(answer, "optimised_share").text, figure_text(answer, "other_share").text),
 			0);
-	terminal_write_wrapped(out,
-			       string_set_format(&texts, "Compiling took %s, of which deoptimisations wasted %s.",
-						 figure_text(answer, "compile_ns").text,
-						 figure_text(answer, "wasted_ns").text),
-			       0);
+	terminal_write_wrapped(
+		out,
+		string_set_format(&texts, "Compiling took %s; deoptimisations threw away %s of compiling.",
+				  figure_text(answer, "compile_ns").text, figure_text(answer, "wasted_ns").text),
+		0);
 	for (size_t i = 0; i < COUNT_OF(sections); i++)
 		print_section(out, answer, &sections[i]);
 	const char *file = next_file(&texts, path);

@@ -59,10 +59,13 @@ static void print_text(FILE *out, const struct answer *answer, void *context)
 	output_table(out, points, 0);
 	fputc('\n', out);
 	print_plot(out, points);
-	char *text =
-		must_format("Speed-up is over one core; the recording had %g. The model leaves out %s, so real gains "
-			    "on many cores are often smaller.",
-			    cell_number(answer_get(answer, "recorded_cores")), answer_get(answer, "leaves_out").text);
+	struct cell cores = answer_get(answer, "recorded_cores");
+	char *had =
+		cores.type == CELL_ABSENT ? must_strdup("") : must_format("; the recording had %g", cell_number(cores));
+	char *text = must_format("Speed-up is over one core%s. The model leaves out %s, so real gains "
+				 "on many cores are often smaller.",
+				 had, answer_get(answer, "leaves_out").text);
+	free(had);
 	fputc('\n', out);
 	terminal_write_wrapped(out, text, 0);
 	free(text);

@@ -65,6 +65,14 @@ class Answers(TautCase):
         self.assertEqual(columns(self.taut_json("jit")["not_inlined"], "place", "cause", "time_ns"),
                          [("A.java:5", "many receivers", 30 * MS)])
 
+    def test_methods_of_one_name_on_one_line_each_have_their_own_time(self):
+        self.write("run.taut", TRACE + "".join(
+            f'compilation key={key} method={name}@P.java:3 at=1ms length=1ms tier=4\n'
+            f'not_inlined compilation=3 site=A.run@A.java:20 callee={name} reason="hot method too big" count=9\n'
+            f'code_sample at=80ms stack=A.run@A.java:20;{name}@P.java:4 weight={key}ms compilation={key}\n'
+            for key, name in ((6, "P.get"), (7, "Q.get"))))
+        self.assertLessEqual({("P.get", 6 * MS), ("Q.get", 7 * MS)}, set(columns(self.taut_json("jit")["not_inlined"], "callee", "time_ns")))
+
     def test_deoptimisations_are_charged_the_compilation_that_they_discard(self):
         self.assertEqual(columns(self.taut_json("jit")["deoptimisations"], "method", "count", "wasted_ns", "repeated"),
                          [("D.get", 40, 0, True), ("A.run", 1, 7 * MS, False)])

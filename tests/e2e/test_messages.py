@@ -167,6 +167,21 @@ class Messages(TautCase):
             self.assertEqual(self.ask(folder, "sql", EARLY)["rows"], [[sum(map(len, run.sent.values())), 0]])
             self.assertAlmostEqual(self.ask(folder)["wait_ns"] / self.ask(run.trace())["wait_ns"], 1, delta=0.01)
 
+    def test_a_collective_of_some_ranks_does_not_bring_them_in_step_with_the_rest(self):
+        trace = (ranks(3, 160) + "".join(f"50ms t{n} sample main;common weight=100ms\n" + call(n, "Allreduce", 100, 100.01, "collective communicator=5") for n in (1, 2))
+                 + "".join(f"{ms}.5ms t3 sample main;{'extra' if ms < 50 else 'common'} weight=1ms\n" for ms in range(150))
+                 + call(1, "Recv", 100.02, 150.01, "message_receive peer=2 bytes=8") + call(3, "Send", 150, 150.001, "message_send peer=0 bytes=8"))
+        self.assertEqual(self.ask(trace)["causes"][0]["function"], "extra")
+        self.assertNotIn("never returned", self.ask(trace, "messages", "--to", "140ms")["verdict"])
+
+    def test_ranks_of_one_host_keep_their_clock(self):
+        trace = "".join(f"rank t{n + 1} number={n} size=4 host={host}\n0ms t{n + 1} start\n300ms t{n + 1} exit\n"
+                        + call(n + 1, "Barrier", begin, end, "collective")
+                        for n, (host, begin, end) in enumerate([("a", 59, 60), ("a", 59, 68), ("b", 9, 10), ("c", 109, 110)]))
+        trace += call(2, "Send", 200, 200.001, "message_send peer=0 bytes=8") + call(1, "Recv", 190, 200.01, "message_receive peer=1 bytes=8")
+        self.assertEqual(self.ask(trace, "sql", "select received_ns - sent_ns from transfers")["rows"], [[10000]])
+        self.assertEqual(self.ask(trace)["clock_skew_ns"], 100 * MS)
+
     def test_a_folder_is_one_trace_and_so_is_its_dump(self):
         folder = Run(LATE_SENDER).write_folder(self.folder / "ranks")
         self.write("ranks/notes.md", "Run on Monday.\n")

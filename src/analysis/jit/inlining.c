@@ -8,6 +8,7 @@
 // C2 inlines a receiver that has this share of the calls, and the rest is then no matter.
 #define DOMINANT_SHARE 0.9
 #define MANY_RECEIVERS "many receivers"
+#define VIRTUAL_REASONS 2 // They come first.
 
 // HotSpot's words, and ours. A cold call is listed only if samples show that it became hot.
 static const struct reason {
@@ -54,7 +55,7 @@ static uint64_t simple_name(struct string_set *names, const char *method)
 	return 1 + string_set_index(names, dot ? dot + 1 : method);
 }
 
-// By the frame of a call and the simple name of its callee, or 0 for a lambda and for the dispatch itself.
+// By the frame of a call and its callee's simple name and whole name, or 0 for a lambda and for the dispatch itself.
 static void weigh_calls(const struct jit_view *view, struct string_set *names, struct map *weights)
 {
 	const struct code *code = &view->model->code;
@@ -71,10 +72,13 @@ static void weigh_calls(const struct jit_view *view, struct string_set *names, s
 		while (stack && (is_lambda ? !strstr(stack_function(code, stack)->name, ".lambda$")
 					   : view_function(view, stack) != view_function(view, method)))
 			stack = stack_caller(code, stack);
-		if (stack_caller(code, stack))
-			map_add(weights, code->stacks.items[stack_caller(code, stack)].frame,
-				is_lambda ? 0 : simple_name(names, stack_function(code, method)->name),
-				(uint64_t)sample->weight_ns);
+		if (!stack_caller(code, stack))
+			continue;
+		uint32_t frame = code->stacks.items[stack_caller(code, stack)].frame;
+		const char *name = stack_function(code, method)->name;
+		map_add(weights, frame, is_lambda ? 0 : simple_name(names, name), (uint64_t)sample->weight_ns);
+		if (!is_lambda && strchr(name, '.'))
+			map_add(weights, frame, 1 + string_set_index(names, name), (uint64_t)sample->weight_ns);
 	}
 }
 
@@ -139,7 +143,11 @@ void add_kept_calls(const struct jit_view *view)
 			continue;
 		const struct reason *reason = reason_of(call);
 		uint32_t frame = view->model->code.stacks.items[call->site].frame;
-		uint64_t time_ns = map_get(&weights, frame, simple_name(&names, call->callee)) +
+		// One line may call methods of one name in several classes.
+		uint64_t own_ns = reason < reasons + VIRTUAL_REASONS
+					  ? 0
+					  : map_get(&weights, frame, 1 + string_set_index(&names, call->callee));
+		uint64_t time_ns = (own_ns ?: map_get(&weights, frame, simple_name(&names, call->callee))) +
 				   (reason == reasons ? map_get(&weights, frame, 0) : 0);
 		reason = reason == reasons && !*call->receiver ? &unprofiled : reason;
 		if (time_ns || !reason->is_cold)

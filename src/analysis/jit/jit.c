@@ -76,6 +76,8 @@ static void add_verdict(struct answer *answer)
 		verdict = string_set_format(&answer->texts,
 					    "Warm after %s; %.0f%% of Java's time was in code that was not optimised.",
 					    duration_text(warm.integer).text, 100 * slow);
+	else if (number_in(answer_get(answer, "other_share")) > 0.95)
+		verdict = "Nearly all of Java's time was in native code or in the JVM.";
 	else if (answer_get(answer, "java_ns").type != CELL_ABSENT)
 		verdict = string_set_format(&answer->texts,
 					    "Never warm: %.0f%% of Java's time was in code that was not optimised.",

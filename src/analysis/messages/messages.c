@@ -102,8 +102,13 @@ static const char *verdict(const struct findings *findings, const char **kind)
 	}
 	const struct wait_site *site = findings->waits.sites.items;
 	*kind = "messages";
+	double waited_ns = 0; // By one thread of each rank.
+	for (size_t state = 0; state < WAIT_STATE_COUNT; state++)
+		waited_ns += efficiency->sums.waits_ns[state];
+	bool is_cut = site->state == WAIT_UNFINISHED && findings->model->is_partial;
 	return string_set_format(findings->texts, "Held back by %s: ranks wait for %.0f%% of their time, %s at %s.%s",
-				 phrases[site->state], 100 * MIN(findings->wait_ns / whole_ns, 1),
+				 is_cut ? "calls that had not returned by the end of this part" : phrases[site->state],
+				 100 * MIN(waited_ns / whole_ns, 1),
 				 site->wait_ns > 0.6 * findings->wait_ns ? "mostly" : "longest",
 				 site_label(findings, site), cause_sentence(findings));
 }

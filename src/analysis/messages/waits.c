@@ -86,8 +86,13 @@ static void gather(struct tracer *tracer)
 {
 	const struct messages *messages = &tracer->model->messages;
 	bool *is_meeting = must_calloc(messages->calls.count, sizeof *is_meeting);
-	vec_each(party, &messages->parties)
-		is_meeting[party->end] |= messages->collectives.items[party->collective].pattern == PATTERN_ALL;
+	vec_each(party, &messages->parties) {
+		const struct collective *collective = &messages->collectives.items[party->collective];
+		uint32_t size = messages->ranks.items[tracer->calls[party->begin].rank].size;
+		// One of a few ranks does not bring them in step with the rest.
+		is_meeting[party->end] |= collective->pattern == PATTERN_ALL &&
+					  (!collective->communicator || collective->party_count >= size);
+	}
 	threads_each(thread, tracer->model)
 		gather_thread(tracer, thread, is_meeting);
 	free(is_meeting);

@@ -87,6 +87,21 @@ static void sort_points(struct ordering *ordering)
 		ordering->firsts[rank + 1] += ordering->firsts[rank];
 }
 
+// Ranks of one host share its clock, unless they leave the barrier so far apart that time namespaces must part them.
+static void join_hosts(const struct messages *messages, int64_t *guesses_ns)
+{
+	struct map firsts = { 0 };
+	for (size_t rank = 1; rank < messages->ranks.count; rank++) {
+		const char *host = messages->ranks.items[rank].host;
+		if (!map_get(&firsts, (uintptr_t)host, 0))
+			map_set(&firsts, (uintptr_t)host, 0, rank);
+		int64_t first_ns = guesses_ns[map_get(&firsts, (uintptr_t)host, 0)];
+		if (host && *host && llabs(guesses_ns[rank] - first_ns) < IMPOSSIBLE_SKEW_NS)
+			guesses_ns[rank] = first_ns;
+	}
+	map_deinit(&firsts);
+}
+
 // Ranks leave a barrier at about the same time. NULL if they never all meet at one; else for the caller to free.
 static int64_t *guess_offsets(const struct messages *messages)
 {
@@ -99,6 +114,7 @@ static int64_t *guess_offsets(const struct messages *messages)
 			guesses_ns[messages->calls.items[parties[i].begin].rank] =
 				messages->calls.items[parties[0].end].to_ns -
 				messages->calls.items[parties[i].end].to_ns;
+		join_hosts(messages, guesses_ns);
 		return guesses_ns;
 	}
 	return NULL;
@@ -281,9 +297,12 @@ static void correct(struct draft *draft, const struct ordering *ordering, bool n
 	}
 	vec_each(operation, &draft->messages.operations)
 		operation->time_ns = messages->calls.items[operation->call].from_ns;
-	for (size_t rank = 1; rank < ordering->rank_count; rank++)
-		messages->skew_ns =
-			MAX(messages->skew_ns, llabs(vec_last(&corrections[rank])->offset_ns - offsets_ns[1]));
+	int64_t least_ns = offsets_ns[1], most_ns = offsets_ns[1];
+	for (size_t rank = 1; rank < ordering->rank_count; rank++) {
+		least_ns = MIN(least_ns, vec_last(&corrections[rank])->offset_ns);
+		most_ns = MAX(most_ns, vec_last(&corrections[rank])->offset_ns);
+	}
+	messages->skew_ns = MAX(messages->skew_ns, most_ns - least_ns);
 	for (size_t rank = 0; rank < ordering->rank_count; rank++)
 		vec_deinit(&corrections[rank]);
 	free(corrections);
