@@ -201,12 +201,12 @@ class Java(TautCase):
         if not HAS_AGENT or not shutil.which("javac"):
             self.skipTest("no JDK")
         self.assertEqual(self.run_command("javac", "-J-XX:TieredStopAtLevel=1", "-d", ".", SHOP.with_name("Corners.java")).stderr, "")
-        self.assertEqual(self.taut("record", "--quiet", "--", "java", "Corners").stdout, "true true false\n")
+        self.assertEqual(self.taut("record", "--quiet", "--", "java", "Corners").stdout, "true true 1\n")
         locks = {lock["id"].partition("@")[2]: lock for lock in self.taut_json("locks")["locks"]}
         for name in "Corners.untilDate", "Corners.asWriter", "Corners.begin":
             self.assertLess(locks[name]["hold_max_ns"], locks["Corners$Segment.hold"]["hold_ns"], name)
         permits = "select kind, count(*) from events where name like '%Semaphore@Corners%' group by 1"
-        self.assertEqual(self.taut_json("sql", "run.taut", permits)["rows"], [["acquire", 7], ["wake", 7]])
+        self.assertEqual(self.taut_json("sql", "run.taut", permits)["rows"], [["acquire", 12], ["wake", 12]])
 
     def test_a_jvm_that_the_agent_missed_gets_a_warning(self):
         self.write("run.taut", "0ms t1 start\n1ms t1 sample libjvm.so!call weight=9ms\n9ms t1 exit\n")

@@ -23,7 +23,7 @@ public final class TautHooks {
 	private static final int MONITOR = 0, LOCK = 1, READ_LOCK = 2, WRITE_LOCK = 3, CONDITION = 4, SEMAPHORE = 5,
 		LATCH = 6, JOIN = 7, HAND_OVER = 8, QUEUE = 9;
 
-	// Permits are recorded one by one, and a program may count bytes with them.
+	// Permits are recorded one by one, and a program may count bytes with them. A call for more has no hook.
 	private static final int MAX_PERMITS = 64;
 
 	// A site never reopens, so the compilers may drop a closed one's hook. Its object then no longer escapes.
@@ -83,8 +83,12 @@ public final class TautHooks {
 		return isOpen(site) && semaphore != null && begin(SEMAPHORE, semaphore, site);
 	}
 
+	private static boolean isFew(int permits) {
+		return permits > 0 && permits <= MAX_PERMITS;
+	}
+
 	private static void acquired(Semaphore semaphore, int permits, int site) {
-		for (int i = 0; i < Math.min(permits, MAX_PERMITS) && beginAcquire(semaphore, site); i++)
+		for (int i = 0; isFew(permits) && i < permits && beginAcquire(semaphore, site); i++)
 			end(true);
 	}
 
@@ -315,7 +319,7 @@ public final class TautHooks {
 
 	@Hidden
 	public static void acquire(Semaphore semaphore, int permits, int site) throws InterruptedException {
-		boolean isWatched = permits > 0 && beginAcquire(semaphore, site), has = false;
+		boolean isWatched = isFew(permits) && beginAcquire(semaphore, site), has = false;
 		try {
 			semaphore.acquire(permits);
 			has = true;
@@ -323,19 +327,21 @@ public final class TautHooks {
 			if (isWatched)
 				end(has);
 		}
-		acquired(semaphore, permits - 1, site);
+		if (isWatched)
+			acquired(semaphore, permits - 1, site);
 	}
 
 	@Hidden
 	public static void acquireUninterruptibly(Semaphore semaphore, int permits, int site) {
-		boolean isWatched = permits > 0 && beginAcquire(semaphore, site);
+		boolean isWatched = isFew(permits) && beginAcquire(semaphore, site);
 		try {
 			semaphore.acquireUninterruptibly(permits);
 		} finally {
 			if (isWatched)
 				end(true);
 		}
-		acquired(semaphore, permits - 1, site);
+		if (isWatched)
+			acquired(semaphore, permits - 1, site);
 	}
 
 	@Hidden
@@ -357,8 +363,37 @@ public final class TautHooks {
 	}
 
 	@Hidden
+	public static boolean tryAcquire(Semaphore semaphore, int permits, int site) {
+		boolean has = semaphore.tryAcquire(permits);
+		acquired(semaphore, has ? permits : 0, site);
+		return has;
+	}
+
+	@Hidden
+	public static boolean tryAcquire(Semaphore semaphore, int permits, long time, TimeUnit unit, int site)
+			throws InterruptedException {
+		boolean isWatched = isFew(permits) && beginAcquire(semaphore, site), has = false;
+		try {
+			has = semaphore.tryAcquire(permits, time, unit);
+		} finally {
+			if (isWatched)
+				end(has);
+		}
+		if (isWatched && has)
+			acquired(semaphore, permits - 1, site);
+		return has;
+	}
+
+	@Hidden
+	public static int drainPermits(Semaphore semaphore, int site) {
+		int permits = semaphore.drainPermits();
+		acquired(semaphore, permits, site);
+		return permits;
+	}
+
+	@Hidden
 	public static void release(Semaphore semaphore, int permits, int site) {
-		for (int i = 0; i < Math.min(permits, MAX_PERMITS); i++)
+		for (int i = 0; isFew(permits) && i < permits; i++)
 			releasing(semaphore, site);
 		semaphore.release(permits);
 	}

@@ -51,10 +51,12 @@ public class Corners {
 		asWriter(new ReentrantReadWriteLock().writeLock());
 		new Segment().hold();
 		Semaphore permits = new Semaphore(0);
-		permits.release(7);
+		permits.release(12);
+		permits.tryAcquire(2);
+		permits.tryAcquire(2, 1, TimeUnit.SECONDS);
 		permits.acquire(2);
 		permits.acquireUninterruptibly(3);
-		System.out.println(permits.tryAcquire() + " " + permits.tryAcquire(1, TimeUnit.SECONDS) + " " + permits.tryAcquire());
+		System.out.println(permits.tryAcquire() + " " + permits.tryAcquire(1, TimeUnit.SECONDS) + " " + permits.drainPermits());
 		for (int i = 0; i < 10_000; i++) {
 			begin();
 			commit();
