@@ -202,6 +202,8 @@ static void wake_from_thread(struct search *search, const struct waking *waking)
 // outside.
 static bool needs_thread(const struct model *model, const struct event *resume)
 {
+	if (resume->call == CALL_FUTEX && event_object(model, resume)->kind == OBJECT_FILE)
+		return false;
 	bool is_transfer = resume->call == CALL_READ || resume->call == CALL_WRITE;
 	return resume->call <= CALL_VFORK || (is_transfer && event_object(model, resume)->kind == OBJECT_EVENTFD);
 }

@@ -60,20 +60,24 @@ static bool do_same_work(const struct model *model, const struct thread *joiner,
 static void find_stopped(struct planner *planner, const struct thread *joiner, struct map *seen)
 {
 	const struct model *model = planner->model;
-	const struct event *first = NULL; // Of the joins of one team.
+	const struct event *first = NULL;   // Of the joins of one team.
+	const struct thread *before = NULL; // The first of the team that it joined before.
 	vec_each(join, &joiner->events) {
 		if (join->kind != EVENT_WAIT || join->call != CALL_JOIN || join->status != STATUS_OK || !join->value)
 			continue;
 		const struct thread *thread = &model->threads.items[join->value];
 		int64_t life_ns = thread->to_ns - thread->from_ns;
 		int64_t prompt_ns = (int64_t)(PROMPT_SHARE * (double)life_ns);
-		if (!first || !are_peers(model, first->value, join->value) || first->time_ns < thread->from_ns)
+		if (!first || !are_peers(model, first->value, join->value) || first->time_ns < thread->from_ns) {
+			before = first ? &model->threads.items[first->value] : NULL;
 			first = join;
+		}
 		planner->plan->programs[join->value].may_be_stopped =
 			2 * life_ns > model->to_ns - model->from_ns && thread->to_ns > first->time_ns &&
 			thread->to_ns - first->time_ns < prompt_ns && !thread->runs_java && !waits_for_others(thread) &&
 			!has_awaited(model, joiner, first, first->time_ns - prompt_ns) &&
-			!do_same_work(model, joiner, thread, seen);
+			!do_same_work(model, joiner, thread, seen) &&
+			!(before && do_same_work(model, before, thread, seen));
 	}
 }
 

@@ -10,5 +10,5 @@ struct stretch_of_work {
 
 typedef VEC(struct stretch_of_work) work_vec;
 
-// Whether a thread spends most of its many tasks in a function that another, with many too, never runs.
+// Whether a thread spends most of its many tasks in a function that another never runs, though it takes many meanwhile.
 bool roles_differ(const struct model *model, const work_vec *tasks);

@@ -46,7 +46,8 @@ struct simulation_options {
 	struct course *course; // Filled in, unless NULL.
 	// Likewise, by the number of each stamp: the model's time, or NaN if the replay ended before it.
 	double *stamps_ns;
-	bool is_flood; // Every request from outside is there from the start.
+	bool is_flood;      // Every request from outside is there from the start.
+	bool outlasts_exit; // Threads that were cut off do all that was recorded of them, as far as they can.
 };
 
 struct outcome {

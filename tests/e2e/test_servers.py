@@ -166,6 +166,24 @@ class ServerTest(TautCase):
         self.assertEqual([(row["name"], row["median_ns"]) for row in answer["series"]], [("requests on port", 2000000)])
         self.assertEqual({fix["target"]: fix["where"] for fix in answer["fixes"]}["receive"], "reading db")
 
+    def rate(self, trace, *options):
+        self.write("run.taut", "run millicores=8000\n" + trace)
+        row, = self.taut_json("whatif", *options)["latency"]["predictions"]
+        return round(row["baseline"]), round(row["predicted"])
+
+    def test_threads_that_pass_a_progress_point_only_twice(self):
+        trace = "".join(f"0ms t{n} start\n50ms t{n} sample work weight=100ms\n100ms t{n} progress done\n"
+                        f"150ms t{n} sample work weight=100ms\n200ms t{n} progress done\n200ms t{n} exit\n" for n in range(1, 9))
+        self.assertEqual(self.rate(trace, "--faster=work=50%"), (80, 160))
+
+    def test_threads_that_work_until_they_are_cut_off_each_keep_their_pace(self):
+        trace = "0ms t1 start pid=1 tid=1\n0ms t1 wait sleep stack=main\n200ms t1 resume\n200ms t1 exit\n"
+        for n, function in (2, "left"), (3, "right"):
+            trace += f"0ms t{n} start pid=1 tid={n} parent=t1\n200ms t{n} exit\n" + "".join(
+                f"{ms - 1}ms t{n} sample {function} weight=2ms\n{ms}ms t{n} progress done\n" for ms in range(2, 200, 2))
+        self.assertEqual(self.rate(trace, "--faster=left=50%"), (1000, 1500))
+        self.assertEqual(self.rate(trace, "--faster=left=-100%"), (1000, 750))
+
     def test_regions_spans_and_progress_points(self):
         lines = []
         for i in range(50):

@@ -309,6 +309,27 @@ TEST(threads_that_end_together_in_different_code_are_no_pool)
 	run_destroy(run);
 }
 
+TEST(a_worker_that_a_long_task_kept_from_the_others_is_still_in_its_pool)
+{
+	struct run *run =
+		run_of_scene("main: spawn, join\n"
+			     "worker: repeat 30, lock next, unlock next, work parse 2ms, end, "
+			     "lock next, unlock next, work link 201ms, lock next, unlock next\n"
+			     "worker: repeat 30, lock next, unlock next, work parse 2ms, end, "
+			     "repeat 100, lock next, unlock next, work pack 2ms, end, lock next, unlock next");
+	assert_near(predict(&run->replay, "link=90%").gain, 0.35, 0.01);
+	run_destroy(run);
+}
+
+TEST(a_wait_for_a_file_lock_that_was_given_up_keeps_its_length)
+{
+	struct run *run =
+		run_of_text("0 t1 start\n50ms t1 sample main;solve weight=100ms\n"
+			    "100ms t1 wait futex object=file:db\n400ms t1 resume interrupted\n400ms t1 exit\n");
+	assert_takes_ms(run, "solve=50%", 350);
+	run_destroy(run);
+}
+
 TEST(a_heartbeat_stops_when_the_work_does)
 {
 	struct run *run = run_of_scene("main: spawn, work solve 201ms, set done, join\n"
@@ -519,6 +540,9 @@ TEST(a_thread_that_ends_as_soon_as_it_is_joined_may_have_been_stopped)
 	run = run_of_scene("main: spawn, work half 100ms, join\nhelper: work half 101ms");
 	assert_null(stopped_thread(&run->replay.plan));
 	run_destroy(run);
+	run = run_of_scene("main: spawn, join\nleft: work half 100ms\nright: work half 101ms");
+	assert_null(stopped_thread(&run->replay.plan));
+	run_destroy(run);
 }
 
 TEST(any_thread_that_the_recording_cut_off_may_be_the_one_that_matters)
@@ -597,6 +621,8 @@ int main(void)
 		cmocka_unit_test(workers_are_a_pool_though_another_thread_takes_their_lock),
 		cmocka_unit_test(threads_that_own_their_work_are_no_pool),
 		cmocka_unit_test(threads_that_end_together_in_different_code_are_no_pool),
+		cmocka_unit_test(a_worker_that_a_long_task_kept_from_the_others_is_still_in_its_pool),
+		cmocka_unit_test(a_wait_for_a_file_lock_that_was_given_up_keeps_its_length),
 		cmocka_unit_test(a_heartbeat_stops_when_the_work_does),
 		cmocka_unit_test(workers_that_nap_and_end_together_do_not_poll_for_each_other),
 		cmocka_unit_test(polling_may_back_off_by_any_factor),

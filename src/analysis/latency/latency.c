@@ -2,6 +2,7 @@
 #include "analysis/warnings.h"
 #include "base/duration.h"
 #include "base/memory.h"
+#include "replay/service/progress.h"
 
 #include <math.h>
 #include <string.h>
@@ -69,7 +70,7 @@ static void add_points(const struct subject *subject, const struct outlook *base
 	for (size_t i = 0; i < service->points.count; i++)
 		TABLE_ROW(table, cell_text(point_name(subject, i)),
 			  cell_integer(llround(service->points.items[i].units)),
-			  cell_real(point_recorded_rate(&service->points.items[i])),
+			  cell_real(progress_rate(&service->points.items[i], NULL)),
 			  capacity_cell(subject, service->series.count + i, baseline->likely));
 }
 

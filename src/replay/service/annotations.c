@@ -54,16 +54,16 @@ static void pass_point(struct search *search, struct map *last, struct place pla
 	uint32_t label = event_object(search->planner->model, event)->family;
 	uint32_t number = map_number(&search->point_numbers, label, 0);
 	if (number > service->points.count)
-		vec_push(&service->points, (struct progress_point){ .label = label, .from_ns = INT64_MAX });
+		vec_push(&service->points, (struct progress_point){ .label = label, .is_endless = true });
 	struct progress_point *point = &service->points.items[number - 1];
-	point->units += 1.0 + event->value;
-	if (event->time_ns < point->from_ns) {
-		point->from_ns = event->time_ns;
-		point->first_units = 1.0 + event->value;
-	}
-	point->to_ns = MAX(point->to_ns, event->time_ns);
+	double units = 1.0 + event->value;
 	if (!map_get(last, number, 0))
-		vec_push(&point->stamps, planner_stamp(search->planner, place));
+		vec_push(&point->passers, (struct passer){ { event->time_ns },
+							   { planner_stamp(search->planner, place) },
+							   .first_units = units });
+	vec_last(&point->passers)->times_ns[1] = event->time_ns;
+	vec_last(&point->passers)->units += units;
+	point->units += units;
 	map_set(last, number, 0, place.event);
 }
 
@@ -87,9 +87,12 @@ static void search_thread(struct search *search, const struct thread *thread)
 						     event_object(planner->model, event)->family,
 						     event->kind == EVENT_SPAN_END });
 	}
-	map_each(entry, &last)
-		vec_push(&planner->plan->service.points.items[entry->a - 1].stamps,
-			 planner_stamp(planner, (struct place){ number, (uint32_t)entry->value }));
+	map_each(entry, &last) {
+		struct progress_point *point = &planner->plan->service.points.items[entry->a - 1];
+		struct passer *passer = vec_last(&point->passers);
+		passer->stamps[1] = planner_stamp(planner, (struct place){ number, (uint32_t)entry->value });
+		point->is_endless &= thread->is_cut_off && passer->times_ns[1] > passer->times_ns[0];
+	}
 	map_deinit(&last);
 	vec_deinit(&open);
 }

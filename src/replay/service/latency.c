@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/percentile.h"
+#include "replay/service/progress.h"
 
 #include <math.h>
 
@@ -73,11 +74,6 @@ struct measures measures_recorded(const struct service *service, const struct se
 	return tally_measures(&tally, (double)(series->end - series->first));
 }
 
-double point_recorded_rate(const struct progress_point *point)
-{
-	return rate_of(point->units - point->first_units, (double)(point->to_ns - point->from_ns));
-}
-
 static struct measures measure_series(const struct service *service, const struct series *series,
 				      const struct trial *trial, const double *stamps_ns)
 {
@@ -95,16 +91,15 @@ static struct measures measure_series(const struct service *service, const struc
 	return tally_measures(&tally, (double)(tally.latencies_ns.count + unstamped));
 }
 
-static struct measures measure_point(const struct progress_point *point, const double *stamps_ns)
+static struct measures measure_point(const struct service *service, const struct progress_point *point,
+				     const struct trial *trial, const double *stamps_ns)
 {
-	double from_ns = INFINITY;
-	double to_ns = 0;
-	vec_each(stamp, &point->stamps) {
-		from_ns = fmin(from_ns, stamps_ns[*stamp]);
-		to_ns = fmax(to_ns, stamps_ns[*stamp]);
-	}
+	// Threads that have the cores to themselves for the end of a replay would not have had them, so the tight rules
+	// keep to the recorded mix of work. A server's threads go by its requests.
+	bool is_each_alone = point->is_endless && trial->rules != RULES_TIGHT && service->arrivals.count <= 1;
 	struct measures measures = tally_measures(&(struct tally){ 0 }, 0);
-	measures.values[MEASURE_RATE] = rate_of(point->units - point->first_units, to_ns - from_ns);
+	measures.values[MEASURE_RATE] =
+		is_each_alone ? progress_summed_rate(point, stamps_ns) : progress_rate(point, stamps_ns);
 	return measures;
 }
 
@@ -123,13 +118,14 @@ static struct measures *run(const struct plan *plan, const struct change *change
 						    .factors = &factors,
 						    .rules = trial->rules,
 						    .stamps_ns = stamps_ns,
-						    .is_flood = trial->is_flood });
+						    .is_flood = trial->is_flood,
+						    .outlasts_exit = service->points.count && !service->series.count });
 	struct measures *results = must_calloc(entry_count(service), sizeof *results);
 	struct measures *next = results;
 	vec_each(series, &service->series)
 		*next++ = measure_series(service, series, trial, stamps_ns);
 	vec_each(point, &service->points)
-		*next++ = measure_point(point, stamps_ns);
+		*next++ = measure_point(service, point, trial, stamps_ns);
 	free(stamps_ns);
 	factors_deinit(&factors);
 	return results;

@@ -21,7 +21,6 @@ struct measures {
 };
 
 struct measures measures_recorded(const struct service *service, const struct series *series, enum rules rules);
-double point_recorded_rate(const struct progress_point *point);
 
 // Each list has an entry for each series, and then one for each progress point.
 struct outlook {

@@ -22,7 +22,8 @@ struct connection {
 	struct planner *planner;
 	uint32_t socket, listener;
 	struct side reads, writes;
-	const use_vec *sends; // The writes of a recorded client.
+	const use_vec *wakings; // See list_wakings().
+	const use_vec *sends;   // The writes of a recorded client.
 	size_t next_send;
 	int64_t sent_bytes;
 };
@@ -48,18 +49,34 @@ static void check_units(struct side *side)
 	side->least_in_row = MAX(side->least_in_row, 1);
 }
 
-// Whether the thread last woke, since `from_ns`, only because its poll ran out of time.
-static bool follows_timer(const struct event *write, int64_t from_ns)
+// For each thread, the polls and reads that gave it something to do. Each `place` is the resume.
+static use_vec *list_wakings(const struct model *model)
 {
-	for (const struct event *event = write; event->kind != EVENT_START && event->time_ns > from_ns; event--) {
-		if (event->kind != EVENT_RESUME)
-			continue;
-		if (event->call == CALL_POLL)
-			return event->status == STATUS_TIMEOUT && event->time_ns - event[-1].time_ns >= MILLISECOND_NS;
-		if (event->call == CALL_READ && event->value)
-			return false;
+	use_vec *wakings = must_calloc(model->threads.count, sizeof *wakings);
+	threads_each(thread, model) {
+		uint32_t number = thread_number(model, thread);
+		vec_each(event, &thread->events)
+			if (event->kind == EVENT_RESUME &&
+			    (event->call == CALL_POLL || (event->call == CALL_READ && event->value)))
+				vec_push(&wakings[number],
+					 (struct use){ event->time_ns,
+						       { number, (uint32_t)(event - thread->events.items) } });
 	}
-	return false;
+	return wakings;
+}
+
+// Whether the thread last woke, since `from_ns`, only because its poll ran out of time.
+static bool follows_timer(const struct connection *connection, const struct use *write, int64_t from_ns)
+{
+	const use_vec *wakings = &connection->wakings[write->place.thread];
+	size_t count = count_until(wakings, write->time_ns);
+	while (count && wakings->items[count - 1].place.event > write->place.event)
+		count--;
+	if (!count || wakings->items[count - 1].time_ns <= from_ns)
+		return false;
+	const struct event *event = event_at(connection->planner, wakings->items[count - 1].place);
+	return event->call == CALL_POLL && event->status == STATUS_TIMEOUT &&
+	       event->time_ns - event[-1].time_ns >= MILLISECOND_NS;
 }
 
 // A write counts from its beginning, since the client may answer it before it returns. A greeting answers nothing, and
@@ -75,7 +92,7 @@ static void sort_calls(struct connection *connection, const use_vec *uses)
 			continue;
 		}
 		if (!is_unasked && event_at(connection->planner, use[-1].place)->call == CALL_WRITE &&
-		    follows_timer(resume, use[-1].time_ns)) {
+		    follows_timer(connection, use, use[-1].time_ns)) {
 			is_unasked = true;
 			connection->planner->plan->service.heartbeats++;
 		}
@@ -237,11 +254,12 @@ void find_socket_requests(struct planner *planner)
 	if (!has_sockets)
 		return;
 	use_vec *uses = uses_create(model, is_transfer);
+	use_vec *wakings = list_wakings(model);
 	for (uint32_t socket = 1; socket < model->objects.count; socket++) {
 		if (!is_served(planner, &objects[socket], &uses[socket]))
 			continue;
 		struct connection connection = { planner, socket, objects[objects[socket].listener].family,
-						 .sends = &uses[objects[socket].peer] };
+						 .sends = &uses[objects[socket].peer], .wakings = wakings };
 		sort_calls(&connection, &uses[socket]);
 		if (connection.writes.calls.count)
 			match(&connection);
@@ -252,5 +270,8 @@ void find_socket_requests(struct planner *planner)
 	}
 	if (planner->plan->service.requests.count < MIN_REQUESTS)
 		planner->plan->service.requests.count = 0;
+	for (size_t thread = 0; thread < model->threads.count; thread++)
+		vec_deinit(&wakings[thread]);
+	free(wakings);
 	uses_destroy(model, uses);
 }

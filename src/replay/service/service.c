@@ -13,7 +13,7 @@ enum {
 void service_deinit(struct service *service)
 {
 	vec_each(point, &service->points)
-		vec_deinit(&point->stamps);
+		vec_deinit(&point->passers);
 	vec_deinit(&service->points);
 	vec_deinit(&service->series);
 	vec_deinit(&service->requests);

@@ -55,12 +55,19 @@ struct arrival {
 	bool follows_gate; // It is what comes after the event that needs it.
 };
 
-// The passes through one TAUT_PROGRESS, of which only each thread's first and last have stamps.
+// One thread's passes through a progress point, of which only the first and the last have stamps.
+struct passer {
+	int64_t times_ns[2];
+	uint32_t stamps[2];
+	double units, first_units;
+};
+
+// One TAUT_PROGRESS.
 struct progress_point {
 	uint32_t label;
-	int64_t from_ns, to_ns;
-	double units, first_units;
-	u32_vec stamps;
+	bool is_endless; // Its threads would have gone on, had they not been cut off.
+	double units;
+	VEC(struct passer) passers;
 };
 
 struct service {

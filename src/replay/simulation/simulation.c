@@ -319,9 +319,11 @@ struct outcome simulate(const struct plan *plan, struct simulation_options optio
 {
 	struct simulation simulation;
 	simulation_init(&simulation, plan, options);
-	while (simulation.essential) {
+	while (simulation.essential || options.outlasts_exit) {
 		bool is_ready = simulation.ready.count > 0;
 		if (!is_ready && !simulation.working.count && !simulation.sleeping.count) {
+			if (!simulation.essential)
+				break;
 			if (!workers_force_one(&simulation))
 				waits_end_stall(&simulation);
 			continue;
