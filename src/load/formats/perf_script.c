@@ -284,7 +284,8 @@ static bool add_switch(struct script *script, const struct heading *heading)
 
 static bool is_event(const struct heading *heading, const char *name)
 {
-	return heading->event_bytes == strlen(name) && strncmp(heading->event, name, heading->event_bytes) == 0;
+	return heading->event_bytes == strlen(name) &&
+	       (!*name || strncmp(heading->event, name, heading->event_bytes) == 0);
 }
 
 // False if its details make no sense.
