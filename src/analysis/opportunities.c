@@ -13,6 +13,7 @@
 enum {
 	MAX_RANKED = 12,
 	MAX_EXPLAINED = 5,
+	LAST_STOP = 18, // In twentieths. A gain that still grows there is said not to stop.
 	TOGETHER = 3,
 	MAX_TOGETHER_TRIED = 7,
 	// Operations simulated for one report, roughly. A long trace gets fewer candidates rather than a longer wait.
@@ -61,11 +62,12 @@ static void explain(const struct ranking *ranking, struct opportunity *opportuni
 	double enough = 0.95 * opportunity->most_gain;
 	int low = opportunity->prediction.gain >= enough ? 0 : 10; // In twentieths.
 	int high = low + 10;
-	while (high - low > 1) {
-		int middle = (low + high) / 2;
+	// A gain that is in proportion so far usually stays so, which one replay shows.
+	bool is_straight = low && opportunity->prediction.gain < 0.55 * opportunity->most_gain;
+	for (int middle = is_straight ? LAST_STOP : low + 5; high - low > 1 && low < LAST_STOP;
+	     middle = (low + high) / 2)
 		*(gain_at(ranking, opportunity, middle / 20.0) >= enough ? &high : &low) = middle;
-	}
-	opportunity->stops_at = high >= 19 ? 1 : high / 20.0;
+	opportunity->stops_at = high > LAST_STOP ? 1 : high / 20.0;
 }
 
 static void predict_job(void *context, size_t index)
