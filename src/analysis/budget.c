@@ -116,7 +116,7 @@ static void add_waits(const struct model *model, struct answer *answer)
 				continue;
 			uint32_t number =
 				map_number(&numbers, map_pair(block->call, model->objects.items[block->object].family),
-					   stack_frame(code, stack_owner(code, block->stack))->function);
+					   stack_owner_function(code, block->stack));
 			if (number > rows.count)
 				vec_push(&rows, (struct wait_row){ .first = block });
 			rows.items[number - 1].time_ns =

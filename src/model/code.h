@@ -97,6 +97,12 @@ static inline uint32_t stack_owner(const struct code *code, uint32_t stack)
 	return code->stacks.items[stack].owner ? code->stacks.items[stack].owner : stack;
 }
 
+// The number of that frame's function.
+static inline uint32_t stack_owner_function(const struct code *code, uint32_t stack)
+{
+	return stack_frame(code, stack_owner(code, stack))->function;
+}
+
 // Whether it holds Java's frames.
 bool module_is_java(const struct module *module);
 

@@ -32,11 +32,6 @@ static bool has_awaited(const struct model *model, const struct thread *joiner, 
 	return samples && stack_frame(&model->code, joiner->samples.items[samples - 1].stack)->is_spinning;
 }
 
-static uint32_t function_of(const struct model *model, uint32_t stack)
-{
-	return stack_frame(&model->code, stack_owner(&model->code, stack))->function;
-}
-
 // Threads that split one job evenly end together too. `seen` keeps the functions of the joiners so far.
 static bool do_same_work(const struct model *model, const struct thread *joiner, const struct thread *thread,
 			 struct map *seen)
@@ -45,15 +40,15 @@ static bool do_same_work(const struct model *model, const struct thread *joiner,
 	if (!map_get(seen, number, UINT64_MAX)) {
 		map_set(seen, number, UINT64_MAX, 1);
 		vec_each(sample, &joiner->samples)
-			map_set(seen, number, function_of(model, sample->stack), 1);
+			map_set(seen, number, stack_owner_function(&model->code, sample->stack), 1);
 		vec_each(block, &joiner->blocks)
-			map_set(seen, number, function_of(model, block->stack), 1);
+			map_set(seen, number, stack_owner_function(&model->code, block->stack), 1);
 	}
 	size_t same = 0;
 	vec_each(sample, &thread->samples)
-		same += map_get(seen, number, function_of(model, sample->stack));
+		same += map_get(seen, number, stack_owner_function(&model->code, sample->stack));
 	vec_each(block, &thread->blocks)
-		same += map_get(seen, number, function_of(model, block->stack));
+		same += map_get(seen, number, stack_owner_function(&model->code, block->stack));
 	return 2 * same >= thread->samples.count + thread->blocks.count;
 }
 

@@ -156,7 +156,7 @@ static void describe(const struct reading *reading, struct limit *limit)
 	limit->stack = profile_top_owner(&profile);
 	uint32_t function = stack_frame(&model->code, limit->stack)->function;
 	vec_each(stack, &profile.stacks)
-		if (stack_frame(&model->code, stack_owner(&model->code, *stack))->function == function)
+		if (stack_owner_function(&model->code, *stack) == function)
 			limit->stack_share += profile.stack_ns[*stack] / total_ns;
 	profile_deinit(&profile);
 	limit->thread = (uint32_t)take_heaviest(&threads);

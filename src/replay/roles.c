@@ -24,9 +24,8 @@ static sighting_vec sight(const struct model *model, const work_vec *tasks)
 		size_t end = count_until(&thread->samples, task->to_ns);
 		if (first >= end)
 			continue;
-		uint32_t stack = stack_owner(&model->code, thread->samples.items[(first + end) / 2].stack);
-		vec_push(&sightings,
-			 (struct sighting){ task->from_ns, task->thread, stack_frame(&model->code, stack)->function });
+		uint32_t function = stack_owner_function(&model->code, thread->samples.items[(first + end) / 2].stack);
+		vec_push(&sightings, (struct sighting){ task->from_ns, task->thread, function });
 	}
 	return sightings;
 }

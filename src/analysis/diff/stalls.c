@@ -3,7 +3,7 @@
 struct activity_key activity_of_stack(struct match *match, const struct model *model, const struct thread *thread,
 				      uint32_t stack)
 {
-	uint32_t function = stack_frame(&model->code, stack_owner(&model->code, stack))->function;
+	uint32_t function = stack_owner_function(&model->code, stack);
 	return (struct activity_key){ .role = match_role(match, model, thread),
 				      .function = stack ? match_function(match, model, function) : NULL,
 				      .state = STATE_RUNNING };

@@ -84,8 +84,8 @@ static void link_parties(struct graph *graph, uint32_t from, uint32_t to, const 
 	}
 
 	uint64_t key = map_pair(number, block->call);
-	uint64_t cause = map_pair(model->objects.items[block->object].family,
-				  stack_frame(&model->code, stack_owner(&model->code, block->stack))->function);
+	uint64_t cause =
+		map_pair(model->objects.items[block->object].family, stack_owner_function(&model->code, block->stack));
 	int64_t reason_ns = (int64_t)map_get(&graph->reasons_ns, key, cause);
 	add_time(&reason_ns, wait_ns);
 	map_set(&graph->reasons_ns, key, cause, (uint64_t)reason_ns);

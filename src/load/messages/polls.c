@@ -63,7 +63,7 @@ static uint32_t work_after(const struct model *model, const struct thread *threa
 	size_t next = count_until(&thread->samples, from_ns);
 	if (next == thread->samples.count || thread->samples.items[next].time_ns > to_ns)
 		return 0;
-	return stack_frame(&model->code, stack_owner(&model->code, thread->samples.items[next].stack))->function;
+	return stack_owner_function(&model->code, thread->samples.items[next].stack);
 }
 
 struct loop {

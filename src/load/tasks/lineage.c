@@ -65,7 +65,7 @@ static uint32_t graft(struct code *code, uint32_t origin, uint32_t first, uint32
 		uint32_t frame = frames.items[i];
 		if (is_outlined(code, frame)) {
 			struct frame renamed = code->frames.items[frame];
-			renamed.function = stack_frame(code, stack_owner(code, origin))->function;
+			renamed.function = stack_owner_function(code, origin);
 			frame = code_frame(code, renamed);
 		}
 		origin = code_stack(code, origin, frame, false);
